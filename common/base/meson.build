@@ -1,0 +1,1 @@
+common_sources += files('error.c', 'intern.c', 'quantity.c')

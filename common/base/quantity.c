@@ -1,0 +1,74 @@
+#include "common/base/quantity.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Three significant digits, in the unit that keeps them under 1,000. */
+static BcQuantity scaled(double value, const char *const *units, size_t n_units)
+{
+    size_t unit = 0;
+    for (; fabs(value) >= 999.5 && unit + 1 < n_units; unit++)
+        value /= 1000;
+
+    const char *format = "%.2f";
+    if (unit == 0 || fabs(value) >= 99.95)
+        format = "%.0f";
+    else if (fabs(value) >= 9.995)
+        format = "%.1f";
+
+    char digits[24];
+    BcQuantity result;
+    g_snprintf(result.text, sizeof result.text, "%s %s",
+               g_ascii_formatd(digits, sizeof digits, format, value), units[unit]);
+    return result;
+}
+
+BcQuantity bc_quantity_duration(int64_t ns)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    return scaled((double)ns, units, G_N_ELEMENTS(units));
+}
+
+BcQuantity bc_quantity_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    return scaled((double)bytes, units, G_N_ELEMENTS(units));
+}
+
+BcQuantity bc_quantity_count(uint64_t count)
+{
+    char digits[24];
+    const int length = g_snprintf(digits, sizeof digits, "%" G_GUINT64_FORMAT, count);
+    BcQuantity result = {0};
+    char *out = result.text;
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return result;
+}
+
+bool bc_quantity_parse_duration(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *suffix;
+        double ns;
+    } units[] = {{"", 1e9},   {"s", 1e9},  {"ms", 1e6},   {"us", 1e3},  {"µs", 1e3},
+                 {"ns", 1.0}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+
+    const size_t n_digits = strspn(text, "0123456789.");
+    g_autofree char *digits = g_strndup(text, n_digits);
+    char *end;
+    const double value = g_ascii_strtod(digits, &end);
+    if (end == digits || *end)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strcasecmp(text + n_digits, units[i].suffix) == 0 &&
+            value * units[i].ns < 1e18) {
+            *ns = llround(value * units[i].ns);
+            return true;
+        }
+    }
+    return false;
+}

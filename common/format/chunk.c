@@ -1,0 +1,130 @@
+#include "common/format/chunk.h"
+
+#include "common/base/error.h"
+
+#include <string.h>
+#include <zlib.h>
+
+typedef struct __attribute__((packed)) {
+    char sync[BC_CHUNK_SYNC_BYTES];
+    uint16_t type;
+    uint8_t flags;
+    uint8_t codec;
+    uint32_t stored_bytes;
+    uint32_t raw_bytes;
+    uint32_t epoch;
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t payload_crc;
+    uint32_t header_crc;
+} StoredHeader;
+
+G_STATIC_ASSERT(sizeof(StoredHeader) == BC_CHUNK_HEADER_BYTES);
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+static uint32_t checksum(const void *data, size_t bytes)
+{
+    return crc32_z(0, data, bytes);
+}
+
+void bc_chunk_append_file_header(GByteArray *out)
+{
+    const uint32_t version = BC_FORMAT_VERSION;
+    g_byte_array_append(out, (const uint8_t *)BC_FILE_MAGIC, BC_FILE_MAGIC_BYTES);
+    g_byte_array_append(out, (const uint8_t *)&version, sizeof version);
+}
+
+/* Returns the compressed size, or 0 where that would not be smaller. `out` has room for `bytes`. */
+static size_t deflate_into(uint8_t *out, const uint8_t *payload, size_t bytes, BcChunkType type)
+{
+    /* State changes are nearly all of a busy report, and their times have no matches to find. */
+    const int strategy = type == BC_CHUNK_STATES ? Z_RLE : Z_DEFAULT_STRATEGY;
+    z_stream stream = {
+        .next_in = (uint8_t *)payload,
+        .avail_in = bytes,
+        .next_out = out,
+        .avail_out = bytes,
+    };
+    if (deflateInit2(&stream, 4, Z_DEFLATED, MAX_WBITS, 8, strategy) != Z_OK)
+        return 0;
+    const bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out < bytes;
+    deflateEnd(&stream);
+    return fits ? stream.total_out : 0;
+}
+
+void bc_chunk_append(GByteArray *out, BcChunkHeader *header, const uint8_t *payload, size_t bytes)
+{
+    const size_t start = out->len;
+    g_byte_array_set_size(out, start + BC_CHUNK_HEADER_BYTES + bytes);
+    uint8_t *body = out->data + start + BC_CHUNK_HEADER_BYTES;
+
+    const size_t packed =
+        header->type == BC_CHUNK_END ? 0 : deflate_into(body, payload, bytes, header->type);
+    if (!packed && bytes)
+        memcpy(body, payload, bytes);
+    header->codec = packed ? BC_CODEC_ZLIB : BC_CODEC_NONE;
+    header->stored_bytes = packed ? packed : bytes;
+    header->raw_bytes = bytes;
+    header->payload_crc = checksum(body, header->stored_bytes);
+
+    StoredHeader stored = {
+        .sync = BC_CHUNK_SYNC,
+        .type = header->type,
+        .flags = header->flags,
+        .codec = header->codec,
+        .stored_bytes = header->stored_bytes,
+        .raw_bytes = header->raw_bytes,
+        .epoch = header->epoch,
+        .start_ns = header->span.start_ns,
+        .end_ns = header->span.end_ns,
+        .payload_crc = header->payload_crc,
+    };
+    stored.header_crc = checksum(&stored, offsetof(StoredHeader, header_crc));
+    memcpy(out->data + start, &stored, sizeof stored);
+    g_byte_array_set_size(out, start + BC_CHUNK_HEADER_BYTES + header->stored_bytes);
+}
+
+bool bc_chunk_parse_header(const uint8_t *bytes, BcChunkHeader *header)
+{
+    StoredHeader stored;
+    memcpy(&stored, bytes, sizeof stored);
+    if (memcmp(stored.sync, BC_CHUNK_SYNC, BC_CHUNK_SYNC_BYTES) != 0 ||
+        stored.header_crc != checksum(&stored, offsetof(StoredHeader, header_crc)))
+        return false;
+
+    *header = (BcChunkHeader){
+        .type = stored.type,
+        .flags = stored.flags,
+        .codec = stored.codec,
+        .stored_bytes = stored.stored_bytes,
+        .raw_bytes = stored.raw_bytes,
+        .epoch = stored.epoch,
+        .span = {stored.start_ns, stored.end_ns},
+        .payload_crc = stored.payload_crc,
+    };
+    return stored.stored_bytes <= BC_CHUNK_MAX_BYTES && stored.raw_bytes <= BC_CHUNK_MAX_BYTES &&
+           stored.start_ns >= 0 && stored.end_ns >= stored.start_ns;
+}
+
+GBytes *bc_chunk_unpack(const BcChunkHeader *header, const uint8_t *stored, GError **error)
+{
+    if (checksum(stored, header->stored_bytes) != header->payload_crc) {
+        bc_fail(error, BC_ERROR_DAMAGED, "a chunk fails its checksum");
+        return NULL;
+    }
+    if (header->codec == BC_CODEC_NONE)
+        return g_bytes_new(stored, header->stored_bytes);
+    if (header->codec != BC_CODEC_ZLIB) {
+        bc_fail(error, BC_ERROR_NEWER, "a chunk uses compression %u", header->codec);
+        return NULL;
+    }
+
+    uLongf bytes = header->raw_bytes;
+    g_autofree uint8_t *raw = g_malloc(MAX(bytes, 1));
+    if (uncompress(raw, &bytes, stored, header->stored_bytes) != Z_OK ||
+        bytes != header->raw_bytes) {
+        bc_fail(error, BC_ERROR_DAMAGED, "a chunk does not decompress");
+        return NULL;
+    }
+    return g_bytes_new_take(g_steal_pointer(&raw), bytes);
+}

@@ -1,0 +1,10 @@
+common_sources += files(
+  'catalog.c',
+  'chunk.c',
+  'schema.c',
+  'sink.c',
+  'summary.c',
+  'table.c',
+  'writer.c',
+)
+common_deps += dependency('zlib')

@@ -1,0 +1,222 @@
+#include "common/format/table.h"
+
+#include "common/base/error.h"
+
+#include <string.h>
+
+#define VARINT_MAX_BYTES 10
+
+/* Tables and columns share one frame: an id, a number (rows, or the encoding) and a length. */
+typedef struct {
+    uint64_t id;
+    uint64_t number;
+    const uint8_t *data;
+    const uint8_t *end;
+} Section;
+
+static inline uint8_t *put_varint(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)value | 0x80;
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+static inline bool get_varint(const uint8_t **cursor, const uint8_t *end, uint64_t *value)
+{
+    uint64_t result = 0;
+    for (unsigned shift = 0; *cursor < end && shift < 64; shift += 7) {
+        const uint8_t byte = *(*cursor)++;
+        result |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            *value = result;
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline uint64_t zigzag(uint64_t value)
+{
+    return (value << 1) ^ -(value >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+    return (value >> 1) ^ -(value & 1);
+}
+
+/* Makes the bytes from `start` on into a section, by putting its frame in front of them. */
+static void frame_section(GByteArray *out, size_t start, uint64_t id, uint64_t number)
+{
+    const size_t body_bytes = out->len - start;
+    uint8_t frame[3 * VARINT_MAX_BYTES];
+    const size_t frame_bytes =
+        put_varint(put_varint(put_varint(frame, id), number), body_bytes) - frame;
+    g_byte_array_set_size(out, out->len + frame_bytes);
+    memmove(out->data + start + frame_bytes, out->data + start, body_bytes);
+    memcpy(out->data + start, frame, frame_bytes);
+}
+
+static bool next_section(const uint8_t **cursor, const uint8_t *end, Section *section)
+{
+    uint64_t bytes;
+    if (!get_varint(cursor, end, &section->id) || !get_varint(cursor, end, &section->number) ||
+        !get_varint(cursor, end, &bytes) || bytes > (uint64_t)(end - *cursor))
+        return false;
+    section->data = *cursor;
+    section->end = *cursor += bytes;
+    return true;
+}
+
+GArray *bc_table_new_rows(const BcTable *table)
+{
+    return g_array_new(false, true, table->row_bytes);
+}
+
+/* The encoders return whether any row had a value. */
+static bool encode_numbers(const BcColumn *column, const uint8_t *field, size_t stride,
+                           size_t n_rows, GByteArray *out)
+{
+    const size_t start = out->len;
+    g_byte_array_set_size(out, start + n_rows * VARINT_MAX_BYTES);
+    uint8_t *cursor = out->data + start;
+    const bool wide = column->field_bytes == 8;
+    const BcEncoding encoding = column->encoding;
+    uint64_t previous = 0;
+    uint64_t any = 0;
+    for (size_t row = 0; row < n_rows; row++, field += stride) {
+        const uint64_t value = wide ? *(const uint64_t *)field : *(const uint32_t *)field;
+        any |= value;
+        cursor =
+            put_varint(cursor, encoding == BC_ENCODING_PLAIN ? value : zigzag(value - previous));
+        if (encoding == BC_ENCODING_DELTA)
+            previous = value;
+    }
+    g_byte_array_set_size(out, cursor - out->data);
+    return any != 0;
+}
+
+static bool encode_texts(const uint8_t *field, size_t stride, size_t n_rows, GByteArray *out)
+{
+    bool any = false;
+    for (size_t row = 0; row < n_rows; row++, field += stride) {
+        const char *text = *(const char *const *)field ?: "";
+        any |= *text != '\0';
+        g_byte_array_append(out, (const uint8_t *)text, strlen(text) + 1);
+    }
+    return any;
+}
+
+void bc_table_encode(const BcTable *table, const void *rows, size_t n_rows, GByteArray *payload)
+{
+    if (!n_rows)
+        return;
+    const size_t table_start = payload->len;
+    for (size_t i = 0; i < table->n_columns; i++) {
+        const BcColumn *column = &table->columns[i];
+        const uint8_t *field = (const uint8_t *)rows + column->field_offset;
+        const size_t start = payload->len;
+        const bool any = column->encoding == BC_ENCODING_TEXT
+                             ? encode_texts(field, table->row_bytes, n_rows, payload)
+                             : encode_numbers(column, field, table->row_bytes, n_rows, payload);
+        if (any || i == 0)
+            frame_section(payload, start, column->id, column->encoding);
+        else
+            g_byte_array_set_size(payload, start);
+    }
+    frame_section(payload, table_start, table->id, n_rows);
+}
+
+static bool decode_numbers(const BcColumn *column, Section stored, uint8_t *field, size_t stride,
+                           size_t n_rows)
+{
+    if (stored.number != BC_ENCODING_PLAIN && stored.number != BC_ENCODING_DELTA &&
+        stored.number != BC_ENCODING_SIGNED)
+        return false;
+    uint64_t previous = 0;
+    for (size_t row = 0; row < n_rows; row++, field += stride) {
+        uint64_t value;
+        if (!get_varint(&stored.data, stored.end, &value))
+            return false;
+        if (stored.number != BC_ENCODING_PLAIN)
+            value = previous + unzigzag(value);
+        if (stored.number == BC_ENCODING_DELTA)
+            previous = value;
+        if (column->field_bytes == 8)
+            *(uint64_t *)field = value;
+        else if (value <= UINT32_MAX)
+            *(uint32_t *)field = value;
+        else
+            return false;
+    }
+    return stored.data == stored.end;
+}
+
+static bool decode_texts(Section stored, uint8_t *field, size_t stride, size_t n_rows)
+{
+    if (stored.number != BC_ENCODING_TEXT)
+        return false;
+    for (size_t row = 0; row < n_rows; row++, field += stride) {
+        const uint8_t *nul = memchr(stored.data, 0, stored.end - stored.data);
+        if (!nul)
+            return false;
+        *(const char **)field = (const char *)stored.data;
+        stored.data = nul + 1;
+    }
+    return stored.data == stored.end;
+}
+
+static void fill_missing_texts(const BcTable *table, uint8_t *rows, size_t n_rows)
+{
+    for (size_t i = 0; i < table->n_columns; i++) {
+        const BcColumn *column = &table->columns[i];
+        for (size_t row = 0; column->encoding == BC_ENCODING_TEXT && row < n_rows; row++)
+            *(const char **)(rows + row * table->row_bytes + column->field_offset) = "";
+    }
+}
+
+static bool decode_rows(const BcTable *table, Section stored, GArray *rows)
+{
+    /* A row takes a byte at least, so a false count cannot ask for much memory. */
+    const size_t n_rows = stored.number;
+    if (n_rows > (size_t)(stored.end - stored.data) || n_rows > BC_TABLE_MAX_ROWS || rows->len)
+        return false;
+    if (!n_rows)
+        return true;
+    g_array_set_size(rows, n_rows);
+    fill_missing_texts(table, (uint8_t *)rows->data, n_rows);
+
+    while (stored.data < stored.end) {
+        Section values;
+        if (!next_section(&stored.data, stored.end, &values))
+            return false;
+        for (size_t i = 0; i < table->n_columns; i++) {
+            const BcColumn *column = &table->columns[i];
+            uint8_t *field = (uint8_t *)rows->data + column->field_offset;
+            if (column->id == values.id &&
+                !(column->encoding == BC_ENCODING_TEXT
+                      ? decode_texts(values, field, table->row_bytes, n_rows)
+                      : decode_numbers(column, values, field, table->row_bytes, n_rows)))
+                return false;
+        }
+    }
+    return true;
+}
+
+GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error)
+{
+    g_autoptr(GArray) rows = bc_table_new_rows(table);
+    size_t bytes;
+    const uint8_t *cursor = g_bytes_get_data(payload, &bytes);
+    const uint8_t *end = bytes ? cursor + bytes : cursor;
+    while (cursor != end) {
+        Section stored;
+        if (!next_section(&cursor, end, &stored) ||
+            (stored.id == table->id && !decode_rows(table, stored, rows))) {
+            bc_fail(error, BC_ERROR_DAMAGED, "a chunk holds a malformed table");
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&rows);
+}

@@ -1,0 +1,85 @@
+/* An open report: what was recorded, by whom, and what is missing from it.
+ *
+ * Opening reads the definitions and the summaries; events are decoded when something needs them.
+ * Any thread may use a report. Indices are the model's own, dense and from 0. All text is valid
+ * UTF-8 without control characters, and is never NULL, but it is not markup. */
+#pragma once
+
+#include "common/base/progress.h"
+#include "common/format/rows.h"
+
+#define BC_NO_INDEX UINT32_MAX
+
+typedef struct BcReport BcReport;
+
+typedef struct {
+    const char *backend;
+    const char *sched_source;
+    const char *arch;
+    const char *host;
+    const char *kernel;
+    const char *target;
+    bool system_wide;
+    int64_t started_unix_ns;
+    uint32_t n_cpus;
+    uint32_t sample_hz;
+
+    bool complete; /* closed cleanly, with no damage found while opening */
+    BcSpan span;
+    uint64_t samples;
+    uint64_t switches;
+    uint64_t lost;
+} BcReportInfo;
+
+/* Something to tell the user: a cut or damaged file, lost events, or a note from the collector. */
+typedef struct {
+    const char *text;
+    const char *fix; /* may be empty */
+} BcNotice;
+
+typedef struct {
+    uint32_t parent; /* or BC_NO_INDEX */
+    uint32_t pid;
+    uint32_t ns_pid;
+    uint32_t flags; /* BcProcessFlags */
+    const char *name;
+    const char *command;
+    const char *container;
+    const uint32_t *threads;
+    uint32_t n_threads;
+} BcProcess;
+
+typedef struct {
+    uint32_t process;
+    uint32_t tid;
+    const char *name;
+} BcThread;
+
+typedef struct {
+    const char *name;   /* without the _[k] of folded lines */
+    const char *module; /* a file's base name, or such as [kernel]; empty for [truncated] */
+    BcModuleKind kind;
+} BcFunction;
+
+typedef struct {
+    BcProgress *progress;
+} BcReportOptions;
+
+/* A cut or damaged report opens, with a notice. The error's message names the file. `options` may
+ * be NULL. */
+BcReport *bc_report_open(const char *path, const BcReportOptions *options, GError **error);
+BcReport *bc_report_ref(BcReport *self);
+void bc_report_unref(BcReport *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcReport, bc_report_unref)
+
+const BcReportInfo *bc_report_info(const BcReport *self);
+const BcNotice *bc_report_notices(const BcReport *self, size_t *count);
+const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count);
+
+/* In order of their start. A damaged window is a loss on BC_CPU_NONE. */
+const BcLossRow *bc_report_losses(const BcReport *self, size_t *count);
+
+/* In order of first appearance. */
+const BcProcess *bc_report_processes(const BcReport *self, size_t *count);
+const BcThread *bc_report_threads(const BcReport *self, size_t *count);
+const BcFunction *bc_report_functions(const BcReport *self, size_t *count);

@@ -1,0 +1,42 @@
+/* An ELF file that a process mapped: its identity, its layout, and the names of its code.
+ *
+ * The file is read through its descriptor, so it may be deleted or replaced meanwhile. If it is
+ * rewritten in place, nothing read after that is used: there are fewer names, never another
+ * build's. Opening reads only the headers. The first look-up loads the symbols, which can take
+ * seconds. */
+#pragma once
+
+#include "common/format/catalog.h"
+
+typedef struct BcBinary BcBinary;
+
+/* What is known about one address. The text lasts until the next look-up in the same source. */
+typedef struct {
+    uint64_t function_start;
+    const char *owner;         /* see BcNameRow */
+    const BcSourceLine *lines; /* the function, whose name may be NULL, then its inlined calls */
+    size_t n_lines;
+} BcSymbol;
+
+/* Takes `fd`, even on failure. `path` is the file's name as its process saw it, and `root_fd` that
+ * process's root folder, or -1; separate debug files are looked for there and then in our own root.
+ * `root_fd` is duplicated where it is needed. */
+BcBinary *bc_binary_open(int fd, const char *path, int root_fd, GError **error);
+
+/* For the vDSO. The bytes are copied. */
+BcBinary *bc_binary_new_from_memory(const void *image, size_t bytes, GError **error);
+
+BcBinary *bc_binary_ref(BcBinary *self);
+void bc_binary_unref(BcBinary *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcBinary, bc_binary_unref)
+
+/* Any thread may call these three. The build id is lower-case hex, or empty. */
+const char *bc_binary_build_id(const BcBinary *self);
+bool bc_binary_is_program(const BcBinary *self);
+
+/* The ELF virtual address at which an executable mapping of the file from `file_offset` starts. */
+bool bc_binary_address_of_mapping(const BcBinary *self, uint64_t file_offset, uint64_t *address);
+
+/* `address` is an ELF virtual address. Returns false where not even the function's extent is known.
+ * Call it from one thread at a time. */
+bool bc_binary_lookup(BcBinary *self, uint64_t address, BcSymbol *symbol);

@@ -1,0 +1,9 @@
+/* The commands of bpfcollect. Each takes the words after its name and returns the exit status. */
+#pragma once
+
+#define BC_EXIT_FAILURE 1
+#define BC_EXIT_USAGE 2
+
+int bc_command_profile(char **args);
+int bc_command_stats(char **args);
+int bc_command_export(char **args);

@@ -1,0 +1,44 @@
+#include "target/cli/commands.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    const char *alias;
+    int (*run)(char **args);
+    const char *summary;
+} commands[] = {};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: bpfcollect COMMAND [options]\n\nCommands:\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nStart with: sudo bpfcollect profile ./program\n"
+          "Each command lists its options with --help. bpfcollect-ui opens a report.\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return BC_EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (g_str_equal(word, "--version") || g_str_equal(word, "-v")) {
+        puts("bpfcollect " BC_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(word, commands[i].name) || g_strcmp0(word, commands[i].alias) == 0)
+            return commands[i].run(argv + 2);
+
+    fprintf(stderr, "bpfcollect: there is no command '%s'\n  see: bpfcollect --help\n", word);
+    return BC_EXIT_USAGE;
+}

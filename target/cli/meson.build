@@ -1,0 +1,3 @@
+target_sources += files(
+  'options.c',
+)
