@@ -8,6 +8,8 @@
 
 #include "common/format/catalog.h"
 
+#include <libelf.h>
+
 typedef struct BcBinary BcBinary;
 
 /* What is known about one address. The text lasts until the next look-up in the same source. */
@@ -36,6 +38,19 @@ bool bc_binary_is_program(const BcBinary *self);
 
 /* The ELF virtual address at which an executable mapping of the file from `file_offset` starts. */
 bool bc_binary_address_of_mapping(const BcBinary *self, uint64_t file_offset, uint64_t *address);
+
+/* Any thread may call these four too. */
+uint64_t bc_binary_entry_point(const BcBinary *self);
+
+/* False once the file was rewritten in place. Deleting or renaming it does not count. */
+bool bc_binary_is_unchanged(BcBinary *self);
+
+/* A new libelf handle, or NULL, that the caller ends before `self` goes. It reads on demand and
+ * maps nothing, so trust what was read only if bc_binary_is_unchanged() holds afterwards. */
+Elf *bc_binary_open_elf(BcBinary *self);
+
+/* A new reference to the separate debug file, verified by build id or CRC, or NULL. */
+BcBinary *bc_binary_open_debug_file(BcBinary *self);
 
 /* `address` is an ELF virtual address. Returns false where not even the function's extent is known.
  * Call it from one thread at a time. */

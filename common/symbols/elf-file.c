@@ -1,0 +1,292 @@
+#include "common/symbols/elf-file.h"
+
+#include "common/symbols/rooted-file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_SEGMENTS 4096
+#define MAX_NOTE_BYTES (1u << 20)
+#define MAX_BUILD_ID_BYTES 64
+#define HEAD_BYTES 1024
+
+struct BcElfFile {
+    int fd; /* or -1, with `image` */
+    char *image;
+    char *path;
+    uint64_t bytes;
+    struct timespec modified;
+    /* Times can be coarse, or put back. The headers and the build id lie in these first bytes. */
+    uint8_t head[HEAD_BYTES];
+    int is_changed; /* atomic */
+
+    GElf_Ehdr header;
+    GElf_Phdr *segments;
+    size_t n_segments;
+    char *build_id;
+};
+
+const char *bc_elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names;
+    GElf_Shdr names_header;
+    if (!gelf_getshdr(section, header) || elf_getshdrstrndx(elf, &names) != 0 ||
+        !gelf_getshdr(elf_getscn(elf, names), &names_header) ||
+        names_header.sh_size > BC_ELF_MAX_SECTION_BYTES || names_header.sh_flags & SHF_COMPRESSED)
+        return NULL;
+    return elf_strptr(elf, names, header->sh_name);
+}
+
+Elf_Scn *bc_elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (g_strcmp0(bc_elf_section_name(elf, section, header), name) == 0 &&
+            header->sh_type != SHT_NOBITS)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Scn *bc_elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Data *bc_elf_section_data(Elf_Scn *section)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_size > BC_ELF_MAX_SECTION_BYTES ||
+        header.sh_flags & SHF_COMPRESSED)
+        return NULL;
+    Elf_Data *data = elf_getdata(section, NULL);
+    return data && data->d_buf && data->d_size > 0 ? data : NULL;
+}
+
+char *bc_elf_format_build_id(const uint8_t *id, size_t bytes)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; bytes <= MAX_BUILD_ID_BYTES && i < bytes; i++)
+        g_string_append_printf(text, "%02x", id[i]);
+    return g_string_free(text, false);
+}
+
+static char *build_id_in_notes(Elf *elf, uint64_t offset, uint64_t bytes, uint64_t alignment)
+{
+    if (bytes == 0 || bytes > MAX_NOTE_BYTES)
+        return NULL;
+    Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)offset, bytes,
+                                          alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+    GElf_Nhdr note;
+    size_t name_at;
+    size_t id_at;
+    for (size_t at = 0; data && (at = gelf_getnote(data, at, &note, &name_at, &id_at));) {
+        const uint8_t *notes = data->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(notes + name_at, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            return bc_elf_format_build_id(notes + id_at, note.n_descsz);
+    }
+    return NULL;
+}
+
+/* A program may lack section headers, and a debug file's program headers may point at nothing. */
+static char *read_build_id(const BcElfFile *self, Elf *elf)
+{
+    char *id = NULL;
+    uint64_t total_bytes = 0;
+    for (size_t i = 0; !id && i < self->n_segments && total_bytes < MAX_NOTE_BYTES; i++) {
+        const GElf_Phdr *segment = &self->segments[i];
+        if (segment->p_type != PT_NOTE)
+            continue;
+        id = build_id_in_notes(elf, segment->p_offset, segment->p_filesz, segment->p_align);
+        total_bytes += MIN(segment->p_filesz, MAX_NOTE_BYTES);
+    }
+    GElf_Shdr header;
+    if (!id && bc_elf_section_named(elf, ".note.gnu.build-id", &header))
+        id = build_id_in_notes(elf, header.sh_offset, header.sh_size, header.sh_addralign);
+    return id ? id : g_strdup("");
+}
+
+/* libelf allocates for every section as it opens a file. With a count of 0 in the header, the real
+ * one is in the first section header, and only object files need that many. */
+static bool has_sane_section_count(const BcElfFile *self)
+{
+    Elf64_Ehdr wide;
+    Elf32_Ehdr narrow;
+    memcpy(&wide, self->head, sizeof wide);
+    memcpy(&narrow, self->head, sizeof narrow);
+    if (self->head[EI_CLASS] == ELFCLASS64)
+        return wide.e_shnum != 0 || wide.e_shoff == 0;
+    return narrow.e_shnum != 0 || narrow.e_shoff == 0;
+}
+
+static bool read_head(const BcElfFile *self, uint8_t head[HEAD_BYTES])
+{
+    memset(head, 0, HEAD_BYTES);
+    return bc_elf_file_read(self, 0, head, MIN(HEAD_BYTES, self->bytes));
+}
+
+static bool read_headers(BcElfFile *self, GError **error)
+{
+    if (self->bytes == 0)
+        return bc_fail(error, BC_ERROR_EMPTY, "cannot read %s: it is empty", self->path);
+    if (!read_head(self, self->head) || memcmp(self->head, ELFMAG, SELFMAG) != 0)
+        return bc_fail(error, BC_ERROR_FOREIGN, "cannot read %s: it is not an ELF file",
+                       self->path);
+
+    g_autoptr(Elf) elf = bc_elf_file_begin(self);
+    bool is_whole = gelf_getehdr(elf, &self->header) && self->header.e_phnum <= MAX_SEGMENTS;
+    self->n_segments = is_whole ? self->header.e_phnum : 0;
+    self->segments = g_new0(GElf_Phdr, self->n_segments);
+    for (size_t i = 0; is_whole && i < self->n_segments; i++)
+        is_whole = gelf_getphdr(elf, (int)i, &self->segments[i]);
+    if (!is_whole)
+        return bc_fail(error, BC_ERROR_DAMAGED, "cannot read %s: its ELF headers are damaged",
+                       self->path);
+
+    self->build_id = read_build_id(self, elf);
+    if (!bc_elf_file_is_unchanged(self))
+        return bc_fail(error, BC_ERROR_DAMAGED, "cannot read %s: it is being rewritten",
+                       self->path);
+    return true;
+}
+
+static BcElfFile *elf_file_new(int fd, const char *path)
+{
+    static gsize is_libelf_ready;
+    if (g_once_init_enter(&is_libelf_ready)) {
+        elf_version(EV_CURRENT);
+        g_once_init_leave(&is_libelf_ready, 1);
+    }
+    BcElfFile *self = g_atomic_rc_box_new0(BcElfFile);
+    self->fd = fd;
+    self->path = g_strdup(path ? path : "");
+    return self;
+}
+
+BcElfFile *bc_elf_file_open(int fd, const char *path, GError **error)
+{
+    g_autoptr(BcElfFile) self = elf_file_new(fd, path);
+    struct stat status;
+    if (fstat(fd, &status) != 0) {
+        bc_fail_errno(error, errno, "cannot read %s", self->path);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        bc_fail(error, BC_ERROR_FOREIGN, "cannot read %s: it is not a regular file", self->path);
+        return NULL;
+    }
+    self->bytes = status.st_size;
+    self->modified = status.st_mtim;
+    return read_headers(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+BcElfFile *bc_elf_file_new_take(void *image, size_t bytes, GError **error)
+{
+    g_autoptr(BcElfFile) self = elf_file_new(-1, "an image in memory");
+    self->image = image;
+    self->bytes = bytes;
+    return read_headers(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+BcElfFile *bc_elf_file_open_inside(int root_fd, const char *path)
+{
+    int fd = bc_rooted_open(root_fd, path);
+    return fd < 0 ? NULL : bc_elf_file_open(fd, path, NULL);
+}
+
+BcElfFile *bc_elf_file_ref(BcElfFile *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void elf_file_clear(void *data)
+{
+    BcElfFile *self = data;
+    if (self->fd >= 0)
+        close(self->fd);
+    g_free(self->image);
+    g_free(self->path);
+    g_free(self->segments);
+    g_free(self->build_id);
+}
+
+void bc_elf_file_unref(BcElfFile *self)
+{
+    if (self)
+        g_atomic_rc_box_release_full(self, elf_file_clear);
+}
+
+const char *bc_elf_file_path(const BcElfFile *self)
+{
+    return self->path;
+}
+
+uint64_t bc_elf_file_bytes(const BcElfFile *self)
+{
+    return self->bytes;
+}
+
+const GElf_Ehdr *bc_elf_file_header(const BcElfFile *self)
+{
+    return &self->header;
+}
+
+const char *bc_elf_file_build_id(const BcElfFile *self)
+{
+    return self->build_id;
+}
+
+const GElf_Phdr *bc_elf_file_segment(const BcElfFile *self, size_t index)
+{
+    return index < self->n_segments ? &self->segments[index] : NULL;
+}
+
+bool bc_elf_file_is_unchanged(BcElfFile *self)
+{
+    if (self->image)
+        return true;
+    if (g_atomic_int_get(&self->is_changed))
+        return false;
+
+    struct stat status;
+    uint8_t head[HEAD_BYTES];
+    if (fstat(self->fd, &status) == 0 && (uint64_t)status.st_size == self->bytes &&
+        status.st_mtim.tv_sec == self->modified.tv_sec &&
+        status.st_mtim.tv_nsec == self->modified.tv_nsec && read_head(self, head) &&
+        memcmp(head, self->head, HEAD_BYTES) == 0)
+        return true;
+    g_atomic_int_set(&self->is_changed, true);
+    return false;
+}
+
+bool bc_elf_file_read(const BcElfFile *self, uint64_t offset, void *buffer, size_t bytes)
+{
+    if (offset > self->bytes || bytes > self->bytes - offset)
+        return false;
+    if (self->image) {
+        memcpy(buffer, self->image + offset, bytes);
+        return true;
+    }
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(self->fd, (char *)buffer + done, bytes - done, (off_t)(offset + done)));
+        if (got <= 0)
+            return false;
+        done += got;
+    }
+    return true;
+}
+
+Elf *bc_elf_file_begin(BcElfFile *self)
+{
+    if (!has_sane_section_count(self) || !bc_elf_file_is_unchanged(self))
+        return NULL;
+    return self->image ? elf_memory(self->image, self->bytes)
+                       : elf_begin(self->fd, ELF_C_READ, NULL);
+}

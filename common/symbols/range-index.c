@@ -1,0 +1,103 @@
+#include "common/symbols/range-index.h"
+
+#include <stdlib.h>
+
+#define MAX_RANGES (8u << 20)
+
+/* Sorted by start. `outer` is 1 + the index of the last earlier range that is still open where this
+ * one starts, or 0. Every range that holds an address is on that chain from the address's floor. */
+struct BcRangeIndex {
+    BcRange *ranges;
+    uint32_t count;
+    uint32_t capacity;
+};
+
+BcRangeIndex *bc_range_index_new(void)
+{
+    return g_new0(BcRangeIndex, 1);
+}
+
+void bc_range_index_free(BcRangeIndex *self)
+{
+    if (!self)
+        return;
+    g_free(self->ranges);
+    g_free(self);
+}
+
+void bc_range_index_add(BcRangeIndex *self, uint64_t start, uint64_t bytes, uint32_t value,
+                        uint32_t tag)
+{
+    if (bytes == 0 || bytes > UINT32_MAX || start + bytes < start || self->count == MAX_RANGES)
+        return;
+    if (self->count == self->capacity) {
+        self->capacity = MAX(16, self->capacity * 2);
+        self->ranges = g_renew(BcRange, self->ranges, self->capacity);
+    }
+    self->ranges[self->count++] = (BcRange){start, (uint32_t)bytes, value, tag, 0};
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const BcRange *a = left;
+    const BcRange *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    return (a->value < b->value) - (a->value > b->value);
+}
+
+/* Follows the chain from `place`, which is 1 + an index, to a range that holds `address`. */
+static uint32_t first_holder(const BcRangeIndex *self, uint32_t place, uint64_t address)
+{
+    while (place > 0 && !bc_range_holds(&self->ranges[place - 1], address))
+        place = self->ranges[place - 1].outer;
+    return place;
+}
+
+static const BcRange *range_at(const BcRangeIndex *self, uint32_t place)
+{
+    return place > 0 ? &self->ranges[place - 1] : NULL;
+}
+
+void bc_range_index_seal(BcRangeIndex *self)
+{
+    if (self->count == 0)
+        return;
+    self->capacity = self->count;
+    self->ranges = g_renew(BcRange, self->ranges, self->capacity);
+    qsort(self->ranges, self->count, sizeof(BcRange), compare_ranges);
+    for (uint32_t i = 0; i < self->count; i++)
+        self->ranges[i].outer = first_holder(self, i, self->ranges[i].start);
+}
+
+static uint32_t count_starting_by(const BcRangeIndex *self, uint64_t address)
+{
+    uint32_t low = 0;
+    uint32_t high = self->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (self->ranges[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const BcRange *bc_range_index_floor(const BcRangeIndex *self, uint64_t address)
+{
+    return range_at(self, count_starting_by(self, address));
+}
+
+const BcRange *bc_range_index_find(const BcRangeIndex *self, uint64_t address)
+{
+    return range_at(self, first_holder(self, count_starting_by(self, address), address));
+}
+
+const BcRange *bc_range_index_find_next(const BcRangeIndex *self, const BcRange *found,
+                                        uint64_t address)
+{
+    return range_at(self, first_holder(self, found->outer, address));
+}
