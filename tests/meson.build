@@ -1,1 +1,2 @@
+subdir('workloads')
 subdir('unit')

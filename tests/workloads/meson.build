@@ -1,0 +1,11 @@
+# Small programs whose profiles are known in advance. They are built without optimisation, so that
+# every function in the source is a frame with a frame pointer, and without sanitizers.
+workloads = []
+foreach name : ['actor', 'clocks', 'demo', 'shares']
+  workloads += executable(name, name + '.c',
+    include_directories: root_inc,
+    dependencies: dependency('threads'),
+    override_options: ['optimization=0', 'b_sanitize=none'],
+  )
+endforeach
+workloads_dir = meson.current_build_dir()
