@@ -1,49 +1,52 @@
-#include "common/symbols/binary.h"
+#include "common/symbols/binary-private.h"
 
-#include "common/symbols/demangle.h"
-#include "common/symbols/symbol-table.h"
+#include "common/symbols/name-chain.h"
 
 #include <string.h>
 
+#define DEFAULT_MAX_DWARF_BYTES (256u << 20)
+
 struct BcBinary {
-    BcElfFile *file;
+    BcDebugSearch *search;
+    BcElfFile *file; /* the search's */
     bool is_program;
-    bool is_loaded;
-    BcSymbolTable *table;
-    GString *name;
-    BcSourceLine line;
+    uint64_t max_dwarf_bytes;
+    BcNameChain *names; /* NULL until the first look-up */
 };
 
+/* An interpreter proves nothing: libc has one, and a static PIE has none. */
 static bool is_program(BcElfFile *file)
 {
-    const GElf_Phdr *segment;
-    for (size_t i = 0; (segment = bc_elf_file_segment(file, i)); i++) {
-        if (segment->p_type == PT_INTERP)
-            return true;
-    }
-    return bc_elf_file_header(file)->e_type == ET_EXEC;
+    uint64_t value;
+    return bc_elf_file_header(file)->e_type == ET_EXEC ||
+           (bc_elf_file_dynamic_value(file, DT_FLAGS_1, &value) && value & DF_1_PIE) ||
+           (bc_elf_file_segment_of_type(file, PT_INTERP) &&
+            !bc_elf_file_dynamic_value(file, DT_SONAME, &value));
 }
 
-static BcBinary *binary_new(BcElfFile *file)
+BcBinary *bc_binary_new_take(BcDebugSearch *search)
 {
-    if (!file)
+    if (!search)
         return NULL;
     BcBinary *self = g_atomic_rc_box_new0(BcBinary);
-    self->file = file;
-    self->is_program = is_program(file);
-    self->name = g_string_new(NULL);
+    self->search = search;
+    self->file = bc_debug_search_binary(search);
+    self->is_program = is_program(self->file);
+    self->max_dwarf_bytes = DEFAULT_MAX_DWARF_BYTES;
     return self;
 }
 
 BcBinary *bc_binary_open(int fd, const char *path, int root_fd, GError **error)
 {
-    return binary_new(bc_elf_file_open(fd, path, error));
+    g_autoptr(BcElfFile) file = bc_elf_file_open(fd, path, error);
+    return file ? bc_binary_new_take(bc_debug_search_new(file, root_fd, NULL)) : NULL;
 }
 
 BcBinary *bc_binary_new_from_memory(const void *image, size_t bytes, GError **error)
 {
     void *copy = bytes > 0 ? memcpy(g_malloc(bytes), image, bytes) : NULL;
-    return binary_new(bc_elf_file_new_take(copy, bytes, error));
+    g_autoptr(BcElfFile) file = bc_elf_file_new_take(copy, bytes, error);
+    return file ? bc_binary_new_take(bc_debug_search_new(file, -1, NULL)) : NULL;
 }
 
 BcBinary *bc_binary_ref(BcBinary *self)
@@ -54,9 +57,8 @@ BcBinary *bc_binary_ref(BcBinary *self)
 static void binary_clear(void *data)
 {
     BcBinary *self = data;
-    bc_symbol_table_free(self->table);
-    g_string_free(self->name, true);
-    bc_elf_file_unref(self->file);
+    bc_name_chain_free(self->names);
+    bc_debug_search_free(self->search);
 }
 
 void bc_binary_unref(BcBinary *self)
@@ -106,22 +108,27 @@ Elf *bc_binary_open_elf(BcBinary *self)
 
 BcBinary *bc_binary_open_debug_file(BcBinary *self)
 {
-    return NULL; /* separate debug files are not searched yet */
+    return bc_binary_new_take(bc_debug_search_new_for_separate_file(self->search));
+}
+
+void bc_binary_limit_dwarf(BcBinary *self, uint64_t max_bytes)
+{
+    self->max_dwarf_bytes = max_bytes;
 }
 
 bool bc_binary_lookup(BcBinary *self, uint64_t address, BcSymbol *symbol)
 {
-    if (!self->is_loaded) {
-        self->is_loaded = true;
-        self->table = bc_symbol_table_load(self->file, SHT_SYMTAB);
-        if (!self->table)
-            self->table = bc_symbol_table_load(self->file, SHT_DYNSYM);
-    }
-    BcTableSymbol found;
-    if (!self->table || !bc_symbol_table_find(self->table, address, &found) || !found.name)
-        return false;
-    bc_demangle_append(g_string_truncate(self->name, 0), found.name);
-    self->line.function = self->name->str;
-    *symbol = (BcSymbol){found.start, NULL, &self->line, 1};
-    return true;
+    if (!self->names)
+        self->names = bc_name_chain_new(self->search, self->max_dwarf_bytes);
+    return bc_name_chain_lookup(self->names, address, symbol);
+}
+
+const char *bc_binary_gap(BcBinary *self)
+{
+    return self->names ? bc_name_chain_gap(self->names) : NULL;
+}
+
+void bc_binary_drop_names(BcBinary *self)
+{
+    g_clear_pointer(&self->names, bc_name_chain_free);
 }

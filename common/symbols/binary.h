@@ -55,3 +55,16 @@ BcBinary *bc_binary_open_debug_file(BcBinary *self);
 /* `address` is an ELF virtual address. Returns false where not even the function's extent is known.
  * Call it from one thread at a time. */
 bool bc_binary_lookup(BcBinary *self, uint64_t address, BcSymbol *symbol);
+
+/* The rest is for the thread that looks up. */
+
+/* Why the look-ups so far gave less than the file promises, or NULL; being stripped is no gap. The
+ * text fits after "names in FILE are incomplete: ", and any further line says what to do. */
+const char *bc_binary_gap(BcBinary *self);
+
+/* DWARF is held in memory, so a file with more than this of it, unpacked, gives function names
+ * only. The default is 256 MiB. Call it before the first look-up. */
+void bc_binary_limit_dwarf(BcBinary *self, uint64_t max_bytes);
+
+/* Frees all that look-ups loaded. The next one loads it again. */
+void bc_binary_drop_names(BcBinary *self);

@@ -10,6 +10,8 @@
 #define MAX_SEGMENTS 4096
 #define MAX_NOTE_BYTES (1u << 20)
 #define MAX_BUILD_ID_BYTES 64
+#define MAX_DYNAMIC_BYTES (64u << 10)
+#define USUAL_NAME_BYTES 512
 #define HEAD_BYTES 1024
 
 struct BcElfFile {
@@ -27,46 +29,6 @@ struct BcElfFile {
     size_t n_segments;
     char *build_id;
 };
-
-const char *bc_elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
-{
-    size_t names;
-    GElf_Shdr names_header;
-    if (!gelf_getshdr(section, header) || elf_getshdrstrndx(elf, &names) != 0 ||
-        !gelf_getshdr(elf_getscn(elf, names), &names_header) ||
-        names_header.sh_size > BC_ELF_MAX_SECTION_BYTES || names_header.sh_flags & SHF_COMPRESSED)
-        return NULL;
-    return elf_strptr(elf, names, header->sh_name);
-}
-
-Elf_Scn *bc_elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (g_strcmp0(bc_elf_section_name(elf, section, header), name) == 0 &&
-            header->sh_type != SHT_NOBITS)
-            return section;
-    }
-    return NULL;
-}
-
-Elf_Scn *bc_elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
-{
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, header) && header->sh_type == type)
-            return section;
-    }
-    return NULL;
-}
-
-Elf_Data *bc_elf_section_data(Elf_Scn *section)
-{
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || header.sh_size > BC_ELF_MAX_SECTION_BYTES ||
-        header.sh_flags & SHF_COMPRESSED)
-        return NULL;
-    Elf_Data *data = elf_getdata(section, NULL);
-    return data && data->d_buf && data->d_size > 0 ? data : NULL;
-}
 
 char *bc_elf_format_build_id(const uint8_t *id, size_t bytes)
 {
@@ -247,6 +209,57 @@ const GElf_Phdr *bc_elf_file_segment(const BcElfFile *self, size_t index)
     return index < self->n_segments ? &self->segments[index] : NULL;
 }
 
+const GElf_Phdr *bc_elf_file_segment_of_type(const BcElfFile *self, uint32_t type)
+{
+    for (size_t i = 0; i < self->n_segments; i++) {
+        if (self->segments[i].p_type == type)
+            return &self->segments[i];
+    }
+    return NULL;
+}
+
+bool bc_elf_file_locate(const BcElfFile *self, uint64_t address, GElf_Shdr *place)
+{
+    for (size_t i = 0; i < self->n_segments; i++) {
+        const GElf_Phdr *segment = &self->segments[i];
+        uint64_t into = address - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || into >= segment->p_filesz)
+            continue;
+        *place = (GElf_Shdr){
+            .sh_flags = segment->p_flags & PF_X ? SHF_EXECINSTR : 0,
+            .sh_addr = address,
+            .sh_offset = segment->p_offset + into,
+            .sh_size = segment->p_filesz - into,
+        };
+        return true;
+    }
+    return false;
+}
+
+bool bc_elf_file_dynamic_value(BcElfFile *self, int64_t tag, uint64_t *value)
+{
+    const GElf_Phdr *segment = bc_elf_file_segment_of_type(self, PT_DYNAMIC);
+    if (!segment || segment->p_filesz == 0)
+        return false;
+
+    g_autoptr(Elf) elf = bc_elf_file_begin(self);
+    Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)segment->p_offset,
+                                          MIN(segment->p_filesz, MAX_DYNAMIC_BYTES), ELF_T_DYN);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == tag) {
+            *value = entry.d_un.d_val;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool bc_elf_file_is_in_memory(const BcElfFile *self)
+{
+    return self->image;
+}
+
 bool bc_elf_file_is_unchanged(BcElfFile *self)
 {
     if (self->image)
@@ -281,6 +294,31 @@ bool bc_elf_file_read(const BcElfFile *self, uint64_t offset, void *buffer, size
         done += got;
     }
     return true;
+}
+
+bool bc_elf_file_read_string(const BcElfFile *self, const GElf_Shdr *table, uint64_t at,
+                             GString *text)
+{
+    if (at >= table->sh_size)
+        return false;
+    for (size_t max_bytes = USUAL_NAME_BYTES;; max_bytes = BC_ELF_MAX_NAME_BYTES) {
+        g_string_set_size(text, MIN(max_bytes, table->sh_size - at));
+        if (!bc_elf_file_read(self, table->sh_offset + at, text->str, text->len))
+            return false;
+        g_string_truncate(text, strlen(text->str));
+        if (text->len < max_bytes || max_bytes == BC_ELF_MAX_NAME_BYTES)
+            return true;
+    }
+}
+
+BcElfDetail bc_elf_file_detail(BcElfFile *self)
+{
+    g_autoptr(Elf) elf = bc_elf_file_begin(self);
+    GElf_Shdr header;
+    if (bc_elf_section_named(elf, ".debug_info", &header) ||
+        bc_elf_section_named(elf, ".zdebug_info", &header))
+        return BC_ELF_HAS_DWARF;
+    return bc_elf_section_of_type(elf, SHT_SYMTAB, &header) ? BC_ELF_HAS_SYMBOLS : BC_ELF_STRIPPED;
 }
 
 Elf *bc_elf_file_begin(BcElfFile *self)

@@ -6,15 +6,11 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "common/symbols/elf-section.h"
 
-#include <gelf.h>
-
-/* No table or section is read whole past this size, which a sparse file can claim for nothing. */
-#define BC_ELF_MAX_SECTION_BYTES (256u << 20)
+#define BC_ELF_MAX_NAME_BYTES 16384
 
 typedef struct BcElfFile BcElfFile;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 /* Takes `fd`, even on failure. `path` is only remembered. */
 BcElfFile *bc_elf_file_open(int fd, const char *path, GError **error);
@@ -38,6 +34,16 @@ const char *bc_elf_file_build_id(const BcElfFile *self);
 
 /* Returns NULL past the last program header. */
 const GElf_Phdr *bc_elf_file_segment(const BcElfFile *self, size_t index);
+const GElf_Phdr *bc_elf_file_segment_of_type(const BcElfFile *self, uint32_t type);
+
+/* For files without section headers: describes as a section the bytes from `address` to the end of
+ * their segment. */
+bool bc_elf_file_locate(const BcElfFile *self, uint64_t address, GElf_Shdr *place);
+
+/* The first entry with this tag in the dynamic segment. */
+bool bc_elf_file_dynamic_value(BcElfFile *self, int64_t tag, uint64_t *value);
+
+bool bc_elf_file_is_in_memory(const BcElfFile *self);
 
 /* Once false, always false. Deleting or renaming the file is no change. */
 bool bc_elf_file_is_unchanged(BcElfFile *self);
@@ -45,17 +51,22 @@ bool bc_elf_file_is_unchanged(BcElfFile *self);
 /* Fails unless all the bytes are there. */
 bool bc_elf_file_read(const BcElfFile *self, uint64_t offset, void *buffer, size_t bytes);
 
+/* Replaces `text` with the string that starts `at` bytes into the table, cut if it is absurd. */
+bool bc_elf_file_read_string(const BcElfFile *self, const GElf_Shdr *table, uint64_t at,
+                             GString *text);
+
 /* A new handle, or NULL, to be ended before `self` goes. libelf keeps all that was read through a
  * handle, so each job takes its own and ends it. */
 Elf *bc_elf_file_begin(BcElfFile *self);
 
-/* These take a NULL handle or section, and give NULL. */
-const char *bc_elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
-Elf_Scn *bc_elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
-Elf_Scn *bc_elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
+/* In rising order of what a file can tell about its code. */
+typedef enum {
+    BC_ELF_STRIPPED,
+    BC_ELF_HAS_SYMBOLS,
+    BC_ELF_HAS_DWARF,
+} BcElfDetail;
 
-/* NULL also for a section that is empty, compressed or too large. */
-Elf_Data *bc_elf_section_data(Elf_Scn *section);
+BcElfDetail bc_elf_file_detail(BcElfFile *self);
 
 /* Returns a build id as text, to be freed. */
 char *bc_elf_format_build_id(const uint8_t *id, size_t bytes);

@@ -1,10 +1,21 @@
 common_sources += files(
   'binary.c',
+  'build-id-index.c',
+  'debug-search.c',
   'demangle.c',
+  'dwarf-file.c',
+  'dwarf-names.c',
   'elf-file.c',
+  'elf-section.c',
+  'function-extents.c',
   'kallsyms.c',
+  'mini-debug-info.c',
+  'name-chain.c',
+  'plt.c',
   'range-index.c',
   'rooted-file.c',
+  'source-lines.c',
+  'symbol-folders.c',
   'symbol-table.c',
 )
 common_deps += [

@@ -1,13 +1,11 @@
 #include "common/symbols/symbol-table.h"
 
-#include "common/format/catalog.h"
 #include "common/symbols/range-index.h"
 
 #include <string.h>
 
 /* A larger string table stays on disk, and each name is read when it is asked for. */
 #define MAX_RESIDENT_STRING_BYTES (8u << 20)
-#define USUAL_NAME_BYTES 512
 #define MAX_ALIASES 64
 #define VERSION_IS_HIDDEN 0x8000
 
@@ -21,42 +19,67 @@ enum {
 
 struct BcSymbolTable {
     BcElfFile *file;
+    bool has_sections;
     GElf_Shdr strings_header;
     char *strings; /* or NULL, if they stay on disk */
     BcRangeIndex *functions;
-    BcRangeIndex *labels; /* each reaches to the end of its section */
+    BcRangeIndex *indirect; /* the first byte of each IFUNC's resolver */
+    BcRangeIndex *labels;   /* each reaches to the end of its section */
     GString *best;
     GString *candidate;
 };
 
-static bool read_name_from_disk(BcSymbolTable *self, uint32_t at, size_t max_bytes, GString *name)
+static bool read_name(BcSymbolTable *self, uint32_t at, GString *name)
 {
-    g_string_set_size(name, MIN(max_bytes, self->strings_header.sh_size - at));
-    if (!bc_elf_file_read(self->file, self->strings_header.sh_offset + at, name->str, name->len))
-        return false;
-    size_t bytes = strlen(name->str);
-    g_string_truncate(name, bytes);
+    if (!self->strings)
+        return bc_elf_file_read_string(self->file, &self->strings_header, at, name);
+    g_string_truncate(name, 0);
+    g_string_append_len(name, self->strings + at,
+                        (gssize)strnlen(self->strings + at, BC_ELF_MAX_NAME_BYTES));
     return true;
 }
 
-static bool read_name(BcSymbolTable *self, uint32_t at, GString *name)
+static Elf_Data *find_by_section(BcSymbolTable *self, Elf *elf, uint32_t type)
 {
-    if (self->strings) {
-        g_string_truncate(name, 0);
-        g_string_append_len(name, self->strings + at,
-                            (gssize)strnlen(self->strings + at, BC_MAX_TEXT_BYTES));
-        return true;
-    }
-    return read_name_from_disk(self, at, USUAL_NAME_BYTES, name) &&
-           (name->len < USUAL_NAME_BYTES || read_name_from_disk(self, at, BC_MAX_TEXT_BYTES, name));
+    GElf_Shdr header;
+    GElf_Shdr *strings = &self->strings_header;
+    Elf_Scn *section = bc_elf_section_of_type(elf, type, &header);
+    if (!section || !gelf_getshdr(elf_getscn(elf, header.sh_link), strings) ||
+        strings->sh_type != SHT_STRTAB || strings->sh_flags & SHF_COMPRESSED)
+        return NULL;
+    return bc_elf_section_data(section);
 }
 
-static bool load_strings(BcSymbolTable *self, Elf_Scn *section)
+/* sstrip leaves no section headers, and the dynamic segment does not give the table's size. It
+ * ends where the next of the loader's tables starts. */
+static Elf_Data *find_by_dynamic_segment(BcSymbolTable *self, Elf *elf)
 {
-    GElf_Shdr *header = &self->strings_header;
-    if (!gelf_getshdr(section, header) || header->sh_type != SHT_STRTAB ||
-        header->sh_flags & SHF_COMPRESSED)
-        return false;
+    static const int64_t neighbours[] = {DT_STRTAB, DT_VERSYM, DT_VERDEF,  DT_VERNEED,
+                                         DT_HASH,   DT_RELA,   DT_GNU_HASH};
+    uint64_t start;
+    uint64_t strings;
+    uint64_t strings_bytes;
+    GElf_Shdr place;
+    if (!bc_elf_file_dynamic_value(self->file, DT_SYMTAB, &start) ||
+        !bc_elf_file_dynamic_value(self->file, DT_STRTAB, &strings) ||
+        !bc_elf_file_dynamic_value(self->file, DT_STRSZ, &strings_bytes) ||
+        !bc_elf_file_locate(self->file, start, &place) ||
+        !bc_elf_file_locate(self->file, strings, &self->strings_header))
+        return NULL;
+    self->strings_header.sh_size = MIN(self->strings_header.sh_size, strings_bytes);
+
+    uint64_t bytes = MIN(place.sh_size, BC_ELF_MAX_SECTION_BYTES);
+    for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++) {
+        uint64_t next;
+        if (bc_elf_file_dynamic_value(self->file, neighbours[i], &next) && next > start)
+            bytes = MIN(bytes, next - start);
+    }
+    return elf_getdata_rawchunk(elf, (int64_t)place.sh_offset, bytes, ELF_T_SYM);
+}
+
+static bool load_strings(BcSymbolTable *self)
+{
+    const GElf_Shdr *header = &self->strings_header;
     if (header->sh_size > MAX_RESIDENT_STRING_BYTES)
         return true;
     self->strings = g_malloc(header->sh_size + 1);
@@ -78,21 +101,27 @@ static void add_symbol(BcSymbolTable *self, Elf *elf, const GElf_Sym *symbol, ui
 {
     int type = GELF_ST_TYPE(symbol->st_info);
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol->st_name == 0 ||
-        symbol->st_name >= self->strings_header.sh_size || symbol->st_shndx >= SHN_LORESERVE)
+        symbol->st_name >= self->strings_header.sh_size || symbol->st_shndx == SHN_UNDEF ||
+        symbol->st_shndx >= SHN_LORESERVE)
         return;
 
     uint64_t start = symbol->st_value;
     if (bc_elf_file_header(self->file)->e_machine == EM_ARM)
         start &= ~UINT64_C(1); /* the Thumb bit */
     GElf_Shdr section;
-    if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
-        !(section.sh_flags & SHF_EXECINSTR) || start - section.sh_addr >= section.sh_size ||
+    bool is_placed = self->has_sections
+                         ? gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) != NULL
+                         : symbol->st_size > 0 && bc_elf_file_locate(self->file, start, &section);
+    if (!is_placed || !(section.sh_flags & SHF_EXECINSTR) ||
+        start - section.sh_addr >= section.sh_size ||
         (type == STT_NOTYPE && is_marker(self, symbol->st_name)))
         return;
 
     tag |= type == STT_NOTYPE ? TAG_UNTYPED : 0;
     tag |= GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? TAG_LOCAL : 0;
     tag |= GELF_ST_BIND(symbol->st_info) == STB_WEAK ? TAG_WEAK : 0;
+    if (type == STT_GNU_IFUNC)
+        bc_range_index_add(self->indirect, start, 1, symbol->st_name, tag);
     if (symbol->st_size > 0)
         bc_range_index_add(self->functions, start, symbol->st_size, symbol->st_name, tag);
     else
@@ -109,26 +138,32 @@ static void add_symbols(BcSymbolTable *self, Elf *elf, Elf_Data *symbols, Elf_Da
         add_symbol(self, elf, &symbol, is_old ? TAG_OLD_VERSION : 0);
     }
     bc_range_index_seal(self->functions);
+    bc_range_index_seal(self->indirect);
     bc_range_index_seal(self->labels);
 }
 
 BcSymbolTable *bc_symbol_table_load(BcElfFile *file, uint32_t type)
 {
     g_autoptr(Elf) elf = file ? bc_elf_file_begin(file) : NULL;
-    GElf_Shdr header;
-    Elf_Data *symbols = bc_elf_section_data(bc_elf_section_of_type(elf, type, &header));
-    if (!symbols)
+    if (!elf)
         return NULL;
 
     g_autoptr(BcSymbolTable) self = g_new0(BcSymbolTable, 1);
     self->file = bc_elf_file_ref(file);
     self->functions = bc_range_index_new();
+    self->indirect = bc_range_index_new();
     self->labels = bc_range_index_new();
     self->best = g_string_new(NULL);
     self->candidate = g_string_new(NULL);
-    if (!load_strings(self, elf_getscn(elf, header.sh_link)))
+    self->has_sections = elf_nextscn(elf, NULL);
+
+    Elf_Data *symbols = self->has_sections || type != SHT_DYNSYM
+                            ? find_by_section(self, elf, type)
+                            : find_by_dynamic_segment(self, elf);
+    if (!symbols || !load_strings(self))
         return NULL;
 
+    GElf_Shdr header;
     Elf_Scn *versions =
         type == SHT_DYNSYM ? bc_elf_section_of_type(elf, SHT_GNU_versym, &header) : NULL;
     add_symbols(self, elf, symbols, bc_elf_section_data(versions));
@@ -142,6 +177,7 @@ void bc_symbol_table_free(BcSymbolTable *self)
     bc_elf_file_unref(self->file);
     g_free(self->strings);
     bc_range_index_free(self->functions);
+    bc_range_index_free(self->indirect);
     bc_range_index_free(self->labels);
     g_string_free(self->best, true);
     g_string_free(self->candidate, true);
@@ -193,12 +229,23 @@ static void choose_alias(BcSymbolTable *self, const BcRangeIndex *index, const B
         symbol->name = NULL;
 }
 
+static bool find_in(BcSymbolTable *self, const BcRangeIndex *index, uint64_t address,
+                    BcTableSymbol *symbol)
+{
+    const BcRange *range = bc_range_index_find(index, address);
+    if (range)
+        choose_alias(self, index, range, address, symbol);
+    return range;
+}
+
 bool bc_symbol_table_find(BcSymbolTable *self, uint64_t address, BcTableSymbol *symbol)
 {
-    const BcRange *range = bc_range_index_find(self->functions, address);
-    if (range)
-        choose_alias(self, self->functions, range, address, symbol);
-    return range;
+    return find_in(self, self->functions, address, symbol);
+}
+
+bool bc_symbol_table_find_indirect(BcSymbolTable *self, uint64_t resolver, BcTableSymbol *symbol)
+{
+    return find_in(self, self->indirect, resolver, symbol);
 }
 
 bool bc_symbol_table_find_label(BcSymbolTable *self, uint64_t address, BcTableSymbol *symbol)

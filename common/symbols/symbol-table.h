@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSymbolTable, bc_symbol_table_free)
 /* The innermost symbol whose size covers `address`, by the alias that a person would expect. */
 bool bc_symbol_table_find(BcSymbolTable *self, uint64_t address, BcTableSymbol *symbol);
 
+/* The indirect function (IFUNC) whose resolver starts at this address. */
+bool bc_symbol_table_find_indirect(BcSymbolTable *self, uint64_t resolver, BcTableSymbol *symbol);
+
 /* A symbol of size 0, as assembly often has, with no other symbol and no end of a section between
  * it and `address`. */
 bool bc_symbol_table_find_label(BcSymbolTable *self, uint64_t address, BcTableSymbol *symbol);
