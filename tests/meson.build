@@ -1,2 +1,6 @@
 subdir('workloads')
 subdir('unit')
+if get_option('collector')
+  subdir('integration')
+  subdir('lab')
+endif

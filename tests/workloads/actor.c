@@ -37,8 +37,10 @@ static void spin_again(const char *ms)
 
 static void spin_until(const char *file)
 {
-    while (access(file, F_OK) != 0)
+    while (access(file, F_OK) != 0) {
         burn_ms(5);
+        sleep_ms(1);
+    }
 }
 
 static void sleep_for(const char *ms)

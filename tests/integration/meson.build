@@ -1,0 +1,22 @@
+fixture_deps = [common_dep, dependency('json-glib-1.0')]
+fixture_path = ':'.join([import('fs').parent(bpfcollect.full_path()), workloads_dir])
+
+# The path is compiled in, so that a test program also runs by hand, or through sudo.
+fixture_dep = declare_dependency(
+  link_with: static_library('fixture',
+    'fixture/process.c', 'fixture/results.c', 'fixture/sandbox.c',
+    c_args: '-DBC_TEST_PATH="@0@"'.format(fixture_path),
+    dependencies: fixture_deps,
+  ),
+  dependencies: fixture_deps,
+)
+
+foreach name : ['accuracy', 'lifetime', 'output', 'targets', 'terminal']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: fixture_dep),
+    suite: 'integration',
+    protocol: 'tap',
+    depends: [bpfcollect, workloads],
+    is_parallel: false,
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,11 @@
+test('guest',
+  executable('test-guest', 'test-guest.c',
+    c_args: '-DBC_TEST_LAB_RUN="@0@"'.format(meson.current_source_dir() / 'run'),
+    dependencies: fixture_dep,
+  ),
+  suite: 'lab',
+  protocol: 'tap',
+  depends: [bpfcollect, workloads],
+  is_parallel: false,
+  timeout: 600,
+)
