@@ -22,3 +22,6 @@ void bc_call_tree_free(BcCallTree *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCallTree, bc_call_tree_free)
 
 const BcCallNode *bc_call_tree_nodes(const BcCallTree *self, size_t *count);
+
+/* The tree of any weights: `weights` has one for each of bc_report_stacks(). */
+BcCallTree *bc_call_tree_new_weighted(const BcReport *report, const uint64_t *weights);

@@ -29,3 +29,8 @@ static inline bool bc_span_contains(BcSpan span, int64_t time_ns)
 {
     return span.start_ns <= time_ns && time_ns < span.end_ns;
 }
+
+static inline bool bc_span_equal(BcSpan a, BcSpan b)
+{
+    return a.start_ns == b.start_ns && a.end_ns == b.end_ns;
+}

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* More rows than this go into further chunks, to stay well inside the format's limits. */
+#define CHUNK_ROW_BYTES (4 << 20)
+
 typedef enum {
     PROPERTIES,
     NOTES,
@@ -274,26 +277,41 @@ size_t bc_catalog_pending_bytes(const BcCatalog *self)
     return self->pending_bytes;
 }
 
-static void encode_pending(BcCatalog *self, List list, GByteArray *payload)
+/* Encodes rows from `first` on until `room_bytes` is used up, and returns the first row left. */
+static size_t encode_pending(BcCatalog *self, List list, size_t first, ssize_t *room_bytes,
+                             GByteArray *payload)
 {
+    const BcTable *table = lists[list].table;
     GPtrArray *pending = self->pending[list];
-    g_autoptr(GArray) rows = bc_table_new_rows(lists[list].table);
-    for (size_t i = 0; i < pending->len; i++)
-        g_array_append_vals(rows, pending->pdata[i], 1);
-    bc_table_encode(lists[list].table, rows->data, rows->len, payload);
-    g_ptr_array_set_size(pending, 0);
+    g_autoptr(GArray) rows = bc_table_new_rows(table);
+    for (; first < pending->len; first++) {
+        const void *row = pending->pdata[first];
+        const bool is_inlined_call = list == NAMES && ((const BcNameRow *)row)->depth;
+        if (*room_bytes <= 0 && !is_inlined_call)
+            break;
+        g_array_append_vals(rows, row, 1);
+        *room_bytes -= (ssize_t)copy_bytes(table, row);
+    }
+    bc_table_encode(table, rows->data, rows->len, payload);
+    return first;
 }
 
 void bc_catalog_flush(BcCatalog *self, BcSink *sink, uint32_t epoch, BcSpan span)
 {
-    for (BcChunkType chunk = BC_CHUNK_INFO; chunk <= BC_CHUNK_NAMES; chunk++) {
+    size_t done[N_LISTS] = {0};
+    for (BcChunkType chunk = BC_CHUNK_INFO; chunk <= BC_CHUNK_NAMES;) {
         g_autoptr(GByteArray) payload = g_byte_array_new();
+        ssize_t room_bytes = CHUNK_ROW_BYTES;
         for (List list = 0; list < N_LISTS; list++)
             if (lists[list].chunk == chunk)
-                encode_pending(self, list, payload);
+                done[list] = encode_pending(self, list, done[list], &room_bytes, payload);
         if (payload->len)
             bc_sink_put(sink, chunk, epoch, span, g_steal_pointer(&payload));
+        if (room_bytes > 0)
+            chunk++;
     }
+    for (List list = 0; list < N_LISTS; list++)
+        g_ptr_array_set_size(self->pending[list], 0);
     self->pending_bytes = 0;
 }
 

@@ -84,6 +84,11 @@ void bc_chunk_append(GByteArray *out, BcChunkHeader *header, const uint8_t *payl
     g_byte_array_set_size(out, start + BC_CHUNK_HEADER_BYTES + header->stored_bytes);
 }
 
+bool bc_chunk_span_is_valid(BcSpan span)
+{
+    return 0 <= span.start_ns && span.start_ns <= span.end_ns && span.end_ns <= BC_MAX_TIME_NS;
+}
+
 bool bc_chunk_parse_header(const uint8_t *bytes, BcChunkHeader *header)
 {
     StoredHeader stored;
@@ -103,21 +108,26 @@ bool bc_chunk_parse_header(const uint8_t *bytes, BcChunkHeader *header)
         .payload_crc = stored.payload_crc,
     };
     return stored.stored_bytes <= BC_CHUNK_MAX_BYTES && stored.raw_bytes <= BC_CHUNK_MAX_BYTES &&
-           stored.start_ns >= 0 && stored.end_ns >= stored.start_ns;
+           bc_chunk_span_is_valid(header->span);
+}
+
+bool bc_chunk_check(const BcChunkHeader *header, const uint8_t *stored, GError **error)
+{
+    if (checksum(stored, header->stored_bytes) != header->payload_crc)
+        return bc_fail(error, BC_ERROR_DAMAGED, "a chunk fails its checksum");
+    return header->codec <= BC_CODEC_ZLIB ||
+           bc_fail(error, BC_ERROR_NEWER,
+                   "it uses compression method %u, which this release does not know\n"
+                   "  open it with a newer bpfcollect",
+                   header->codec);
 }
 
 GBytes *bc_chunk_unpack(const BcChunkHeader *header, const uint8_t *stored, GError **error)
 {
-    if (checksum(stored, header->stored_bytes) != header->payload_crc) {
-        bc_fail(error, BC_ERROR_DAMAGED, "a chunk fails its checksum");
+    if (!bc_chunk_check(header, stored, error))
         return NULL;
-    }
     if (header->codec == BC_CODEC_NONE)
         return g_bytes_new(stored, header->stored_bytes);
-    if (header->codec != BC_CODEC_ZLIB) {
-        bc_fail(error, BC_ERROR_NEWER, "a chunk uses compression %u", header->codec);
-        return NULL;
-    }
 
     uLongf bytes = header->raw_bytes;
     g_autofree uint8_t *raw = g_malloc(MAX(bytes, 1));

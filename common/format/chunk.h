@@ -1,7 +1,7 @@
 /* The framing of a report: a file header, then chunks that each carry their own checksums. */
 #pragma once
 
-#include "common/base/span.h"
+#include "common/format/rows.h"
 
 #define BC_FILE_MAGIC "\211BPFREP\n"
 #define BC_FILE_MAGIC_BYTES 8
@@ -52,8 +52,13 @@ void bc_chunk_append_file_header(GByteArray *out);
 /* Appends a whole chunk. `header` gives the type, flags, epoch and span, and receives the rest. */
 void bc_chunk_append(GByteArray *out, BcChunkHeader *header, const uint8_t *payload, size_t bytes);
 
+bool bc_chunk_span_is_valid(BcSpan span);
+
 /* Reads BC_CHUNK_HEADER_BYTES. Returns false unless they are an undamaged header within limits. */
 bool bc_chunk_parse_header(const uint8_t *bytes, BcChunkHeader *header);
 
-/* Checks and decompresses `header->stored_bytes`. Fails as DAMAGED, or NEWER for a new codec. */
+/* Checks `header->stored_bytes`. Fails as DAMAGED, or NEWER for a new codec. */
+bool bc_chunk_check(const BcChunkHeader *header, const uint8_t *stored, GError **error);
+
+/* Checks and decompresses them. */
 GBytes *bc_chunk_unpack(const BcChunkHeader *header, const uint8_t *stored, GError **error);

@@ -1,6 +1,8 @@
 common_sources += files(
   'catalog.c',
   'chunk.c',
+  'identify.c',
+  'reader.c',
   'schema.c',
   'sink.c',
   'summary.c',

@@ -8,7 +8,8 @@
 #include "common/base/span.h"
 
 #define BC_CPU_NONE UINT32_MAX /* in a loss: every CPU */
-#define BC_MAX_CPUS 8192
+#define BC_MAX_CPUS 8192       /* in an event, any higher number means that the CPU is not known */
+#define BC_MAX_TIME_NS (INT64_C(1) << 60)
 
 typedef enum {
     BC_STATE_UNKNOWN = 0, /* alive, but events were lost or switches were not recorded */
@@ -25,6 +26,26 @@ typedef enum {
 static inline bool bc_state_is_blocked(uint32_t state)
 {
     return state == BC_STATE_SLEEPING || state == BC_STATE_UNINTERRUPTIBLE;
+}
+
+static inline bool bc_state_is_ready(uint32_t state)
+{
+    return state == BC_STATE_RUNNABLE || state == BC_STATE_THROTTLED;
+}
+
+static inline bool bc_state_is_awake(uint32_t state)
+{
+    return state == BC_STATE_RUNNING || bc_state_is_ready(state);
+}
+
+static inline bool bc_switch_is_voluntary(uint32_t from, uint32_t to)
+{
+    return from == BC_STATE_RUNNING && (bc_state_is_blocked(to) || to == BC_STATE_ABSENT);
+}
+
+static inline bool bc_switch_is_involuntary(uint32_t from, uint32_t to)
+{
+    return from == BC_STATE_RUNNING && bc_state_is_ready(to);
 }
 
 /* Why a stack has no further caller. All but the first two make it truncated. */
@@ -225,6 +246,7 @@ typedef struct {
     int64_t latency_ns; /* from its end until the thread ran; BC_NOT_YET where that was not seen */
     uint32_t stack;
     BcWakerRow waker;
+    uint32_t woken; /* a wake-up ended it, not an exit, a loss or another wait */
 } BcWaitRow;
 
 /* Summary chunks: one for each window, which can be rebuilt from its samples and states. */
@@ -237,6 +259,8 @@ typedef struct {
     uint32_t samples;
     uint32_t voluntary_switches;   /* from running to blocked or absent */
     uint32_t involuntary_switches; /* from running to runnable or throttled */
+    uint32_t opening_state;
+    uint32_t changes;
 } BcThreadTotalRow;
 
 typedef struct {

@@ -116,6 +116,7 @@ static const BcColumn waits_columns[] = {
     COLUMN(5, BcWaitRow, latency_ns, SIGNED), COLUMN(6, BcWaitRow, stack, PLAIN),
     COLUMN(7, BcWaitRow, waker.kind, PLAIN),  COLUMN(8, BcWaitRow, waker.thread, PLAIN),
     COLUMN(9, BcWaitRow, waker.stack, PLAIN), COLUMN(10, BcWaitRow, waker.detail, PLAIN),
+    COLUMN(11, BcWaitRow, woken, PLAIN),
 };
 TABLE(15, waits, BcWaitRow);
 
@@ -132,6 +133,8 @@ static const BcColumn thread_totals_columns[] = {
     COLUMN(10, BcThreadTotalRow, state_ns[BC_STATE_SLEEPING], PLAIN),
     COLUMN(11, BcThreadTotalRow, state_ns[BC_STATE_UNINTERRUPTIBLE], PLAIN),
     COLUMN(12, BcThreadTotalRow, state_ns[BC_STATE_THROTTLED], PLAIN),
+    COLUMN(13, BcThreadTotalRow, opening_state, PLAIN),
+    COLUMN(14, BcThreadTotalRow, changes, PLAIN),
 };
 TABLE(16, thread_totals, BcThreadTotalRow);
 

@@ -10,7 +10,7 @@
 #define QUEUE_LIMIT_BYTES (8U << 20)
 
 /* Past this, a day of recording, the index is left out so that memory stays bounded. */
-#define INDEX_LIMIT_ROWS (1U << 20)
+#define INDEX_LIMIT_ROWS BC_TABLE_MAX_ROWS
 
 typedef struct {
     BcChunkHeader header;

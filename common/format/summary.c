@@ -43,7 +43,7 @@ static void end_stay(Tally *self, Thread *thread, int64_t time_ns)
     const int64_t stay_ns = time_ns - thread->since_ns;
     thread->since_ns = time_ns;
     thread->total.state_ns[thread->total.closing_state] += stay_ns;
-    if (thread->total.closing_state != BC_STATE_RUNNING)
+    if (thread->total.closing_state != BC_STATE_RUNNING || thread->cpu >= BC_MAX_CPUS)
         return;
 
     Cpu *cpu = cpu_for(self, thread->cpu);
@@ -58,12 +58,10 @@ static void apply_change(Tally *self, const BcChangeRow *change)
 {
     Thread *thread = thread_for(self, change->thread);
     end_stay(self, thread, change->time_ns);
-    if (thread->total.closing_state == BC_STATE_RUNNING) {
-        if (bc_state_is_blocked(change->state) || change->state == BC_STATE_ABSENT)
-            thread->total.voluntary_switches++;
-        else if (change->state == BC_STATE_RUNNABLE || change->state == BC_STATE_THROTTLED)
-            thread->total.involuntary_switches++;
-    }
+    const uint32_t from = thread->total.closing_state;
+    thread->total.voluntary_switches += bc_switch_is_voluntary(from, change->state);
+    thread->total.involuntary_switches += bc_switch_is_involuntary(from, change->state);
+    thread->total.changes++;
     thread->total.closing_state = change->state;
     thread->cpu = change->cpu;
 }
@@ -78,7 +76,7 @@ void bc_summary_compute(const BcWindowRows *window, GArray *thread_totals, GArra
     for (size_t i = 0; i < window->openings->len; i++) {
         const BcOpeningRow *opening = &g_array_index(window->openings, BcOpeningRow, i);
         Thread *thread = thread_for(&tally, opening->thread);
-        thread->total.closing_state = opening->state;
+        thread->total.opening_state = thread->total.closing_state = opening->state;
         thread->cpu = opening->cpu;
     }
     for (size_t i = 0; i < window->changes->len; i++)
@@ -86,7 +84,8 @@ void bc_summary_compute(const BcWindowRows *window, GArray *thread_totals, GArra
     for (size_t i = 0; i < window->samples->len; i++) {
         const BcSampleRow *sample = &g_array_index(window->samples, BcSampleRow, i);
         thread_for(&tally, sample->thread)->total.samples++;
-        cpu_for(&tally, sample->cpu)->total.samples++;
+        if (sample->cpu < BC_MAX_CPUS)
+            cpu_for(&tally, sample->cpu)->total.samples++;
     }
 
     for (size_t i = 0; i < threads->len; i++) {

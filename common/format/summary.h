@@ -4,7 +4,7 @@
 
 #include "common/format/rows.h"
 
-/* Times must be in order and inside `span`, states below BC_N_STATES and CPUs below BC_MAX_CPUS. */
+/* Times must be in order and inside `span`, and states below BC_N_STATES. */
 typedef struct {
     BcSpan span;
     GArray *openings; /* BcOpeningRow */

@@ -1,10 +1,9 @@
 #include "common/format/table.h"
 
 #include "common/base/error.h"
+#include "common/format/varint.h"
 
 #include <string.h>
-
-#define VARINT_MAX_BYTES 10
 
 /* Tables and columns share one frame: an id, a number (rows, or the encoding) and a length. */
 typedef struct {
@@ -13,28 +12,6 @@ typedef struct {
     const uint8_t *data;
     const uint8_t *end;
 } Section;
-
-static inline uint8_t *put_varint(uint8_t *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (uint8_t)value | 0x80;
-    *out++ = (uint8_t)value;
-    return out;
-}
-
-static inline bool get_varint(const uint8_t **cursor, const uint8_t *end, uint64_t *value)
-{
-    uint64_t result = 0;
-    for (unsigned shift = 0; *cursor < end && shift < 64; shift += 7) {
-        const uint8_t byte = *(*cursor)++;
-        result |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            *value = result;
-            return true;
-        }
-    }
-    return false;
-}
 
 static inline uint64_t zigzag(uint64_t value)
 {
@@ -50,9 +27,9 @@ static inline uint64_t unzigzag(uint64_t value)
 static void frame_section(GByteArray *out, size_t start, uint64_t id, uint64_t number)
 {
     const size_t body_bytes = out->len - start;
-    uint8_t frame[3 * VARINT_MAX_BYTES];
+    uint8_t frame[3 * BC_VARINT_MAX_BYTES];
     const size_t frame_bytes =
-        put_varint(put_varint(put_varint(frame, id), number), body_bytes) - frame;
+        bc_varint_put(bc_varint_put(bc_varint_put(frame, id), number), body_bytes) - frame;
     g_byte_array_set_size(out, out->len + frame_bytes);
     memmove(out->data + start + frame_bytes, out->data + start, body_bytes);
     memcpy(out->data + start, frame, frame_bytes);
@@ -61,8 +38,9 @@ static void frame_section(GByteArray *out, size_t start, uint64_t id, uint64_t n
 static bool next_section(const uint8_t **cursor, const uint8_t *end, Section *section)
 {
     uint64_t bytes;
-    if (!get_varint(cursor, end, &section->id) || !get_varint(cursor, end, &section->number) ||
-        !get_varint(cursor, end, &bytes) || bytes > (uint64_t)(end - *cursor))
+    if (!bc_varint_get(cursor, end, &section->id) ||
+        !bc_varint_get(cursor, end, &section->number) || !bc_varint_get(cursor, end, &bytes) ||
+        bytes > (uint64_t)(end - *cursor))
         return false;
     section->data = *cursor;
     section->end = *cursor += bytes;
@@ -79,7 +57,7 @@ static bool encode_numbers(const BcColumn *column, const uint8_t *field, size_t 
                            size_t n_rows, GByteArray *out)
 {
     const size_t start = out->len;
-    g_byte_array_set_size(out, start + n_rows * VARINT_MAX_BYTES);
+    g_byte_array_set_size(out, start + n_rows * BC_VARINT_MAX_BYTES);
     uint8_t *cursor = out->data + start;
     const bool wide = column->field_bytes == 8;
     const BcEncoding encoding = column->encoding;
@@ -89,7 +67,7 @@ static bool encode_numbers(const BcColumn *column, const uint8_t *field, size_t 
         const uint64_t value = wide ? *(const uint64_t *)field : *(const uint32_t *)field;
         any |= value;
         cursor =
-            put_varint(cursor, encoding == BC_ENCODING_PLAIN ? value : zigzag(value - previous));
+            bc_varint_put(cursor, encoding == BC_ENCODING_PLAIN ? value : zigzag(value - previous));
         if (encoding == BC_ENCODING_DELTA)
             previous = value;
     }
@@ -137,7 +115,7 @@ static bool decode_numbers(const BcColumn *column, Section stored, uint8_t *fiel
     uint64_t previous = 0;
     for (size_t row = 0; row < n_rows; row++, field += stride) {
         uint64_t value;
-        if (!get_varint(&stored.data, stored.end, &value))
+        if (!bc_varint_get(&stored.data, stored.end, &value))
             return false;
         if (stored.number != BC_ENCODING_PLAIN)
             value = previous + unzigzag(value);

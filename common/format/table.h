@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define BC_TABLE_MAX_ROWS (1U << 22)
+#define BC_TABLE_MAX_ROWS (1U << 20)
 
 typedef enum {
     BC_ENCODING_PLAIN = 0,  /* a varint for each row */

@@ -13,6 +13,7 @@
 #define NO_ROW SIZE_MAX
 
 struct BcTrack {
+    GList link; /* in the writer's `tracks` */
     uint32_t thread;
     BcState state;
     uint32_t cpu;
@@ -31,7 +32,7 @@ struct BcWriter {
     BcSink *sink;
     BcCatalog *catalog;
     BcWriterLimits limits;
-    GHashTable *tracks;
+    GQueue tracks; /* in order of creation, so that equal events give equal bytes */
 
     int64_t now_ns;
     int64_t last_row_ns;
@@ -53,11 +54,10 @@ BcWriter *bc_writer_new(BcSink *sink, const BcWriterLimits *limits)
     self->catalog = bc_catalog_new();
     self->limits = (BcWriterLimits){
         .window_ns = given.window_ns ?: DEFAULT_WINDOW_NS,
-        .window_rows = given.window_rows ?: DEFAULT_WINDOW_ROWS,
+        .window_rows = MIN(given.window_rows ?: DEFAULT_WINDOW_ROWS, BC_TABLE_MAX_ROWS / 2),
         .epoch_ns = given.epoch_ns ?: DEFAULT_EPOCH_NS,
         .epoch_stack_nodes = given.epoch_stack_nodes ?: DEFAULT_EPOCH_STACK_NODES,
     };
-    self->tracks = g_hash_table_new_full(NULL, NULL, g_free, NULL);
     self->last_row_ns = -1;
     self->window.openings = bc_table_new_rows(&bc_table_openings);
     self->window.changes = bc_table_new_rows(&bc_table_changes);
@@ -67,10 +67,17 @@ BcWriter *bc_writer_new(BcSink *sink, const BcWriterLimits *limits)
     return self;
 }
 
+static void drop_track(BcWriter *self, BcTrack *track)
+{
+    g_queue_unlink(&self->tracks, &track->link);
+    g_free(track);
+}
+
 void bc_writer_free(BcWriter *self)
 {
     bc_catalog_free(self->catalog);
-    g_hash_table_unref(self->tracks);
+    while (self->tracks.head)
+        drop_track(self, self->tracks.head->data);
     g_array_unref(self->window.openings);
     g_array_unref(self->window.changes);
     g_array_unref(self->window.samples);
@@ -161,7 +168,7 @@ static void start_window(BcWriter *self)
         track->in_window = false;
         track->change_row = NO_ROW;
         if (track->ended)
-            g_hash_table_remove(self->tracks, track);
+            drop_track(self, track);
         else if (track->state == BC_STATE_RUNNING)
             enter_window(self, track);
     }
@@ -173,10 +180,8 @@ static void start_epoch(BcWriter *self)
     self->epoch_start_ns = self->window.span.start_ns;
 
     g_autoptr(GPtrArray) kept_stacks = g_ptr_array_new();
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, self->tracks);
-    for (void *key; g_hash_table_iter_next(&iter, &key, NULL);) {
-        BcTrack *track = key;
+    for (GList *link = self->tracks.head; link; link = link->next) {
+        BcTrack *track = link->data;
         enter_window(self, track);
         track->wait_is_news = bc_state_is_blocked(track->state);
         g_ptr_array_add(kept_stacks, &track->wait.stack);
@@ -217,12 +222,13 @@ BcTrack *bc_writer_add_track(BcWriter *self, uint32_t thread)
 {
     BcTrack *track = g_new(BcTrack, 1);
     *track = (BcTrack){
+        .link.data = track,
         .thread = thread,
         .state = BC_STATE_ABSENT,
         .change_row = NO_ROW,
         .wait_row = NO_ROW,
     };
-    g_hash_table_add(self->tracks, track);
+    g_queue_push_tail_link(&self->tracks, &track->link);
     return track;
 }
 
@@ -260,13 +266,14 @@ static void follow_wait(BcWriter *self, BcTrack *track, BcState state)
     BcWaitRow *wait = &track->wait;
     if (bc_state_is_blocked(track->state)) {
         wait->blocked_ns = self->now_ns - wait->start_ns;
+        wait->woken = bc_state_is_awake(state);
         track->wait_is_news = track->awaits_cpu = true;
     }
     if (track->awaits_cpu && state == BC_STATE_RUNNING) {
         wait->latency_ns = self->now_ns - wait->start_ns - wait->blocked_ns;
         track->wait_is_news = true;
     }
-    track->awaits_cpu &= state == BC_STATE_RUNNABLE || state == BC_STATE_THROTTLED;
+    track->awaits_cpu &= bc_state_is_ready(state);
     if (bc_state_is_blocked(state))
         start_wait(self, track, state);
 }

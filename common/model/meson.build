@@ -1,0 +1,15 @@
+common_sources += files(
+  'cache.c',
+  'code.c',
+  'events.c',
+  'facts.c',
+  'history.c',
+  'id-map.c',
+  'lens.c',
+  'report.c',
+  'stacks.c',
+  'summaries.c',
+  'tasks.c',
+  'timeline.c',
+  'tracks.c',
+)

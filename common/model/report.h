@@ -29,6 +29,7 @@ typedef struct {
     uint64_t samples;
     uint64_t switches;
     uint64_t lost;
+    bool has_switches; /* without them, states are unknown and there are no waits */
 } BcReportInfo;
 
 /* Something to tell the user: a cut or damaged file, lost events, or a note from the collector. */
@@ -63,10 +64,12 @@ typedef struct {
 
 typedef struct {
     BcProgress *progress;
+    bool verify;        /* check every chunk now, as is always done for a file of up to 64 MB */
+    size_t cache_bytes; /* for decoded windows; 0 takes the default */
 } BcReportOptions;
 
 /* A cut or damaged report opens, with a notice. The error's message names the file. `options` may
- * be NULL. */
+ * be NULL. `path` may be a pipe, or "-" for standard input. */
 BcReport *bc_report_open(const char *path, const BcReportOptions *options, GError **error);
 BcReport *bc_report_ref(BcReport *self);
 void bc_report_unref(BcReport *self);
@@ -76,6 +79,9 @@ const BcReportInfo *bc_report_info(const BcReport *self);
 const BcNotice *bc_report_notices(const BcReport *self, size_t *count);
 const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count);
 
+/* Damage found since opening, as when the file has changed. NULL where there is none. */
+const BcNotice *bc_report_late_notice(const BcReport *self);
+
 /* In order of their start. A damaged window is a loss on BC_CPU_NONE. */
 const BcLossRow *bc_report_losses(const BcReport *self, size_t *count);
 
@@ -83,3 +89,6 @@ const BcLossRow *bc_report_losses(const BcReport *self, size_t *count);
 const BcProcess *bc_report_processes(const BcReport *self, size_t *count);
 const BcThread *bc_report_threads(const BcReport *self, size_t *count);
 const BcFunction *bc_report_functions(const BcReport *self, size_t *count);
+
+/* False for a thread that is only known because it woke one that was recorded. */
+bool bc_report_thread_is_recorded(const BcReport *self, uint32_t thread);

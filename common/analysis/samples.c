@@ -1,0 +1,39 @@
+#include "common/analysis/samples.h"
+
+#include "common/model/events.h"
+#include "common/model/stacks.h"
+
+bool bc_samples_visit(const BcSelection *selection, BcSampleFunc func, void *data,
+                      BcProgress *progress)
+{
+    BcReport *report = bc_selection_report(selection);
+    const BcSpan range = bc_selection_range(selection);
+    size_t first, end;
+    bc_report_find_windows(report, range, &first, &end);
+    for (size_t window = first; window < end; window++) {
+        if (!bc_progress_step(progress, window - first, end - first))
+            return false;
+        g_autoptr(GArray) samples = bc_report_read_samples(report, window);
+        for (size_t i = 0; i < samples->len; i++) {
+            const BcSampleRow *sample = &g_array_index(samples, BcSampleRow, i);
+            if (bc_span_contains(range, sample->time_ns) &&
+                bc_selection_has_thread(selection, sample->thread))
+                func(sample, data);
+        }
+    }
+    return true;
+}
+
+static void count_sample(const BcSampleRow *sample, void *counts)
+{
+    ((uint64_t *)counts)[sample->stack]++;
+}
+
+uint64_t *bc_samples_count_by_stack(const BcSelection *selection, BcProgress *progress)
+{
+    size_t n_stacks;
+    bc_report_stacks(bc_selection_report(selection), &n_stacks);
+    g_autofree uint64_t *counts = g_new0(uint64_t, n_stacks);
+    return bc_samples_visit(selection, count_sample, counts, progress) ? g_steal_pointer(&counts)
+                                                                       : NULL;
+}

@@ -1,0 +1,25 @@
+/* Streams indented JSON. Start with `BcJson json = {out};` and check `out` for errors at the end.
+ *
+ * `key` names a member of an object, and is NULL inside an array and for the outermost value. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *out;
+    int depth;
+    bool needs_comma;
+} BcJson;
+
+void bc_json_begin_object(BcJson *self, const char *key);
+void bc_json_end_object(BcJson *self);
+void bc_json_begin_array(BcJson *self, const char *key);
+void bc_json_end_array(BcJson *self);
+
+/* Any bytes will do: they pass through bc_safe_text(). NULL is written as null. */
+void bc_json_string(BcJson *self, const char *key, const char *text);
+void bc_json_integer(BcJson *self, const char *key, int64_t value);
+void bc_json_boolean(BcJson *self, const char *key, bool value);
+void bc_json_null(BcJson *self, const char *key);

@@ -1,0 +1,180 @@
+/* What a report says about itself: properties, counters, losses, and the notices made of them. */
+#include "common/base/quantity.h"
+#include "common/format/schema.h"
+#include "common/model/report-private.h"
+
+#define MAX_NAMED_ROWS 4096 /* of properties, of notes and of counters */
+#define MAX_COUNT (UINT64_C(1) << 62)
+
+void bc_facts_init(BcReport *self)
+{
+    self->properties = g_hash_table_new(g_str_hash, g_str_equal);
+    self->note_places = g_hash_table_new(NULL, NULL);
+    self->counter_places = g_hash_table_new(NULL, NULL);
+    self->notes = g_array_new(false, false, sizeof(BcNotice));
+    self->notices = g_array_new(false, false, sizeof(BcNotice));
+    self->counters = bc_table_new_rows(&bc_table_counters);
+    self->losses = bc_table_new_rows(&bc_table_losses);
+}
+
+void bc_facts_clear(BcReport *self)
+{
+    g_hash_table_unref(self->properties);
+    g_hash_table_unref(self->note_places);
+    g_hash_table_unref(self->counter_places);
+    g_array_unref(self->notes);
+    g_array_unref(self->notices);
+    g_array_unref(self->counters);
+    g_array_unref(self->losses);
+}
+
+bool bc_facts_load(BcReport *self, GBytes *payload)
+{
+    g_autoptr(GArray) properties = bc_table_decode(&bc_table_properties, payload, NULL);
+    g_autoptr(GArray) notes = bc_table_decode(&bc_table_notes, payload, NULL);
+    g_autoptr(GArray) counters = bc_table_decode(&bc_table_counters, payload, NULL);
+    g_autoptr(GArray) losses = bc_table_decode(&bc_table_losses, payload, NULL);
+    if (!properties || !notes || !counters || !losses)
+        return false;
+
+    for (size_t i = 0; i < properties->len && g_hash_table_size(self->properties) < MAX_NAMED_ROWS;
+         i++) {
+        const BcPropertyRow *row = &g_array_index(properties, BcPropertyRow, i);
+        g_hash_table_insert(self->properties, (char *)bc_report_keep_text(self, row->name),
+                            (char *)bc_report_keep_text(self, row->value));
+    }
+    for (size_t i = 0; i < notes->len && self->notes->len < MAX_NAMED_ROWS; i++) {
+        const BcNoteRow *row = &g_array_index(notes, BcNoteRow, i);
+        const BcNotice note = {bc_report_keep_text(self, row->text),
+                               bc_report_keep_text(self, row->fix)};
+        bc_report_place_for(self->note_places, note.text, self->notes, &note);
+    }
+    for (size_t i = 0; i < counters->len && self->counters->len < MAX_NAMED_ROWS; i++) {
+        const BcCounterRow *row = &g_array_index(counters, BcCounterRow, i);
+        const BcCounterRow counter = {bc_report_keep_text(self, row->name)};
+        const uint32_t place =
+            bc_report_place_for(self->counter_places, counter.name, self->counters, &counter);
+        g_array_index(self->counters, BcCounterRow, place).value = MIN(row->value, MAX_COUNT);
+    }
+    g_array_append_vals(self->losses, losses->data, losses->len);
+    return true;
+}
+
+static const char *text_property(const BcReport *self, const char *name)
+{
+    return g_hash_table_lookup(self->properties, name) ?: "";
+}
+
+static int64_t number_property(const BcReport *self, const char *name, int64_t limit)
+{
+    gint64 value = 0;
+    g_ascii_string_to_signed(text_property(self, name), 10, 0, limit, &value, NULL);
+    return value;
+}
+
+static void read_properties(BcReport *self)
+{
+    BcReportInfo *info = &self->info;
+    info->backend = text_property(self, BC_PROPERTY_BACKEND);
+    info->sched_source = text_property(self, BC_PROPERTY_SCHED_SOURCE);
+    info->arch = text_property(self, BC_PROPERTY_ARCH);
+    info->host = text_property(self, BC_PROPERTY_HOST);
+    info->kernel = text_property(self, BC_PROPERTY_KERNEL);
+    info->target = text_property(self, BC_PROPERTY_TARGET);
+    info->system_wide = g_str_equal(text_property(self, BC_PROPERTY_SCOPE), "system-wide");
+    info->started_unix_ns = number_property(self, BC_PROPERTY_STARTED, INT64_MAX);
+    info->sample_hz = number_property(self, BC_PROPERTY_SAMPLE_HZ, UINT32_MAX);
+    info->n_cpus = number_property(self, BC_PROPERTY_CPUS, BC_MAX_CPUS);
+    info->n_cpus = MAX(info->n_cpus, self->cpu_histories->len);
+    info->has_switches = !g_str_equal(info->sched_source, "none");
+}
+
+G_GNUC_PRINTF(3, 4) static void add_notice(BcReport *self, const char *fix, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    const BcNotice notice = {bc_report_keep_text(self, text), fix};
+    g_array_append_val(self->notices, notice);
+}
+
+static uint64_t count_lost(const BcReport *self, size_t n_losses)
+{
+    uint64_t lost = 0;
+    for (size_t i = 0; i < n_losses; i++)
+        lost =
+            MIN(lost + MIN(g_array_index(self->losses, BcLossRow, i).events, MAX_COUNT), MAX_COUNT);
+    return lost;
+}
+
+static int compare_losses(const void *a, const void *b)
+{
+    const int64_t a_ns = ((const BcLossRow *)a)->span.start_ns;
+    const int64_t b_ns = ((const BcLossRow *)b)->span.start_ns;
+    return (a_ns > b_ns) - (a_ns < b_ns);
+}
+
+static void tidy_losses(BcReport *self)
+{
+    const BcSpan capture = self->info.span;
+    for (size_t i = 0; i < self->losses->len; i++) {
+        BcSpan *span = &g_array_index(self->losses, BcLossRow, i).span;
+        span->start_ns = CLAMP(span->start_ns, capture.start_ns, capture.end_ns);
+        span->end_ns = CLAMP(span->end_ns, span->start_ns, capture.end_ns);
+    }
+    g_array_sort(self->losses, compare_losses);
+}
+
+void bc_facts_finish(BcReport *self, size_t n_recorded_losses)
+{
+    read_properties(self);
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    const bool is_damaged =
+        layout->damaged_places || self->damaged_chunks || self->losses->len > n_recorded_losses;
+    self->info.complete = layout->is_closed && !is_damaged;
+    self->info.lost = count_lost(self, self->losses->len);
+
+    if (!layout->is_closed)
+        add_notice(self, "the recording was killed or is still running, or the copy is partial",
+                   "the report is cut short: it is shown up to %s",
+                   bc_quantity_duration(self->info.span.end_ns).text);
+    if (is_damaged)
+        add_notice(self, "if this is a copy, copy it again",
+                   "the report is damaged: the events and names in the damaged parts are missing");
+    const uint64_t lost = count_lost(self, n_recorded_losses);
+    if (n_recorded_losses)
+        add_notice(
+            self, "record fewer processes, lower --sampling-frequency, or write to a faster disk",
+            "%s %s lost while recording, so some samples or states are missing",
+            lost ? bc_quantity_count(lost).text : "some", lost == 1 ? "event was" : "events were");
+    g_array_append_vals(self->notices, self->notes->data, self->notes->len);
+    tidy_losses(self);
+}
+
+const BcNotice *bc_report_late_notice(const BcReport *self)
+{
+    static const BcNotice notice = {
+        "part of the report is damaged, or changed after it was opened: its events are missing",
+        "open it again, or copy it again",
+    };
+    return g_atomic_int_get(&self->has_late_damage) ? &notice : NULL;
+}
+
+const BcNotice *bc_report_notices(const BcReport *self, size_t *count)
+{
+    *count = self->notices->len;
+    return (const BcNotice *)self->notices->data;
+}
+
+const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count)
+{
+    *count = self->counters->len;
+    return (const BcCounterRow *)self->counters->data;
+}
+
+const BcLossRow *bc_report_losses(const BcReport *self, size_t *count)
+{
+    *count = self->losses->len;
+    return (const BcLossRow *)self->losses->data;
+}

@@ -1,0 +1,118 @@
+/* What the files of common/model share. Everything here is set while opening and then left alone,
+ * but for the cache and `has_late_damage`. */
+#pragma once
+
+#include "common/base/intern.h"
+#include "common/format/reader.h"
+#include "common/model/history.h"
+#include "common/model/id-map.h"
+#include "common/model/stacks.h"
+
+typedef struct {
+    BcIdMap *strings; /* to places in BcCode's `strings` */
+    BcIdMap *frames;
+    BcIdMap *stacks;
+} BcEpoch;
+
+typedef struct {
+    BcSpan span;
+    uint32_t epoch;
+    bool is_blind;
+    bool lost_states;
+    uint64_t n_rows; /* by its summary */
+
+    /* NULL where there is none, or it is known to be damaged. */
+    const BcIndexRow *states;
+    const BcIndexRow *samples;
+    const BcIndexRow *waits;
+    const BcIndexRow *last_waits; /* of an empty window that ends the capture */
+    const BcIndexRow *summary;
+} BcWindow;
+
+typedef struct BcCache BcCache;
+typedef struct BcCode BcCode;
+
+struct BcReport {
+    gatomicrefcount references;
+    BcReader *reader;
+    GStringChunk *texts;
+    GHashTable *epochs; /* BcEpoch, by number */
+    uint32_t damaged_chunks;
+    int has_late_damage;
+
+    BcReportInfo info;
+    GHashTable *properties;
+    GArray *notes; /* BcNotice */
+    GArray *notices;
+    GArray *counters;
+    GArray *losses;
+    GHashTable *note_places;    /* by text, plus one */
+    GHashTable *counter_places; /* by name, plus one */
+
+    GArray *processes;
+    GArray *threads;
+    GHashTable *process_places; /* by id, plus one */
+    GHashTable *thread_places;  /* by id, plus one */
+    uint32_t *threads_by_process;
+
+    BcCode *code;
+    BcIntern *stack_keys; /* only while opening */
+    GArray *stacks;
+
+    GArray *windows;
+    GArray *thread_histories;
+    GArray *cpu_histories;
+    BcCache *cache;
+};
+
+/* report.c */
+
+/* Safe text that lasts as long as the report. Equal text has the same address. */
+const char *bc_report_keep_text(BcReport *self, const char *bytes);
+
+/* Returns the element of `rows` that `places` has for `key`, after adding `blank` if need be. */
+uint32_t bc_report_place_for(GHashTable *places, const void *key, GArray *rows, const void *blank);
+
+/* Fails once the report holds more definitions than a file of its size can honestly have. */
+bool bc_report_check_size(const BcReport *self, GError **error);
+
+/* Each *_load() below takes one chunk's payload, and returns false if it is malformed. */
+
+/* facts.c: properties, counters, losses and notices. */
+void bc_facts_init(BcReport *self);
+void bc_facts_clear(BcReport *self);
+bool bc_facts_load(BcReport *self, GBytes *payload);
+void bc_facts_finish(BcReport *self, size_t n_recorded_losses);
+
+/* tasks.c: processes and threads. */
+void bc_tasks_init(BcReport *self);
+void bc_tasks_clear(BcReport *self);
+bool bc_tasks_load(BcReport *self, GBytes *payload);
+uint32_t bc_tasks_add_thread(BcReport *self, uint32_t id); /* [unknown], until it is defined */
+uint32_t bc_tasks_find_thread(const BcReport *self, uint32_t id);
+void bc_tasks_finish(BcReport *self);
+
+/* code.c: modules, frames, names and functions. Frame 0 is the unknown one. */
+BcCode *bc_code_new(void);
+void bc_code_free(BcCode *self);
+bool bc_code_load_definitions(BcReport *self, BcEpoch *epoch, GBytes *payload);
+bool bc_code_load_names(BcReport *self, BcEpoch *epoch, GBytes *payload);
+size_t bc_code_count_rows(const BcCode *self);
+void bc_code_finish(BcReport *self);
+
+/* stacks.c */
+void bc_stacks_init(BcReport *self);
+bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload);
+
+/* summaries.c: finds the windows and makes the histories. */
+bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **error);
+
+/* events.c: rows that are checked but still have the file's ids. NULL or false on damage. */
+GArray *bc_events_decode_samples(const BcReport *self, const BcWindow *window);
+bool bc_events_decode_states(const BcReport *self, const BcWindow *window, GArray **openings,
+                             GArray **changes);
+
+static inline BcWindow *bc_report_window_at(const BcReport *self, size_t index)
+{
+    return &g_array_index(self->windows, BcWindow, index);
+}

@@ -1,0 +1,184 @@
+#include "common/base/error.h"
+#include "common/base/safe-text.h"
+#include "common/model/cache.h"
+#include "common/model/report-private.h"
+
+/* Compression lets a small forged file define millions of rows. Real ones need a byte or more for
+ * each, so this refuses only those. */
+#define FREE_DEFINITIONS (1U << 20)
+#define DEFINITIONS_PER_BYTE 8
+
+const char *bc_report_keep_text(BcReport *self, const char *bytes)
+{
+    g_autofree char *safe = bc_safe_text(bytes);
+    return g_string_chunk_insert_const(self->texts, safe);
+}
+
+uint32_t bc_report_place_for(GHashTable *places, const void *key, GArray *rows, const void *blank)
+{
+    uint32_t place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
+    if (!place) {
+        place = g_array_append_vals(rows, blank, 1)->len;
+        g_hash_table_insert(places, (void *)key, GUINT_TO_POINTER(place));
+    }
+    return place - 1;
+}
+
+bool bc_report_check_size(const BcReport *self, GError **error)
+{
+    const uint64_t n_rows = (uint64_t)self->processes->len + self->threads->len +
+                            self->stacks->len + self->losses->len + bc_code_count_rows(self->code);
+    const uint64_t file_bytes = bc_reader_layout(self->reader)->file_bytes;
+    return n_rows <= MIN(FREE_DEFINITIONS + DEFINITIONS_PER_BYTE * file_bytes, 1U << 27) ||
+           bc_fail(error, BC_ERROR_DAMAGED,
+                   "it defines more threads, frames and stacks than a report of its size can\n"
+                   "  record it again, for a shorter time");
+}
+
+static void free_epoch(void *data)
+{
+    BcEpoch *epoch = data;
+    bc_id_map_free(epoch->strings);
+    bc_id_map_free(epoch->frames);
+    bc_id_map_free(epoch->stacks);
+    g_free(epoch);
+}
+
+static BcEpoch *epoch_for(BcReport *self, uint32_t number)
+{
+    BcEpoch *epoch = g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(number));
+    if (!epoch) {
+        epoch = g_new(BcEpoch, 1);
+        *epoch = (BcEpoch){bc_id_map_new(), bc_id_map_new(), bc_id_map_new()};
+        g_hash_table_insert(self->epochs, GUINT_TO_POINTER(number), epoch);
+    }
+    return epoch;
+}
+
+static bool load_payload(BcReport *self, const BcIndexRow *chunk, GBytes *payload)
+{
+    BcEpoch *epoch = epoch_for(self, chunk->epoch);
+    if (chunk->type == BC_CHUNK_INFO)
+        return bc_facts_load(self, payload);
+    if (chunk->type == BC_CHUNK_NAMES)
+        return bc_code_load_names(self, epoch, payload);
+    return bc_tasks_load(self, payload) && bc_code_load_definitions(self, epoch, payload) &&
+           bc_stacks_load(self, epoch, payload);
+}
+
+static bool load_chunk(BcReport *self, const BcIndexRow *chunk, GError **error)
+{
+    if (chunk->type < BC_CHUNK_INFO || chunk->type > BC_CHUNK_END)
+        return !(chunk->flags & BC_CHUNK_MUST_UNDERSTAND) ||
+               bc_fail(error, BC_ERROR_NEWER,
+                       "it holds essential data of a kind that this release does not know "
+                       "(chunk type %u)\n  open it with a newer bpfcollect",
+                       chunk->type);
+    if (chunk->type > BC_CHUNK_NAMES)
+        return true;
+
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) payload = bc_reader_read(self->reader, chunk, &failure);
+    if (g_error_matches(failure, BC_ERROR, BC_ERROR_NEWER)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (!payload || !load_payload(self, chunk, payload))
+        self->damaged_chunks++;
+    return bc_report_check_size(self, error);
+}
+
+static bool check_has_windows(const BcReport *self, GError **error)
+{
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    if (self->windows->len || self->info.complete)
+        return true;
+    if (layout->is_closed || layout->damaged_places)
+        return bc_fail(error, BC_ERROR_DAMAGED,
+                       "it is damaged, and none of its events can be read\n"
+                       "  copy or record it again");
+    return bc_fail(error, BC_ERROR_CUT,
+                   "it is cut short before its first events\n  copy or record it again");
+}
+
+static bool load(BcReport *self, const char *path, const BcReportOptions *options, GError **error)
+{
+    self->reader = bc_reader_open(path, options->progress, error);
+    if (!self->reader)
+        return false;
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    for (size_t i = 0; i < layout->n_chunks; i++) {
+        if (!bc_progress_step(options->progress, i, 2 * layout->n_chunks))
+            return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
+        if (!load_chunk(self, &layout->chunks[i], error))
+            return false;
+    }
+    g_clear_pointer(&self->stack_keys, bc_intern_free);
+    bc_code_finish(self);
+
+    const size_t n_recorded_losses = self->losses->len;
+    if (!bc_summaries_load(self, options, error))
+        return false;
+    bc_tasks_finish(self);
+    bc_facts_finish(self, n_recorded_losses);
+    self->cache = bc_cache_new(self, options->cache_bytes);
+    return check_has_windows(self, error);
+}
+
+static GArray *new_histories(void)
+{
+    GArray *histories = g_array_new(false, false, sizeof(BcHistory));
+    g_array_set_clear_func(histories, (GDestroyNotify)bc_history_clear);
+    return histories;
+}
+
+BcReport *bc_report_open(const char *path, const BcReportOptions *options, GError **error)
+{
+    g_autoptr(BcReport) self = g_new0(BcReport, 1);
+    g_atomic_ref_count_init(&self->references);
+    self->texts = g_string_chunk_new(1 << 16);
+    self->epochs = g_hash_table_new_full(NULL, NULL, NULL, free_epoch);
+    self->code = bc_code_new();
+    self->windows = g_array_new(false, true, sizeof(BcWindow));
+    self->thread_histories = new_histories();
+    self->cpu_histories = new_histories();
+    bc_facts_init(self);
+    bc_tasks_init(self);
+    bc_stacks_init(self);
+
+    if (load(self, path, options ?: &(BcReportOptions){0}, error))
+        return g_steal_pointer(&self);
+    g_autofree char *name = bc_safe_text(g_str_equal(path, "-") ? "standard input" : path);
+    g_prefix_error(error, "cannot open %s: ", name);
+    return NULL;
+}
+
+BcReport *bc_report_ref(BcReport *self)
+{
+    g_atomic_ref_count_inc(&self->references);
+    return self;
+}
+
+void bc_report_unref(BcReport *self)
+{
+    if (!g_atomic_ref_count_dec(&self->references))
+        return;
+    g_clear_pointer(&self->cache, bc_cache_free);
+    g_clear_pointer(&self->reader, bc_reader_free);
+    g_clear_pointer(&self->stack_keys, bc_intern_free);
+    bc_facts_clear(self);
+    bc_tasks_clear(self);
+    bc_code_free(self->code);
+    g_array_unref(self->stacks);
+    g_array_unref(self->windows);
+    g_array_unref(self->thread_histories);
+    g_array_unref(self->cpu_histories);
+    g_hash_table_unref(self->epochs);
+    g_string_chunk_free(self->texts);
+    g_free(self);
+}
+
+const BcReportInfo *bc_report_info(const BcReport *self)
+{
+    return &self->info;
+}

@@ -1,0 +1,324 @@
+/* Finds a report's windows, and turns their summaries into a history for each thread and CPU.
+ *
+ * Where a chunk is lost, the others of its window make up for what they can. Without a summary it
+ * is worked out again. Without states, the summary's threads are unknown for that window only.
+ * Without both the window is blind: every live thread is unknown until it is next heard of. */
+#include "common/base/error.h"
+#include "common/format/schema.h"
+#include "common/format/summary.h"
+#include "common/model/report-private.h"
+#include "common/model/search.h"
+
+#define ALWAYS_VERIFY_BYTES (64U << 20)
+
+typedef struct {
+    BcReport *report;
+    bool verify;
+    GArray *blind_spans;
+    GArray *threads; /* the window's BcThreadTotalRow */
+    GArray *cpus;    /* the window's BcCpuTotalRow */
+} Loader;
+
+static BcWindow *last_window(const BcReport *self)
+{
+    return self->windows->len ? bc_report_window_at(self, self->windows->len - 1) : NULL;
+}
+
+static BcWindow *add_window(BcReport *self, BcSpan span, uint32_t epoch)
+{
+    g_array_append_vals(self->windows, &(BcWindow){span, epoch}, 1);
+    return last_window(self);
+}
+
+/* Returns NULL for a chunk that goes back in time. */
+static BcWindow *window_for(BcReport *self, const BcIndexRow *chunk)
+{
+    BcWindow *last = last_window(self);
+    if (last && bc_span_equal(last->span, chunk->span) && last->epoch == chunk->epoch)
+        return last;
+
+    /* A report whose first epochs were dropped starts later than 0. */
+    const int64_t first_ns = chunk->epoch ? chunk->span.start_ns : 0;
+    const int64_t end_ns = last ? last->span.end_ns : first_ns;
+    if (chunk->span.start_ns < end_ns)
+        return NULL;
+    if (chunk->span.start_ns > end_ns)
+        add_window(self, (BcSpan){end_ns, chunk->span.start_ns}, last ? last->epoch : 0);
+    return add_window(self, chunk->span, chunk->epoch);
+}
+
+static void place_chunk(BcReport *self, const BcIndexRow *chunk)
+{
+    if (!bc_span_length_ns(chunk->span)) {
+        if (chunk->type == BC_CHUNK_WAITS && last_window(self) &&
+            last_window(self)->span.end_ns == chunk->span.end_ns)
+            last_window(self)->last_waits = chunk;
+        return;
+    }
+    BcWindow *window = window_for(self, chunk);
+    if (!window)
+        self->damaged_chunks++;
+    else if (chunk->type == BC_CHUNK_STATES)
+        window->states = chunk;
+    else if (chunk->type == BC_CHUNK_SAMPLES)
+        window->samples = chunk;
+    else if (chunk->type == BC_CHUNK_WAITS)
+        window->waits = chunk;
+    else
+        window->summary = chunk;
+}
+
+static void find_windows(BcReport *self)
+{
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    for (size_t i = 0; i < layout->n_chunks; i++)
+        if (layout->chunks[i].type >= BC_CHUNK_STATES && layout->chunks[i].type <= BC_CHUNK_SUMMARY)
+            place_chunk(self, &layout->chunks[i]);
+
+    /* Cut off before its samples, a window would show threads that run and are never sampled. */
+    const BcWindow *last = last_window(self);
+    if (last && !layout->is_closed && !last->samples && !last->waits && !last->summary)
+        g_array_set_size(self->windows, self->windows->len - 1);
+    if (self->windows->len)
+        self->info.span =
+            (BcSpan){bc_report_window_at(self, 0)->span.start_ns, last_window(self)->span.end_ns};
+}
+
+static void discard(BcReport *self, const BcIndexRow **chunk)
+{
+    self->damaged_chunks += *chunk != NULL;
+    *chunk = NULL;
+}
+
+static bool verify_window(BcReport *self, BcWindow *window, GError **error)
+{
+    const BcIndexRow **chunks[] = {&window->states, &window->samples, &window->waits,
+                                   &window->last_waits};
+    for (size_t i = 0; i < G_N_ELEMENTS(chunks); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (!*chunks[i] || bc_reader_verify(self->reader, *chunks[i], &failure))
+            continue;
+        if (failure->code == BC_ERROR_NEWER) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        discard(self, chunks[i]);
+    }
+    return true;
+}
+
+static bool total_is_sound(const BcThreadTotalRow *total, int64_t left_ns)
+{
+    for (size_t state = 0; state < BC_N_STATES; state++) {
+        if (total->state_ns[state] < 0 || total->state_ns[state] > left_ns)
+            return false;
+        left_ns -= total->state_ns[state];
+    }
+    return !left_ns && total->opening_state < BC_N_STATES && total->closing_state < BC_N_STATES;
+}
+
+static void drop_totals(Loader *self)
+{
+    g_clear_pointer(&self->threads, g_array_unref);
+    g_clear_pointer(&self->cpus, g_array_unref);
+}
+
+static bool read_summary(Loader *self, const BcWindow *window)
+{
+    g_autoptr(GBytes) payload =
+        window->summary ? bc_reader_read(self->report->reader, window->summary, NULL) : NULL;
+    if (!payload)
+        return false;
+    self->threads = bc_table_decode(&bc_table_thread_totals, payload, NULL);
+    self->cpus = bc_table_decode(&bc_table_cpu_totals, payload, NULL);
+    if (!self->threads || !self->cpus)
+        return false;
+    for (size_t i = 0; i < self->threads->len; i++)
+        if (!total_is_sound(&g_array_index(self->threads, BcThreadTotalRow, i),
+                            bc_span_length_ns(window->span)))
+            return false;
+    return true;
+}
+
+static void add_loss(BcReport *self, const BcWindow *window, uint64_t events)
+{
+    g_array_append_vals(self->losses, &(BcLossRow){BC_CPU_NONE, window->span, events}, 1);
+}
+
+static void rebuild_summary(Loader *self, BcWindow *window)
+{
+    BcReport *report = self->report;
+    discard(report, &window->summary);
+    g_autoptr(GArray) openings = NULL;
+    g_autoptr(GArray) changes = NULL;
+    if (!bc_events_decode_states(report, window, &openings, &changes))
+        discard(report, &window->states);
+    g_autoptr(GArray) samples = bc_events_decode_samples(report, window);
+    const bool lost_samples = !samples;
+    if (lost_samples) {
+        discard(report, &window->samples);
+        samples = bc_table_new_rows(&bc_table_samples);
+    }
+
+    window->is_blind = window->lost_states = !window->states;
+    if (window->is_blind || lost_samples)
+        add_loss(report, window, 0);
+    drop_totals(self);
+    self->threads = bc_table_new_rows(&bc_table_thread_totals);
+    self->cpus = bc_table_new_rows(&bc_table_cpu_totals);
+    bc_summary_compute(&(BcWindowRows){window->span, openings, changes, samples}, self->threads,
+                       self->cpus);
+}
+
+/* Takes out of the totals what the events can no longer show, so that all views agree. */
+static void forget_lost_events(Loader *self, BcWindow *window)
+{
+    window->lost_states = !window->states && self->threads->len;
+    uint64_t lost = 0;
+    for (size_t i = 0; i < self->threads->len; i++) {
+        BcThreadTotalRow *total = &g_array_index(self->threads, BcThreadTotalRow, i);
+        if (!window->samples) {
+            lost += total->samples;
+            total->samples = 0;
+        }
+        if (!window->states) {
+            lost += total->changes;
+            *total = (BcThreadTotalRow){
+                total->thread, total->closing_state,
+                .state_ns[BC_STATE_UNKNOWN] = bc_span_length_ns(window->span),
+                .samples = total->samples, .opening_state = total->opening_state};
+        }
+    }
+    for (size_t i = 0; i < self->cpus->len; i++) {
+        BcCpuTotalRow *total = &g_array_index(self->cpus, BcCpuTotalRow, i);
+        total->samples = window->samples ? total->samples : 0;
+        total->busy_ns = window->states ? total->busy_ns : 0;
+    }
+    if (lost || window->lost_states)
+        add_loss(self->report, window, lost);
+}
+
+static BcHistory *history_for(GArray *histories, uint32_t index)
+{
+    while (histories->len <= index) {
+        BcHistory history;
+        bc_history_init(&history);
+        g_array_append_val(histories, history);
+    }
+    return &g_array_index(histories, BcHistory, index);
+}
+
+static void append_stay(BcHistory *history, BcSpan span, BcState state)
+{
+    BcHistoryEntry entry = {span, .opening_state = state, .closing_state = state,
+                            .thread = BC_NO_INDEX};
+    entry.tally.state_ns[state] = bc_span_length_ns(span);
+    bc_history_append(history, &entry);
+}
+
+/* Covers the blind windows since the thread was last heard of. It is now in `state`, and as later
+ * windows did not mention it, it has been since the last of them. */
+static void cover_blind_windows(const Loader *self, BcHistory *history, BcState state)
+{
+    const BcSpan *spans = (const BcSpan *)self->blind_spans->data;
+    const size_t count = self->blind_spans->len;
+    if (!count || spans[count - 1].end_ns <= history->end.time_ns ||
+        (history->end.state == BC_STATE_ABSENT && state == BC_STATE_ABSENT))
+        return;
+    const size_t first = BC_COUNT_UP_TO(spans, count, end_ns, history->end.time_ns);
+    const int64_t end_ns = spans[count - 1].end_ns;
+    append_stay(history, (BcSpan){spans[first].start_ns, end_ns}, BC_STATE_UNKNOWN);
+    append_stay(history, (BcSpan){end_ns, end_ns}, state);
+}
+
+static void add_thread_total(Loader *self, BcWindow *window, const BcThreadTotalRow *total)
+{
+    BcReport *report = self->report;
+    BcHistory *history =
+        history_for(report->thread_histories, bc_tasks_add_thread(report, total->thread));
+    if (history->end.time_ns > window->span.start_ns)
+        return;
+    cover_blind_windows(self, history, total->opening_state);
+
+    BcHistoryEntry entry = {
+        .span = window->span,
+        .tally.samples = total->samples,
+        .tally.voluntary_switches = total->voluntary_switches,
+        .tally.involuntary_switches = total->involuntary_switches,
+        .opening_state = window->lost_states ? BC_STATE_UNKNOWN : total->opening_state,
+        .closing_state = window->lost_states ? BC_STATE_UNKNOWN : total->closing_state,
+        .has_changes = total->changes,
+        .thread = BC_NO_INDEX,
+    };
+    for (size_t state = 0; state < BC_N_STATES; state++)
+        entry.tally.state_ns[state] = total->state_ns[state];
+    bc_history_append(history, &entry);
+    if (window->lost_states)
+        append_stay(history, (BcSpan){window->span.end_ns, window->span.end_ns},
+                    total->closing_state);
+
+    report->info.samples += total->samples;
+    report->info.switches += (uint64_t)total->voluntary_switches + total->involuntary_switches;
+    window->n_rows += 1 + (uint64_t)total->samples + total->changes;
+}
+
+static void add_cpu_total(BcReport *self, const BcWindow *window, const BcCpuTotalRow *total)
+{
+    if (total->cpu >= BC_MAX_CPUS)
+        return;
+    BcHistory *history = history_for(self->cpu_histories, total->cpu);
+    const int64_t length_ns = bc_span_length_ns(window->span);
+    const int64_t busy_ns = CLAMP(total->busy_ns, 0, length_ns);
+    const BcHistoryEntry entry = {
+        .span = window->span,
+        .tally.state_ns = {[BC_STATE_RUNNING] = busy_ns, [BC_STATE_ABSENT] = length_ns - busy_ns},
+        .tally.samples = total->samples,
+        .opening_state = BC_STATE_ABSENT,
+        .closing_state = BC_STATE_ABSENT,
+        .has_changes = busy_ns,
+        .thread = busy_ns ? bc_tasks_find_thread(self, total->longest_thread) : BC_NO_INDEX,
+    };
+    if (history->end.time_ns <= window->span.start_ns)
+        bc_history_append(history, &entry);
+}
+
+static bool load_window(Loader *self, BcWindow *window, GError **error)
+{
+    if (self->verify && !verify_window(self->report, window, error))
+        return false;
+    if (!read_summary(self, window))
+        rebuild_summary(self, window);
+    else if (!window->states || !window->samples)
+        forget_lost_events(self, window);
+
+    for (size_t i = 0; i < self->threads->len; i++)
+        add_thread_total(self, window, &g_array_index(self->threads, BcThreadTotalRow, i));
+    for (size_t i = 0; i < self->cpus->len; i++)
+        add_cpu_total(self->report, window, &g_array_index(self->cpus, BcCpuTotalRow, i));
+    if (window->is_blind)
+        g_array_append_val(self->blind_spans, window->span);
+    drop_totals(self);
+    return bc_report_check_size(self->report, error);
+}
+
+bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **error)
+{
+    find_windows(self);
+    g_autoptr(GArray) blind_spans = g_array_new(false, false, sizeof(BcSpan));
+    const bool is_small = bc_reader_layout(self->reader)->file_bytes <= ALWAYS_VERIFY_BYTES;
+    Loader loader = {self, options->verify || is_small, blind_spans};
+
+    const size_t n_windows = self->windows->len;
+    for (size_t i = 0; i < n_windows; i++) {
+        if (!bc_progress_step(options->progress, n_windows + i, 2 * n_windows))
+            return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
+        if (!load_window(&loader, bc_report_window_at(self, i), error))
+            return false;
+    }
+    for (uint32_t thread = 0; thread < self->threads->len; thread++) {
+        BcHistory *history = history_for(self->thread_histories, thread);
+        if (history->end.state != BC_STATE_ABSENT)
+            cover_blind_windows(&loader, history, BC_STATE_UNKNOWN);
+    }
+    return true;
+}
