@@ -1,0 +1,68 @@
+# Each part may use those listed before it.
+gui_sources = files(
+  'base/job.c',
+  'base/key.c',
+  'base/palette.c',
+  'base/widgets.c',
+
+  'state/subject.c',
+  'state/ticks.c',
+  'state/view-state.c',
+
+  'timeline/canvas.c',
+  'timeline/keys.c',
+  'timeline/labels.c',
+  'timeline/legend.c',
+  'timeline/marks.c',
+  'timeline/mouse.c',
+  'timeline/plot.c',
+  'timeline/raster.c',
+  'timeline/row-list.c',
+  'timeline/ruler.c',
+  'timeline/scene.c',
+  'timeline/state-style.c',
+  'timeline/timeline-pane.c',
+  'timeline/tooltip.c',
+
+  'analysis/analysis-pane.c',
+  'analysis/call-columns.c',
+  'analysis/call-model.c',
+  'analysis/call-table.c',
+  'analysis/share-cell.c',
+  'analysis/top-down.c',
+
+  'app/actions.c',
+  'app/arguments.c',
+  'app/desktop.c',
+  'app/drop.c',
+  'app/header.c',
+  'app/message-bar.c',
+  'app/page.c',
+  'app/recent.c',
+  'app/screenshot.c',
+  'app/welcome.c',
+  'app/window.c',
+)
+
+gnome = import('gnome')
+gui_sources += gnome.compile_resources('resources', 'data/resources.xml',
+  source_dir: 'data',
+  c_name: 'bc',
+  extra_args: '--manual-register',
+)
+
+gtk_dep = dependency('gtk+-3.0', version: '>= 3.24')
+gui_deps = [common_dep, gtk_dep]
+
+# A library, so that tests can put the real window in their own process and read its widgets.
+gui_lib = static_library('gui', gui_sources, dependencies: gui_deps)
+gui_dep = declare_dependency(link_with: gui_lib, dependencies: gui_deps)
+
+bpfcollect_ui = executable('bpfcollect-ui', 'app/main.c', dependencies: gui_dep, install: true)
+
+datadir = get_option('datadir')
+install_data('data/bpfcollect-ui.desktop', install_dir: datadir / 'applications')
+install_data('data/bpfcollect-ui.svg', install_dir: datadir / 'icons/hicolor/scalable/apps')
+install_data('data/bpfcollect-mime.xml', install_dir: datadir / 'mime/packages',
+  rename: 'bpfcollect.xml',
+)

@@ -1,0 +1,198 @@
+#include "gui/analysis/call-model.h"
+
+#define ROOT 0
+#define COOLEST_HOT_SHARE 0.05
+
+struct _BcCallModel {
+    GObject parent;
+    BcReport *report;
+    BcCallTree *tree;
+    const BcCallNode *nodes;
+};
+
+static void tree_model_init(GtkTreeModelIface *iface);
+
+G_DEFINE_TYPE_WITH_CODE(BcCallModel, bc_call_model, G_TYPE_OBJECT,
+                        G_IMPLEMENT_INTERFACE(GTK_TYPE_TREE_MODEL, tree_model_init))
+
+/* An iterator holds a node's index, and no iterator stands for the root. */
+static uint32_t index_of(const GtkTreeIter *iter)
+{
+    return iter ? GPOINTER_TO_UINT(iter->user_data) : ROOT;
+}
+
+static gboolean point_at(GtkTreeIter *iter, uint32_t index)
+{
+    *iter = (GtkTreeIter){.stamp = index != ROOT, .user_data = GUINT_TO_POINTER(index)};
+    return index != ROOT;
+}
+
+static const BcCallNode *node_at(GtkTreeModel *model, uint32_t index)
+{
+    return &BC_CALL_MODEL(model)->nodes[index];
+}
+
+/* ROOT where there is none. */
+static uint32_t nth_child(GtkTreeModel *model, uint32_t parent, int64_t n)
+{
+    const BcCallNode *node = node_at(model, parent);
+    return n >= 0 && n < node->n_children ? node->first_child + (uint32_t)n : ROOT;
+}
+
+static int place_among_siblings(GtkTreeModel *model, uint32_t index)
+{
+    return (int)(index - node_at(model, node_at(model, index)->parent)->first_child);
+}
+
+static GtkTreeModelFlags get_flags(GtkTreeModel *model)
+{
+    return GTK_TREE_MODEL_ITERS_PERSIST;
+}
+
+static int get_n_columns(GtkTreeModel *model)
+{
+    return BC_N_CALL_COLUMNS;
+}
+
+static GType get_column_type(GtkTreeModel *model, int column)
+{
+    return column < BC_CALL_COLUMN_TOTAL ? G_TYPE_STRING : G_TYPE_UINT64;
+}
+
+static gboolean get_iter(GtkTreeModel *model, GtkTreeIter *iter, GtkTreePath *path)
+{
+    int depth;
+    const int *places = gtk_tree_path_get_indices_with_depth(path, &depth);
+    uint32_t index = ROOT;
+    for (int i = 0; i < depth && (i == 0 || index != ROOT); i++)
+        index = nth_child(model, index, places[i]);
+    return point_at(iter, index);
+}
+
+static GtkTreePath *get_path(GtkTreeModel *model, GtkTreeIter *iter)
+{
+    GtkTreePath *path = gtk_tree_path_new();
+    for (uint32_t index = index_of(iter); index != ROOT; index = node_at(model, index)->parent)
+        gtk_tree_path_prepend_index(path, place_among_siblings(model, index));
+    return path;
+}
+
+static void get_value(GtkTreeModel *model, GtkTreeIter *iter, int column, GValue *value)
+{
+    const BcCallNode *node = node_at(model, index_of(iter));
+    const BcFunction *function = bc_call_model_function(BC_CALL_MODEL(model), iter);
+    g_value_init(value, get_column_type(model, column));
+    if (G_VALUE_HOLDS_STRING(value))
+        g_value_set_static_string(value, column == BC_CALL_COLUMN_FUNCTION ? function->name
+                                                                           : function->module);
+    else
+        g_value_set_uint64(value, column == BC_CALL_COLUMN_TOTAL ? node->total : node->self);
+}
+
+static gboolean iter_next(GtkTreeModel *model, GtkTreeIter *iter)
+{
+    const uint32_t index = index_of(iter);
+    return point_at(iter, nth_child(model, node_at(model, index)->parent,
+                                    place_among_siblings(model, index) + 1));
+}
+
+static gboolean iter_nth_child(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *parent, int n)
+{
+    return point_at(iter, nth_child(model, index_of(parent), n));
+}
+
+static gboolean iter_children(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *parent)
+{
+    return iter_nth_child(model, iter, parent, 0);
+}
+
+static int iter_n_children(GtkTreeModel *model, GtkTreeIter *iter)
+{
+    return (int)node_at(model, index_of(iter))->n_children;
+}
+
+static gboolean iter_has_child(GtkTreeModel *model, GtkTreeIter *iter)
+{
+    return iter_n_children(model, iter) > 0;
+}
+
+static gboolean iter_parent(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *child)
+{
+    return point_at(iter, node_at(model, index_of(child))->parent);
+}
+
+static void tree_model_init(GtkTreeModelIface *iface)
+{
+    iface->get_flags = get_flags;
+    iface->get_n_columns = get_n_columns;
+    iface->get_column_type = get_column_type;
+    iface->get_iter = get_iter;
+    iface->get_path = get_path;
+    iface->get_value = get_value;
+    iface->iter_next = iter_next;
+    iface->iter_children = iter_children;
+    iface->iter_has_child = iter_has_child;
+    iface->iter_n_children = iter_n_children;
+    iface->iter_nth_child = iter_nth_child;
+    iface->iter_parent = iter_parent;
+}
+
+static void finalize(GObject *object)
+{
+    BcCallModel *self = BC_CALL_MODEL(object);
+    bc_call_tree_free(self->tree);
+    bc_report_unref(self->report);
+    G_OBJECT_CLASS(bc_call_model_parent_class)->finalize(object);
+}
+
+static void bc_call_model_class_init(BcCallModelClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+}
+
+static void bc_call_model_init(BcCallModel *self)
+{
+}
+
+BcCallModel *bc_call_model_new(BcReport *report, BcCallTree *tree)
+{
+    size_t count;
+    BcCallModel *self = g_object_new(BC_TYPE_CALL_MODEL, NULL);
+    self->report = bc_report_ref(report);
+    self->tree = tree;
+    self->nodes = bc_call_tree_nodes(tree, &count);
+    return self;
+}
+
+uint64_t bc_call_model_samples(BcCallModel *self)
+{
+    return self->nodes[ROOT].total;
+}
+
+const BcCallNode *bc_call_model_node(BcCallModel *self, const GtkTreeIter *iter)
+{
+    return &self->nodes[index_of(iter)];
+}
+
+const BcFunction *bc_call_model_function(BcCallModel *self, const GtkTreeIter *iter)
+{
+    size_t count;
+    return &bc_report_functions(self->report, &count)[bc_call_model_node(self, iter)->function];
+}
+
+GtkTreePath *bc_call_model_hot_path(BcCallModel *self)
+{
+    if (!self->nodes[ROOT].n_children)
+        return NULL;
+
+    const double coolest = COOLEST_HOT_SHARE * (double)bc_call_model_samples(self);
+    GtkTreePath *path = gtk_tree_path_new_first();
+    for (const BcCallNode *node = &self->nodes[self->nodes[ROOT].first_child]; node->n_children;) {
+        const BcCallNode *heaviest = &self->nodes[node->first_child];
+        if (heaviest->total < node->self || (double)heaviest->total < coolest)
+            break;
+        gtk_tree_path_down(path);
+        node = heaviest;
+    }
+    return path;
+}

@@ -1,0 +1,16 @@
+/* The viewer's command line. Reading it needs no display. */
+#pragma once
+
+#include "common/base/span.h"
+
+typedef struct {
+    char **files;     /* never NULL once parsed */
+    char *screenshot; /* or NULL */
+    BcSpan range;     /* has no length where none was given */
+    gboolean version;
+} BcArguments;
+
+/* For --help, this prints the help and exits. */
+bool bc_arguments_parse(BcArguments *self, char **argv, GError **error);
+void bc_arguments_clear(BcArguments *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcArguments, bc_arguments_clear)

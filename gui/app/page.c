@@ -1,0 +1,264 @@
+#include "gui/app/page.h"
+
+#include "gui/analysis/analysis-pane.h"
+#include "gui/app/message-bar.h"
+#include "gui/base/job.h"
+#include "gui/base/widgets.h"
+#include "gui/timeline/timeline-pane.h"
+
+#include <sys/stat.h>
+
+#define LEAST_TIMELINE_HEIGHT 195
+#define LEAST_ANALYSIS_HEIGHT 130
+#define PROGRESS_INTERVAL_MS 50
+
+struct _BcPage {
+    GtkBox parent;
+    char *path;
+    char *name;
+    char *identity; /* NULL where the file is not there */
+    BcSpan first_range;
+
+    BcJob *job;
+    GtkWidget *progress;
+    guint progress_timer;
+
+    BcReport *report;
+    BcViewState *state;
+    BcCanvas *canvas;
+    BcAnalysisPane *analysis;
+    GtkWidget *notices;
+    guint damage_timer;
+};
+
+G_DEFINE_TYPE(BcPage, bc_page, GTK_TYPE_BOX)
+
+static guint loaded, failed;
+
+/* Showing the report */
+
+/* Until the user moves it, GtkPaned divides its room as the panes' least heights: 60 to 40. */
+static GtkWidget *divider_new(GtkWidget *upper, GtkWidget *lower)
+{
+    GtkWidget *divider = gtk_paned_new(GTK_ORIENTATION_VERTICAL);
+    gtk_widget_set_size_request(upper, -1, LEAST_TIMELINE_HEIGHT);
+    gtk_widget_set_size_request(lower, -1, LEAST_ANALYSIS_HEIGHT);
+    gtk_paned_pack1(GTK_PANED(divider), upper, TRUE, FALSE);
+    gtk_paned_pack2(GTK_PANED(divider), lower, TRUE, FALSE);
+    return divider;
+}
+
+static GtkWidget *notices_new(const BcReport *report)
+{
+    size_t count;
+    const BcNotice *notices = bc_report_notices(report, &count);
+    GtkWidget *bar = bc_message_bar_new(GTK_MESSAGE_WARNING, "Notices");
+    for (size_t i = 0; i < count; i++)
+        bc_message_bar_add(bar, notices[i].text, notices[i].fix);
+    return bar;
+}
+
+/* Any worker may be the one that finds the file changed or damaged, and none of them can signal. */
+static gboolean look_for_damage(void *data)
+{
+    BcPage *self = data;
+    const BcNotice *notice = bc_report_late_notice(self->report);
+    if (!notice)
+        return G_SOURCE_CONTINUE;
+    bc_message_bar_add(self->notices, notice->text, notice->fix);
+    self->damage_timer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void show_report(BcPage *self)
+{
+    GtkWidget *box = GTK_WIDGET(self);
+    self->state = bc_view_state_new(bc_report_info(self->report)->span);
+    bc_view_state_select_range(self->state, self->first_range);
+    self->canvas = BC_CANVAS(bc_canvas_new(self->report, self->state));
+    self->analysis = BC_ANALYSIS_PANE(bc_analysis_pane_new(self->report, self->state));
+
+    bc_container_clear(box);
+    self->notices = bc_box_add(box, notices_new(self->report));
+    self->damage_timer = g_timeout_add_seconds(1, look_for_damage, self);
+    bc_box_fill(box, divider_new(bc_timeline_pane_new(self->canvas), GTK_WIDGET(self->analysis)));
+    gtk_widget_show_all(box);
+}
+
+static void check_first_range(BcPage *self)
+{
+    if (!bc_span_length_ns(self->first_range) || bc_view_state_has_selection(self->state))
+        return;
+    g_autofree char *message =
+        g_strdup_printf("cannot select the range: it starts at %s, but %s ends at %s\n"
+                        "  give --range in seconds from the start of the capture",
+                        bc_quantity_duration(self->first_range.start_ns).text, self->name,
+                        bc_quantity_duration(bc_report_info(self->report)->span.end_ns).text);
+    g_signal_emit(self, failed, 0, message);
+}
+
+/* Loading */
+
+typedef struct {
+    char *path;
+    BcReport *report;
+    GError *error;
+} Load;
+
+static void load_run(void *data, BcProgress *progress)
+{
+    Load *load = data;
+    const BcReportOptions options = {.progress = progress};
+    load->report = bc_report_open(load->path, &options, &load->error);
+}
+
+static void load_done(void *data, void *owner)
+{
+    Load *load = data;
+    BcPage *self = owner;
+    self->job = NULL;
+    g_clear_handle_id(&self->progress_timer, g_source_remove);
+    if (!load->report) {
+        g_signal_emit(self, failed, 0, load->error->message);
+        return;
+    }
+    self->report = bc_report_ref(load->report);
+    show_report(self);
+    g_signal_emit(self, loaded, 0);
+    check_first_range(self);
+}
+
+static void load_free(void *data)
+{
+    Load *load = data;
+    g_clear_pointer(&load->report, bc_report_unref);
+    g_clear_error(&load->error);
+    g_free(load->path);
+    g_free(load);
+}
+
+static gboolean show_progress(void *data)
+{
+    BcPage *self = data;
+    const double fraction = bc_job_fraction(self->job);
+    if (fraction > 0)
+        gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->progress), fraction);
+    else
+        gtk_progress_bar_pulse(GTK_PROGRESS_BAR(self->progress));
+    return G_SOURCE_CONTINUE;
+}
+
+static void start_loading(BcPage *self)
+{
+    GtkWidget *box = bc_box_fill(GTK_WIDGET(self), bc_box_new(GTK_ORIENTATION_VERTICAL, 16, NULL));
+    g_object_set(box, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, "width-request", 360,
+                 NULL);
+    g_autofree char *title = g_strdup_printf("Opening %s…", self->name);
+    bc_box_add(box, bc_paragraph_new(title, "heading"));
+    self->progress = bc_box_add(box, gtk_progress_bar_new());
+    bc_widget_set_accessible_name(self->progress, title);
+    GtkWidget *cancel = bc_box_add(box, gtk_button_new_with_mnemonic("_Cancel"));
+    gtk_widget_set_halign(cancel, GTK_ALIGN_CENTER);
+    g_signal_connect_swapped(cancel, "clicked", G_CALLBACK(gtk_widget_destroy), self);
+
+    static const BcJobType type = {load_run, load_done, load_free};
+    Load *load = g_new0(Load, 1);
+    load->path = g_strdup(self->path);
+    self->job = bc_job_start(&type, load, self);
+    self->progress_timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, self);
+}
+
+/* The page */
+
+static char *identify(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return NULL;
+    return g_strdup_printf("%ju %ju %jd %jd.%ld", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+                           (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec,
+                           file.st_mtim.tv_nsec);
+}
+
+static void destroy(GtkWidget *widget)
+{
+    BcPage *self = BC_PAGE(widget);
+    g_clear_pointer(&self->job, bc_job_cancel);
+    g_clear_handle_id(&self->progress_timer, g_source_remove);
+    g_clear_handle_id(&self->damage_timer, g_source_remove);
+    GTK_WIDGET_CLASS(bc_page_parent_class)->destroy(widget);
+}
+
+static void finalize(GObject *object)
+{
+    BcPage *self = BC_PAGE(object);
+    g_clear_object(&self->state);
+    g_clear_pointer(&self->report, bc_report_unref);
+    g_free(self->identity);
+    g_free(self->name);
+    g_free(self->path);
+    G_OBJECT_CLASS(bc_page_parent_class)->finalize(object);
+}
+
+static void bc_page_class_init(BcPageClass *class)
+{
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    loaded = g_signal_new("loaded", BC_TYPE_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                          G_TYPE_NONE, 0);
+    failed = g_signal_new("failed", BC_TYPE_PAGE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                          G_TYPE_NONE, 1, G_TYPE_STRING);
+}
+
+static void bc_page_init(BcPage *self)
+{
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
+}
+
+GtkWidget *bc_page_new(const char *path, const BcSpan *range)
+{
+    BcPage *self = g_object_new(BC_TYPE_PAGE, NULL);
+    self->path = g_strdup(path);
+    self->name = g_filename_display_basename(path);
+    self->identity = identify(path);
+    if (range)
+        self->first_range = *range;
+    start_loading(self);
+    gtk_widget_show_all(GTK_WIDGET(self));
+    return GTK_WIDGET(self);
+}
+
+const char *bc_page_path(BcPage *self)
+{
+    return self->path;
+}
+
+const char *bc_page_name(BcPage *self)
+{
+    return self->name;
+}
+
+BcReport *bc_page_report(BcPage *self)
+{
+    return self->report;
+}
+
+bool bc_page_shows(BcPage *self, const char *path)
+{
+    g_autofree char *identity = identify(path);
+    return identity && g_strcmp0(identity, self->identity) == 0;
+}
+
+void bc_page_focus_timeline(BcPage *self)
+{
+    if (self->canvas)
+        gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
+}
+
+bool bc_page_is_settled(BcPage *self)
+{
+    if (!self->report || !bc_analysis_pane_is_settled(self->analysis))
+        return false;
+    /* A tab behind another has nothing to paint. */
+    return !gtk_widget_get_child_visible(GTK_WIDGET(self)) || bc_canvas_is_settled(self->canvas);
+}

@@ -1,0 +1,206 @@
+#include "gui/app/window.h"
+
+#include "gui/app/actions.h"
+#include "gui/app/drop.h"
+#include "gui/app/header.h"
+#include "gui/app/message-bar.h"
+#include "gui/app/recent.h"
+#include "gui/app/welcome.h"
+#include "gui/base/widgets.h"
+
+#define LARGEST_FIRST_WIDTH 1440
+#define LARGEST_FIRST_HEIGHT 900
+
+struct _BcWindow {
+    GtkWindow parent;
+    GtkWidget *header;
+    GtkWidget *errors;
+    GtkWidget *welcome;
+    GtkNotebook *tabs;
+    bool remember;
+};
+
+G_DEFINE_TYPE(BcWindow, bc_window, GTK_TYPE_WINDOW)
+
+static guint failed;
+
+static BcPage *page_at(BcWindow *self, int position)
+{
+    return position < 0 ? NULL : BC_PAGE(gtk_notebook_get_nth_page(self->tabs, position));
+}
+
+static void follow_tabs(BcWindow *self)
+{
+    if (gtk_widget_in_destruction(GTK_WIDGET(self)))
+        return;
+    BcPage *page = bc_window_current_page(self);
+    gtk_notebook_set_show_tabs(self->tabs, gtk_notebook_get_n_pages(self->tabs) > 1);
+    gtk_widget_set_visible(GTK_WIDGET(self->tabs), page != NULL);
+    gtk_widget_set_visible(self->welcome, page == NULL);
+    bc_header_describe(self->header, page);
+    bc_actions_follow_page(self);
+    if (page)
+        bc_page_focus_timeline(page);
+}
+
+/* An error's first line says what failed, and the rest what to do. */
+static void show_error(BcWindow *self, const char *message)
+{
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_auto(GStrv) lines = g_strsplit(valid, "\n  ", -1);
+    g_autofree char *advice = g_strjoinv("; ", lines + 1);
+    if (g_str_has_prefix(lines[0], "cannot "))
+        lines[0][0] = 'C';
+    bc_message_bar_add(self->errors, lines[0], advice);
+    g_signal_emit(self, failed, 0, message);
+}
+
+static void on_page_failed(BcPage *page, const char *message, BcWindow *self)
+{
+    if (!bc_page_report(page))
+        gtk_widget_destroy(GTK_WIDGET(page));
+    show_error(self, message);
+}
+
+static void on_page_loaded(BcPage *page, BcWindow *self)
+{
+    if (page == bc_window_current_page(self))
+        follow_tabs(self);
+    if (self->remember && g_file_test(bc_page_path(page), G_FILE_TEST_IS_REGULAR))
+        bc_recent_add(bc_page_path(page));
+}
+
+static GtkWidget *tab_label_new(BcPage *page)
+{
+    GtkWidget *box = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 6, NULL);
+    const char *name = bc_page_name(page);
+    g_autofree char *path = g_filename_display_name(bc_page_path(page));
+    g_object_set(bc_box_fill(box, bc_line_new(name, NULL)), "ellipsize", PANGO_ELLIPSIZE_MIDDLE,
+                 "width-chars", (int)MIN(g_utf8_strlen(name, -1), 28), "tooltip-text", path, NULL);
+
+    g_autofree char *closing = g_strdup_printf("Close %s", name);
+    GtkWidget *close = bc_box_add(box, bc_icon_button_new("window-close-symbolic", closing));
+    g_signal_connect_swapped(close, "clicked", G_CALLBACK(gtk_widget_destroy), page);
+    gtk_widget_show_all(box);
+    return box;
+}
+
+/* Returns the position of the report's tab. */
+static int open_path(BcWindow *self, const char *path, const BcSpan *range)
+{
+    for (int i = 0; i < gtk_notebook_get_n_pages(self->tabs); i++) {
+        if (bc_page_shows(page_at(self, i), path))
+            return i;
+    }
+    GtkWidget *page = bc_page_new(path, range);
+    g_signal_connect(page, "loaded", G_CALLBACK(on_page_loaded), self);
+    g_signal_connect(page, "failed", G_CALLBACK(on_page_failed), self);
+    const int position = gtk_notebook_append_page(self->tabs, page, tab_label_new(BC_PAGE(page)));
+    gtk_notebook_set_tab_reorderable(self->tabs, page, TRUE);
+    return position;
+}
+
+/* A colon alone makes no URI: host:1.bpfrep is a file's name. */
+static char *path_of(const char *location)
+{
+    g_autofree char *scheme = g_uri_parse_scheme(location);
+    if (!scheme || location[strlen(scheme) + 1] != '/' || g_file_test(location, G_FILE_TEST_EXISTS))
+        return g_strdup(location);
+    g_autoptr(GFile) file = g_file_new_for_uri(location);
+    return g_file_get_path(file);
+}
+
+void bc_window_open(BcWindow *self, char *const *locations, const BcSpan *range)
+{
+    int first = -1;
+    bc_message_bar_clear(self->errors);
+    for (; *locations; locations++) {
+        g_autofree char *path = path_of(*locations);
+        if (path) {
+            const int position = open_path(self, path, range);
+            first = first < 0 ? position : first;
+        } else {
+            g_autofree char *message = g_strdup_printf(
+                "cannot open %s: it is not a local file\n  copy it to this machine first",
+                *locations);
+            show_error(self, message);
+        }
+    }
+    if (first >= 0)
+        gtk_notebook_set_current_page(self->tabs, first);
+}
+
+static void on_drop(GtkWindow *window, char **uris)
+{
+    bc_window_open(BC_WINDOW(window), uris, NULL);
+    if (!*uris)
+        show_error(BC_WINDOW(window), "cannot open what was dropped: it names no file\n"
+                                      "  drop a .bpfrep file, or press Ctrl+O");
+}
+
+static void fit_to_monitor(GtkWindow *window)
+{
+    GdkRectangle room = {0, 0, LARGEST_FIRST_WIDTH, LARGEST_FIRST_HEIGHT};
+    GdkDisplay *display = gtk_widget_get_display(GTK_WIDGET(window));
+    GdkMonitor *monitor = gdk_display_get_primary_monitor(display);
+    if (!monitor)
+        monitor = gdk_display_get_monitor(display, 0);
+    if (monitor)
+        gdk_monitor_get_workarea(monitor, &room);
+
+    /* The size excludes the header bar and any frame. */
+    gtk_window_set_default_size(window, MIN(room.width - 16, LARGEST_FIRST_WIDTH),
+                                MIN(room.height - 64, LARGEST_FIRST_HEIGHT));
+}
+
+static void bc_window_init(BcWindow *self)
+{
+    GtkWindow *window = GTK_WINDOW(self);
+    bc_actions_install(self);
+    bc_drop_accept(window, on_drop);
+    self->header = bc_header_new();
+    gtk_window_set_titlebar(window, self->header);
+    fit_to_monitor(window);
+
+    GtkWidget *box = bc_box_new(GTK_ORIENTATION_VERTICAL, 0, NULL);
+    self->errors = bc_box_add(box, bc_message_bar_new(GTK_MESSAGE_ERROR, "Errors"));
+    self->welcome = bc_box_fill(box, bc_welcome_new());
+    self->tabs = GTK_NOTEBOOK(bc_box_fill(box, gtk_notebook_new()));
+    g_object_set(self->tabs, "scrollable", TRUE, "show-border", FALSE, NULL);
+    bc_widget_set_accessible_name(GTK_WIDGET(self->tabs), "Open reports");
+    gtk_container_add(GTK_CONTAINER(self), box);
+    gtk_widget_show_all(box);
+
+    static const char *const changes[] = {"switch-page", "page-added", "page-removed"};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        g_signal_connect_object(self->tabs, changes[i], G_CALLBACK(follow_tabs), self,
+                                G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+    follow_tabs(self);
+}
+
+static void bc_window_class_init(BcWindowClass *class)
+{
+    failed = g_signal_new("failed", BC_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                          G_TYPE_NONE, 1, G_TYPE_STRING);
+}
+
+BcWindow *bc_window_new(bool remember)
+{
+    BcWindow *self = g_object_new(BC_TYPE_WINDOW, NULL);
+    self->remember = remember;
+    return self;
+}
+
+BcPage *bc_window_current_page(BcWindow *self)
+{
+    return page_at(self, gtk_notebook_get_current_page(self->tabs));
+}
+
+bool bc_window_is_settled(BcWindow *self)
+{
+    for (int i = 0; i < gtk_notebook_get_n_pages(self->tabs); i++) {
+        if (!bc_page_is_settled(page_at(self, i)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* The viewer's window: a tab for each report, or the welcome page. Errors appear inside it.
+ *
+ * It emits "failed" (const char *message) for each error, after showing it. */
+#pragma once
+
+#include "gui/app/page.h"
+
+#define BC_TYPE_WINDOW (bc_window_get_type())
+G_DECLARE_FINAL_TYPE(BcWindow, bc_window, BC, WINDOW, GtkWindow)
+
+/* Call bc_desktop_join() first. With `remember`, what it opens joins the recent files. */
+BcWindow *bc_window_new(bool remember);
+
+/* Starts loading each of `locations`, a list of paths or URIs that ends with NULL, and turns to the
+ * first. A report that is open and unchanged keeps its tab. `range` may be NULL. */
+void bc_window_open(BcWindow *self, char *const *locations, const BcSpan *range);
+
+/* NULL on the welcome page. */
+BcPage *bc_window_current_page(BcWindow *self);
+
+/* Whether every report has loaded or failed, and what is shown is final. */
+bool bc_window_is_settled(BcWindow *self);

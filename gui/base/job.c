@@ -1,0 +1,48 @@
+#include "gui/base/job.h"
+
+#include <gio/gio.h>
+
+struct BcJob {
+    const BcJobType *type;
+    void *data;
+    void *owner; /* NULL once cancelled; only the UI thread reads it */
+    BcProgress progress;
+};
+
+static void run(GTask *task, void *source, void *job, GCancellable *cancellable)
+{
+    BcJob *self = job;
+    self->type->run(self->data, &self->progress);
+    g_task_return_boolean(task, TRUE);
+}
+
+static void finish(GObject *source, GAsyncResult *result, void *job)
+{
+    BcJob *self = job;
+    if (self->owner)
+        self->type->done(self->data, self->owner);
+    self->type->free_data(self->data);
+    g_free(self);
+}
+
+BcJob *bc_job_start(const BcJobType *type, void *data, void *owner)
+{
+    BcJob *self = g_new(BcJob, 1);
+    *self = (BcJob){.type = type, .data = data, .owner = owner};
+
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, self);
+    g_task_set_task_data(task, self, NULL);
+    g_task_run_in_thread(task, run);
+    return self;
+}
+
+void bc_job_cancel(BcJob *self)
+{
+    self->owner = NULL;
+    bc_progress_cancel(&self->progress);
+}
+
+double bc_job_fraction(BcJob *self)
+{
+    return bc_progress_fraction(&self->progress);
+}

@@ -1,0 +1,8 @@
+/* Matching key presses against shortcuts. */
+#pragma once
+
+#include <gdk/gdk.h>
+
+/* The key in lower case. Under a layout such as Cyrillic, it is the Latin letter that the same key
+ * has in another of the user's layouts. */
+guint bc_key_of(const GdkEventKey *event);

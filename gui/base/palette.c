@@ -1,0 +1,77 @@
+#include "gui/base/palette.h"
+
+#include <math.h>
+
+static const struct {
+    uint32_t light;
+    uint32_t dark;
+} inks[BC_INK_FIRST_PROCESS] = {
+    [BC_INK_BACKGROUND] = {0xffffff, 0x2d2d2d},      [BC_INK_ACCENT] = {0x1c71d8, 0x78aeed},
+    [BC_INK_ON_ACCENT] = {0xffffff, 0x101820},       [BC_INK_RUNNING] = {0x009e73, 0x1fb58a},
+    [BC_INK_RUNNABLE] = {0x56b4e9, 0x7cc7f2},        [BC_INK_THROTTLED] = {0xcc79a7, 0xdd8fba},
+    [BC_INK_UNINTERRUPTIBLE] = {0xd55e00, 0xf07a1f}, [BC_INK_SLEEPING] = {0x9a9fa5, 0x80858b},
+    [BC_INK_UNKNOWN] = {0x8b9096, 0x92979d},         [BC_INK_LOST] = {0xc01c28, 0xff7b72},
+    [BC_INK_SAMPLE] = {0x56616e, 0xb4bdc8},          [BC_INK_ALL_CPUS] = {0x8d9bad, 0x7f8da0},
+    [BC_INK_KERNEL] = {0xa84a00, 0xffb066},          [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
+};
+
+static const uint32_t process_inks[BC_N_PROCESS_INKS] = {
+    0x77aadd, 0xee8866, 0xbbcc33, 0xffaabb, 0x44bb99, 0xeedd88, 0x99ddff, 0xaaaa00,
+};
+
+static uint32_t pack(GdkRGBA colour)
+{
+    return (uint32_t)(lround(colour.red * 255) << 16 | lround(colour.green * 255) << 8 |
+                      lround(colour.blue * 255));
+}
+
+static uint32_t text_over_background(const BcPalette *self, double strength)
+{
+    const GdkRGBA back = bc_palette_rgba(self, BC_INK_BACKGROUND, 1);
+    const GdkRGBA text = bc_palette_rgba(self, BC_INK_TEXT, 1);
+    return pack((GdkRGBA){back.red + (text.red - back.red) * strength,
+                          back.green + (text.green - back.green) * strength,
+                          back.blue + (text.blue - back.blue) * strength, 1});
+}
+
+BcPalette bc_palette_of(GtkWidget *widget)
+{
+    GtkStyleContext *style = gtk_widget_get_style_context(widget);
+    GdkRGBA text, base;
+    if (!gtk_style_context_lookup_color(style, "theme_fg_color", &text))
+        gtk_style_context_get_color(style, gtk_style_context_get_state(style), &text);
+    const gboolean dark = text.red + text.green + text.blue > 1.5;
+
+    BcPalette self;
+    for (int i = 0; i < BC_INK_FIRST_PROCESS; i++)
+        self.rgb[i] = dark ? inks[i].dark : inks[i].light;
+    for (int i = 0; i < BC_N_PROCESS_INKS; i++)
+        self.rgb[BC_INK_FIRST_PROCESS + i] = process_inks[i];
+
+    if (gtk_style_context_lookup_color(style, "theme_base_color", &base))
+        self.rgb[BC_INK_BACKGROUND] = pack(base);
+    self.rgb[BC_INK_TEXT] = pack(text);
+    self.rgb[BC_INK_PANEL] = text_over_background(&self, 0.045);
+    self.rgb[BC_INK_GRID] = text_over_background(&self, 0.12);
+    self.rgb[BC_INK_DIM_TEXT] = text_over_background(&self, 0.7);
+    return self;
+}
+
+GdkRGBA bc_palette_rgba(const BcPalette *self, BcInk ink, double alpha)
+{
+    const uint32_t rgb = self->rgb[ink];
+    return (GdkRGBA){(rgb >> 16) / 255.0, (rgb >> 8 & 0xff) / 255.0, (rgb & 0xff) / 255.0, alpha};
+}
+
+void bc_palette_use(const BcPalette *self, cairo_t *cr, BcInk ink, double alpha)
+{
+    const GdkRGBA colour = bc_palette_rgba(self, ink, alpha);
+    gdk_cairo_set_source_rgba(cr, &colour);
+}
+
+void bc_palette_fill(const BcPalette *self, cairo_t *cr, BcInk ink, double alpha, GdkRectangle area)
+{
+    bc_palette_use(self, cr, ink, alpha);
+    gdk_cairo_rectangle(cr, &area);
+    cairo_fill(cr);
+}

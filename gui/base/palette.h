@@ -1,0 +1,51 @@
+/* The viewer's colours, for light and dark themes.
+ *
+ * States use Okabe and Ito's set and processes Paul Tol's light set, both of which stay distinct
+ * under the common kinds of colour blindness. Backgrounds and text come from the GTK theme. */
+#pragma once
+
+#include <gtk/gtk.h>
+#include <stdint.h>
+
+#define BC_N_PROCESS_INKS 8
+
+/* What a colour means. */
+typedef enum {
+    BC_INK_BACKGROUND,
+    BC_INK_PANEL, /* behind the ruler and the rows that head others */
+    BC_INK_GRID,
+    BC_INK_TEXT,
+    BC_INK_DIM_TEXT,
+    BC_INK_ACCENT,
+    BC_INK_ON_ACCENT,
+    BC_INK_RUNNING,
+    BC_INK_RUNNABLE,
+    BC_INK_THROTTLED,
+    BC_INK_UNINTERRUPTIBLE,
+    BC_INK_SLEEPING,
+    BC_INK_UNKNOWN,
+    BC_INK_LOST,
+    BC_INK_SAMPLE,
+    BC_INK_ALL_CPUS,
+    BC_INK_KERNEL,
+    BC_INK_ON_PROCESS,
+    BC_INK_FIRST_PROCESS,
+    BC_N_INKS = BC_INK_FIRST_PROCESS + BC_N_PROCESS_INKS,
+} BcInk;
+
+typedef struct {
+    uint32_t rgb[BC_N_INKS]; /* 0xRRGGBB */
+} BcPalette;
+
+static inline BcInk bc_ink_of_process(uint32_t process)
+{
+    return BC_INK_FIRST_PROCESS + process % BC_N_PROCESS_INKS;
+}
+
+/* For the theme that `widget` has now. */
+BcPalette bc_palette_of(GtkWidget *widget);
+
+GdkRGBA bc_palette_rgba(const BcPalette *self, BcInk ink, double alpha);
+void bc_palette_use(const BcPalette *self, cairo_t *cr, BcInk ink, double alpha);
+void bc_palette_fill(const BcPalette *self, cairo_t *cr, BcInk ink, double alpha,
+                     GdkRectangle area);

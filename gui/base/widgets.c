@@ -1,0 +1,66 @@
+#include "gui/base/widgets.h"
+
+void bc_widget_add_class(GtkWidget *widget, const char *css_class)
+{
+    if (css_class)
+        gtk_style_context_add_class(gtk_widget_get_style_context(widget), css_class);
+}
+
+void bc_widget_set_accessible_name(GtkWidget *widget, const char *name)
+{
+    atk_object_set_name(gtk_widget_get_accessible(widget), name);
+}
+
+GtkWidget *bc_box_new(GtkOrientation orientation, int spacing, const char *css_class)
+{
+    GtkWidget *box = gtk_box_new(orientation, spacing);
+    bc_widget_add_class(box, css_class);
+    return box;
+}
+
+GtkWidget *bc_box_add(GtkWidget *box, GtkWidget *child)
+{
+    gtk_box_pack_start(GTK_BOX(box), child, FALSE, TRUE, 0);
+    return child;
+}
+
+GtkWidget *bc_box_fill(GtkWidget *box, GtkWidget *child)
+{
+    gtk_box_pack_start(GTK_BOX(box), child, TRUE, TRUE, 0);
+    return child;
+}
+
+GtkWidget *bc_line_new(const char *text, const char *css_class)
+{
+    GtkWidget *label = gtk_label_new(text);
+    gtk_label_set_xalign(GTK_LABEL(label), 0);
+    gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_END);
+    bc_widget_add_class(label, css_class);
+    return label;
+}
+
+GtkWidget *bc_paragraph_new(const char *text, const char *css_class)
+{
+    GtkWidget *label = gtk_label_new(text);
+    g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "justify",
+                 GTK_JUSTIFY_CENTER, "max-width-chars", 70, NULL);
+    bc_widget_add_class(label, css_class);
+    return label;
+}
+
+GtkWidget *bc_icon_button_new(const char *icon, const char *name)
+{
+    GtkWidget *button = gtk_button_new_from_icon_name(icon, GTK_ICON_SIZE_MENU);
+    gtk_button_set_relief(GTK_BUTTON(button), GTK_RELIEF_NONE);
+    gtk_widget_set_focus_on_click(button, FALSE);
+    gtk_widget_set_tooltip_text(button, name);
+    bc_widget_set_accessible_name(button, name);
+    bc_widget_add_class(button, "compact");
+    return button;
+}
+
+void bc_container_clear(GtkWidget *container)
+{
+    g_list_free_full(gtk_container_get_children(GTK_CONTAINER(container)),
+                     (GDestroyNotify)gtk_widget_destroy);
+}

@@ -1,0 +1,28 @@
+/* Stock widgets, set up the way the whole viewer uses them. Text is never taken as markup.
+ * `css_class` may be NULL; gui/data/style.css defines ours. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+void bc_widget_add_class(GtkWidget *widget, const char *css_class);
+
+/* What a screen reader calls it. */
+void bc_widget_set_accessible_name(GtkWidget *widget, const char *name);
+
+GtkWidget *bc_box_new(GtkOrientation orientation, int spacing, const char *css_class);
+
+/* Each adds `child` at the end of `box` and returns it; the second gives it the spare room. */
+GtkWidget *bc_box_add(GtkWidget *box, GtkWidget *child);
+GtkWidget *bc_box_fill(GtkWidget *box, GtkWidget *child);
+
+/* One line, from the left, cut short where there is no room. */
+GtkWidget *bc_line_new(const char *text, const char *css_class);
+
+/* Wrapped and centred. */
+GtkWidget *bc_paragraph_new(const char *text, const char *css_class);
+
+/* A flat button that leaves the keyboard focus where it was. `name` is also its tooltip. */
+GtkWidget *bc_icon_button_new(const char *icon, const char *name);
+
+/* Destroys its children. */
+void bc_container_clear(GtkWidget *container);

@@ -1,0 +1,14 @@
+/* What a view state's selection means in its report. */
+#pragma once
+
+#include "common/analysis/selection.h"
+#include "gui/state/view-state.h"
+
+const BcThread *bc_thread_at(const BcReport *report, uint32_t thread);
+const BcProcess *bc_process_at(const BcReport *report, uint32_t process);
+
+/* Such as "thread worker (1234)". */
+char *bc_subject_describe(BcSubject subject, const BcReport *report);
+
+/* A snapshot that a worker can keep. */
+BcSelection *bc_selection_from_view_state(BcViewState *state, BcReport *report);

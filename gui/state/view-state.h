@@ -1,0 +1,73 @@
+/* Where the user is in one report: the time in view, what is selected, and the way back.
+ *
+ * Every view of a report shares one of these and talks to the others only through its signals:
+ *   "view-changed"       the time in view moved; statistics must not change
+ *   "selection-changed"  the range or the subject changed; analyses must follow
+ * It needs no display. */
+#pragma once
+
+#include "common/base/span.h"
+
+#include <glib-object.h>
+
+/* Keeps a pixel at least a nanosecond wide on any screen. */
+#define BC_SHORTEST_VIEW_NS (10 * BC_NS_PER_US)
+
+typedef enum {
+    BC_SUBJECT_ALL,
+    BC_SUBJECT_PROCESS,
+    BC_SUBJECT_THREAD,
+} BcSubjectKind;
+
+/* Whose events the analyses cover. */
+typedef struct {
+    BcSubjectKind kind;
+    uint32_t index; /* the report's; 0 for all */
+} BcSubject;
+
+static inline bool bc_subject_equal(BcSubject a, BcSubject b)
+{
+    return a.kind == b.kind && a.index == b.index;
+}
+
+typedef enum {
+    BC_GESTURE_SINGLE, /* always a step of its own */
+    BC_GESTURE_ZOOM,
+    BC_GESTURE_PAN,
+} BcGesture;
+
+#define BC_TYPE_VIEW_STATE (bc_view_state_get_type())
+G_DECLARE_FINAL_TYPE(BcViewState, bc_view_state, BC, VIEW_STATE, GObject)
+
+BcViewState *bc_view_state_new(BcSpan capture);
+
+/* The widest view, which no view leaves. */
+BcSpan bc_view_state_limits(BcViewState *self);
+BcSpan bc_view_state_view(BcViewState *self);
+
+/* Has no length where no range is selected. */
+BcSpan bc_view_state_range(BcViewState *self);
+BcSubject bc_view_state_subject(BcViewState *self);
+bool bc_view_state_has_selection(BcViewState *self);
+
+/* Call this before what the user asked for: it marks the place that undo returns to. Zooms or pans
+ * in quick succession are one step. `time_ms` is the input event's. */
+void bc_view_state_begin(BcViewState *self, BcGesture gesture, uint32_t time_ms);
+void bc_view_state_undo(BcViewState *self);
+
+void bc_view_state_show(BcViewState *self, BcSpan view);
+
+/* A `factor` above 1 zooms in. `anchor_ns` stays at its place on the screen. */
+void bc_view_state_zoom(BcViewState *self, double factor, int64_t anchor_ns);
+
+/* By a share of the view's length; later for a positive one. */
+void bc_view_state_pan(BcViewState *self, double views);
+void bc_view_state_fit_all(BcViewState *self);
+
+/* Does nothing without a range. */
+void bc_view_state_fit_range(BcViewState *self);
+
+/* Clipped to the capture. A range with no length selects none. */
+void bc_view_state_select_range(BcViewState *self, BcSpan range);
+void bc_view_state_select_subject(BcViewState *self, BcSubject subject);
+void bc_view_state_clear_selection(BcViewState *self);

@@ -1,0 +1,285 @@
+#include "gui/timeline/canvas.h"
+
+#include "gui/base/job.h"
+#include "gui/base/widgets.h"
+#include "gui/timeline/labels.h"
+#include "gui/timeline/plot.h"
+#include "gui/timeline/ruler.h"
+#include "gui/timeline/tooltip.h"
+
+#define LABEL_WIDTH_LINES 14
+#define RULER_PADDING 11
+
+struct _BcCanvas {
+    GtkDrawingArea parent;
+    BcViewState *state;
+    GtkAdjustment *scroll;
+    BcScene scene;
+    int line_height;
+    bool previewing;
+    cairo_surface_t *plot; /* NULL when out of date */
+    BcJob *load;
+    BcColumns loaded; /* what the latest load was for */
+};
+
+G_DEFINE_TYPE(BcCanvas, bc_canvas, GTK_TYPE_DRAWING_AREA)
+
+static void invalidate_plot(BcCanvas *self)
+{
+    g_clear_pointer(&self->plot, cairo_surface_destroy);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+/* Loading detail */
+
+typedef struct {
+    BcReport *report;
+    BcColumns columns;
+} Load;
+
+static void load_run(void *data, BcProgress *progress)
+{
+    Load *load = data;
+    bc_timeline_load(load->report, load->columns, progress);
+}
+
+static void load_done(void *data, void *owner)
+{
+    BcCanvas *self = owner;
+    self->load = NULL;
+    invalidate_plot(self);
+}
+
+static void load_free(void *data)
+{
+    Load *load = data;
+    bc_report_unref(load->report);
+    g_free(load);
+}
+
+/* One load runs at a time; the painting that follows it starts the next, if the view has moved. */
+static void load_detail(BcCanvas *self)
+{
+    static const BcJobType type = {load_run, load_done, load_free};
+    const BcColumns columns = bc_scene_columns(&self->scene);
+    const BcSpan view = columns.span, loaded = self->loaded.span;
+
+    if (!bc_span_length_ns(bc_span_clip(view, loaded)))
+        g_clear_pointer(&self->load, bc_job_cancel);
+    const bool tried = bc_span_equal(view, loaded) && columns.count == self->loaded.count;
+    if (self->load || tried)
+        return;
+
+    self->loaded = columns;
+    if (bc_timeline_wants_load(self->scene.report, columns)) {
+        Load *load = g_new(Load, 1);
+        *load = (Load){bc_report_ref(self->scene.report), columns};
+        self->load = bc_job_start(&type, load, self);
+    }
+}
+
+/* Keeping the scene current */
+
+static void lay_out(BcCanvas *self)
+{
+    GtkWidget *widget = GTK_WIDGET(self);
+    const int width = gtk_widget_get_allocated_width(widget);
+    GdkRectangle *plot = &self->scene.plot;
+    plot->x = MIN(LABEL_WIDTH_LINES * self->line_height, width / 2);
+    plot->y = self->line_height + RULER_PADDING;
+    plot->width = MAX(width - plot->x, 1);
+    plot->height = MAX(gtk_widget_get_allocated_height(widget) - plot->y, 1);
+    self->scene.scale = gtk_widget_get_scale_factor(widget);
+
+    const int upper = MAX(bc_row_list_height(self->scene.rows), plot->height);
+    self->scene.scroll_y = MIN(self->scene.scroll_y, upper - plot->height);
+    gtk_adjustment_configure(self->scroll, self->scene.scroll_y, 0, upper, 4.0 * self->line_height,
+                             0.9 * plot->height, plot->height);
+    invalidate_plot(self);
+}
+
+static void read_theme(BcCanvas *self)
+{
+    BcScene *scene = &self->scene;
+    scene->palette = bc_palette_of(GTK_WIDGET(self));
+    g_clear_object(&scene->text);
+    scene->text = gtk_widget_create_pango_layout(GTK_WIDGET(self), "Xg");
+    pango_layout_set_ellipsize(scene->text, PANGO_ELLIPSIZE_END);
+    pango_layout_set_single_paragraph_mode(scene->text, TRUE);
+    pango_layout_set_auto_dir(scene->text, FALSE);
+    pango_layout_get_pixel_size(scene->text, NULL, &self->line_height);
+    bc_row_list_set_line_height(scene->rows, self->line_height);
+    lay_out(self);
+}
+
+static void follow_view(BcCanvas *self)
+{
+    self->scene.view = bc_view_state_view(self->state);
+    invalidate_plot(self);
+}
+
+static void follow_selection(BcCanvas *self)
+{
+    if (!self->previewing)
+        self->scene.range = bc_view_state_range(self->state);
+    self->scene.subject = bc_view_state_subject(self->state);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void follow_scroll(BcCanvas *self)
+{
+    self->scene.scroll_y = (int)gtk_adjustment_get_value(self->scroll);
+    invalidate_plot(self);
+}
+
+/* GtkWidget */
+
+static gboolean draw(GtkWidget *widget, cairo_t *cr)
+{
+    BcCanvas *self = BC_CANVAS(widget);
+    const BcScene *scene = &self->scene;
+    if (!self->plot) {
+        /* First, so that a window decoded by another worker meanwhile is not missed by both. */
+        load_detail(self);
+        self->plot = bc_plot_render(scene);
+    }
+    cairo_set_source_surface(cr, self->plot, scene->plot.x, scene->plot.y);
+    gdk_cairo_rectangle(cr, &scene->plot);
+    cairo_fill(cr);
+    bc_labels_paint(scene, cr);
+    bc_ruler_paint(scene, cr);
+    return GDK_EVENT_PROPAGATE;
+}
+
+static void size_allocate(GtkWidget *widget, GtkAllocation *allocation)
+{
+    GTK_WIDGET_CLASS(bc_canvas_parent_class)->size_allocate(widget, allocation);
+    lay_out(BC_CANVAS(widget));
+}
+
+static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keyboard,
+                              GtkTooltip *tooltip)
+{
+    BcCanvas *self = BC_CANVAS(widget);
+    if (by_keyboard || self->previewing)
+        return FALSE;
+    g_autofree char *text = bc_tooltip_at(&self->scene, x, y);
+    gtk_tooltip_set_text(tooltip, text);
+    return text != NULL;
+}
+
+static void destroy(GtkWidget *widget)
+{
+    g_clear_pointer(&BC_CANVAS(widget)->load, bc_job_cancel);
+    GTK_WIDGET_CLASS(bc_canvas_parent_class)->destroy(widget);
+}
+
+static void finalize(GObject *object)
+{
+    BcCanvas *self = BC_CANVAS(object);
+    g_clear_pointer(&self->plot, cairo_surface_destroy);
+    g_object_unref(self->scene.text);
+    bc_row_list_free(self->scene.rows);
+    bc_report_unref(self->scene.report);
+    g_object_unref(self->scroll);
+    g_object_unref(self->state);
+    G_OBJECT_CLASS(bc_canvas_parent_class)->finalize(object);
+}
+
+static void bc_canvas_class_init(BcCanvasClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    widget_class->draw = draw;
+    widget_class->size_allocate = size_allocate;
+    widget_class->query_tooltip = query_tooltip;
+    widget_class->destroy = destroy;
+    G_OBJECT_CLASS(class)->finalize = finalize;
+}
+
+static void bc_canvas_init(BcCanvas *self)
+{
+    GtkWidget *widget = GTK_WIDGET(self);
+    self->scroll = g_object_ref_sink(gtk_adjustment_new(0, 0, 0, 0, 0, 0));
+    self->scene.cursor = self->scene.pointer_x = -1;
+    gtk_widget_set_size_request(widget, 320, 80);
+    gtk_widget_set_has_tooltip(widget, TRUE);
+    bc_widget_add_class(widget, "timeline");
+    bc_widget_set_accessible_name(widget, "Timeline");
+}
+
+GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state)
+{
+    BcCanvas *self = g_object_new(BC_TYPE_CANVAS, NULL);
+    self->state = g_object_ref(state);
+    self->scene.report = bc_report_ref(report);
+    self->scene.rows = bc_row_list_new(report, 0);
+    read_theme(self);
+    follow_view(self);
+    follow_selection(self);
+
+    g_signal_connect(self, "style-updated", G_CALLBACK(read_theme), NULL);
+    g_signal_connect(self, "notify::scale-factor", G_CALLBACK(lay_out), NULL);
+    g_signal_connect_object(state, "view-changed", G_CALLBACK(follow_view), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(state, "selection-changed", G_CALLBACK(follow_selection), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(follow_scroll), self,
+                            G_CONNECT_SWAPPED);
+    return GTK_WIDGET(self);
+}
+
+const BcScene *bc_canvas_scene(BcCanvas *self)
+{
+    return &self->scene;
+}
+
+BcViewState *bc_canvas_state(BcCanvas *self)
+{
+    return self->state;
+}
+
+GtkAdjustment *bc_canvas_scroll(BcCanvas *self)
+{
+    return self->scroll;
+}
+
+void bc_canvas_toggle_row(BcCanvas *self, int position)
+{
+    bc_row_list_toggle(self->scene.rows, position);
+    if (self->scene.cursor >= 0)
+        self->scene.cursor = position;
+    lay_out(self);
+}
+
+void bc_canvas_set_cursor(BcCanvas *self, int position)
+{
+    self->scene.cursor = position;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+    if (position < 0)
+        return;
+
+    const BcRow *row = bc_row_list_get(self->scene.rows, position);
+    gtk_adjustment_clamp_page(self->scroll, row->top, row->top + row->height);
+    g_autofree char *text = bc_tooltip_at(&self->scene, 0, bc_scene_row_y(&self->scene, row));
+    atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(self)), text ? text : "");
+}
+
+void bc_canvas_set_pointer(BcCanvas *self, int x)
+{
+    if (self->scene.pointer_x != x)
+        gtk_widget_queue_draw(GTK_WIDGET(self));
+    self->scene.pointer_x = x;
+}
+
+void bc_canvas_preview_range(BcCanvas *self, const BcSpan *range)
+{
+    self->previewing = range != NULL;
+    if (range)
+        self->scene.range = *range;
+    follow_selection(self);
+}
+
+bool bc_canvas_is_settled(BcCanvas *self)
+{
+    return self->plot && !self->load;
+}

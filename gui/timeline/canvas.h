@@ -1,0 +1,32 @@
+/* The timeline's one widget. It is as large as the viewport and paints only what is in sight.
+ *
+ * It paints at once from whatever the model has, then has a worker decode the time in view and
+ * paints again. gui/timeline/input.h gives it its keys and mouse. */
+#pragma once
+
+#include "gui/timeline/scene.h"
+
+#define BC_TYPE_CANVAS (bc_canvas_get_type())
+G_DECLARE_FINAL_TYPE(BcCanvas, bc_canvas, BC, CANVAS, GtkDrawingArea)
+
+GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state);
+
+const BcScene *bc_canvas_scene(BcCanvas *self);
+BcViewState *bc_canvas_state(BcCanvas *self);
+
+/* Scrolls the rows, in logical pixels. */
+GtkAdjustment *bc_canvas_scroll(BcCanvas *self);
+
+void bc_canvas_toggle_row(BcCanvas *self, int position);
+
+/* Marks the row that the keyboard is on and scrolls to it; -1 for none. */
+void bc_canvas_set_cursor(BcCanvas *self, int position);
+
+/* -1 where the pointer is outside the plot. */
+void bc_canvas_set_pointer(BcCanvas *self, int x);
+
+/* Shows a range that is still being dragged out, in place of the selected one; NULL ends that. */
+void bc_canvas_preview_range(BcCanvas *self, const BcSpan *range);
+
+/* Whether it has been painted with all the detail that it is going to get. */
+bool bc_canvas_is_settled(BcCanvas *self);

@@ -1,0 +1,244 @@
+#include "gui/timeline/marks.h"
+
+#include "gui/state/subject.h"
+
+#include <math.h>
+
+/* In logical pixels. */
+#define ROW_MARGIN 2
+#define SAMPLE_LANE 5
+#define NARROWEST_CAPTION 36
+#define NARROWEST_LOSS 4
+
+/* A horizontal strip of a row. */
+typedef struct {
+    int top, bottom;
+} Lane;
+
+BcMarks *bc_marks_new(BcReport *report, BcColumns columns, int scale)
+{
+    BcMarks *self = g_new(BcMarks, 1);
+    *self = (BcMarks){
+        .marks = g_array_new(FALSE, FALSE, sizeof(BcMark)),
+        .captions = g_array_new(FALSE, FALSE, sizeof(BcCaption)),
+        .report = report,
+        .columns = columns,
+        .scale = scale,
+        .column_ns = g_new(int64_t, columns.count),
+        .threads = g_new(BcThreadColumn, columns.count),
+        .cpus = g_new(BcCpuColumn, columns.count),
+    };
+    for (uint32_t x = 0; x < columns.count; x++) {
+        const int64_t ns = bc_columns_edge_ns(columns, x + 1) - bc_columns_edge_ns(columns, x);
+        self->column_ns[x] = MAX(ns, 1);
+    }
+    return self;
+}
+
+void bc_marks_free(BcMarks *self)
+{
+    g_array_unref(self->marks);
+    g_array_unref(self->captions);
+    g_free(self->column_ns);
+    g_free(self->threads);
+    g_free(self->cpus);
+    g_free(self);
+}
+
+bool bc_row_shows_loss(const BcRow *row, const BcLossRow *loss)
+{
+    return row->kind == BC_ROW_ALL_CPUS ||
+           (row->kind == BC_ROW_CPU && (loss->cpu == row->index || loss->cpu == BC_CPU_NONE));
+}
+
+static int n_columns(const BcMarks *self)
+{
+    return (int)self->columns.count;
+}
+
+/* A mark that continues the last one widens it, so a long stay is one rectangle. */
+static void add(BcMarks *self, BcMark mark)
+{
+    if (self->marks->len) {
+        BcMark *last = &g_array_index(self->marks, BcMark, self->marks->len - 1);
+        if (last->right == mark.left && last->top == mark.top && last->bottom == mark.bottom &&
+            last->ink == mark.ink && last->hatched == mark.hatched) {
+            last->right = mark.right;
+            return;
+        }
+    }
+    g_array_append_val(self->marks, mark);
+}
+
+static void add_bar(BcMarks *self, int x, Lane lane, double share, BcInk ink)
+{
+    if (share <= 0)
+        return;
+    const int height_px = bc_bar_height_px(share, lane.bottom - lane.top, self->scale);
+    add(self, (BcMark){x, x + 1, lane.bottom - height_px, lane.bottom, ink});
+}
+
+static double share_of(const BcMarks *self, int x, int64_t ns)
+{
+    return (double)ns / (double)self->column_ns[x];
+}
+
+/* Full height is what one busy CPU yields, rounded down so that the sampling beat makes no teeth.
+ */
+static void add_samples(BcMarks *self, int x, Lane lane, uint32_t samples)
+{
+    if (!samples)
+        return;
+    const double hz = bc_report_info(self->report)->sample_hz;
+    const double full = floor(hz * (double)self->column_ns[x] / BC_NS_PER_S);
+    add_bar(self, x, lane, samples / MAX(full, 1), BC_INK_SAMPLE);
+}
+
+static void add_hatching(BcMarks *self, BcSpan span, Lane lane, BcInk ink)
+{
+    const BcSpan view = self->columns.span;
+    const BcSpan seen = bc_span_clip(span, view);
+    if (seen.end_ns < seen.start_ns)
+        return;
+    const double px_per_ns = n_columns(self) / (double)bc_span_length_ns(view);
+    const int least_px = NARROWEST_LOSS * self->scale;
+    const int left = (int)((double)(seen.start_ns - view.start_ns) * px_per_ns);
+    const int right = (int)ceil((double)(seen.end_ns - view.start_ns) * px_per_ns);
+    add(self, (BcMark){MIN(left, n_columns(self) - least_px), MAX(right, left + least_px), lane.top,
+                       lane.bottom, ink, true});
+}
+
+static void add_gaps_in_knowledge(BcMarks *self, const BcRow *row, Lane lane)
+{
+    if (!bc_report_info(self->report)->has_switches)
+        add_hatching(self, bc_report_info(self->report)->span, lane, BC_INK_UNKNOWN);
+
+    size_t count;
+    const BcLossRow *losses = bc_report_losses(self->report, &count);
+    for (size_t i = 0; i < count && losses[i].span.start_ns < self->columns.span.end_ns; i++) {
+        if (bc_row_shows_loss(row, &losses[i]))
+            add_hatching(self, losses[i].span, lane, BC_INK_LOST);
+    }
+}
+
+static void decide_all_cpus(BcMarks *self, Lane lane)
+{
+    const uint32_t n_cpus = bc_report_info(self->report)->n_cpus;
+    g_autofree double *busy = g_new0(double, self->columns.count);
+    for (uint32_t cpu = 0; cpu < n_cpus; cpu++) {
+        bc_timeline_cpu(self->report, cpu, self->columns, self->cpus);
+        for (int x = 0; x < n_columns(self); x++)
+            busy[x] += share_of(self, x, self->cpus[x].busy_ns) / n_cpus;
+    }
+    for (int x = 0; x < n_columns(self); x++)
+        add_bar(self, x, lane, busy[x], BC_INK_ALL_CPUS);
+}
+
+static uint32_t thread_filling(const BcMarks *self, int x)
+{
+    return self->cpus[x].busy_ns >= self->column_ns[x] ? self->cpus[x].thread : BC_NO_INDEX;
+}
+
+static void add_captions(BcMarks *self, Lane lane)
+{
+    for (int left = 0, right = 1; left < n_columns(self); left = right++) {
+        const uint32_t thread = thread_filling(self, left);
+        while (right < n_columns(self) && thread_filling(self, right) == thread)
+            right++;
+        if (thread == BC_NO_INDEX || right - left < NARROWEST_CAPTION * self->scale)
+            continue;
+        const BcCaption caption = {left, right, thread};
+        g_array_append_val(self->captions, caption);
+
+        /* Threads of one process share a colour, so their slices need a line between them. */
+        if (left > 0 && thread_filling(self, left - 1) != BC_NO_INDEX)
+            add(self, (BcMark){left, left + 1, lane.top, lane.bottom, BC_INK_BACKGROUND});
+        if (right < n_columns(self) && thread_filling(self, right) != BC_NO_INDEX)
+            add(self, (BcMark){right, right + 1, lane.top, lane.bottom, BC_INK_BACKGROUND});
+    }
+}
+
+static void decide_cpu(BcMarks *self, uint32_t cpu, Lane lane)
+{
+    bc_timeline_cpu(self->report, cpu, self->columns, self->cpus);
+    for (int x = 0; x < n_columns(self); x++) {
+        const BcCpuColumn *column = &self->cpus[x];
+        BcInk ink = BC_INK_ALL_CPUS;
+        if (column->thread != BC_NO_INDEX)
+            ink = bc_ink_of_process(bc_thread_at(self->report, column->thread)->process);
+        add_bar(self, x, lane, share_of(self, x, column->busy_ns), ink);
+    }
+    add_captions(self, lane);
+}
+
+static bool is_alive(const BcThreadColumn *column)
+{
+    for (int i = 0; i < BC_N_STATE_STYLES; i++) {
+        if (column->state_ns[bc_state_styles[i].state] > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Full height is as many CPUs as the process could use. */
+static void decide_process(BcMarks *self, uint32_t process, Lane lane)
+{
+    const uint32_t n_cpus = MAX(bc_report_info(self->report)->n_cpus, 1);
+    const uint32_t capacity = MIN(bc_process_at(self->report, process)->n_threads, n_cpus);
+    const BcInk ink = bc_ink_of_process(process);
+
+    bc_timeline_process(self->report, process, self->columns, self->threads);
+    for (int x = 0; x < n_columns(self); x++) {
+        const int64_t *state_ns = self->threads[x].state_ns;
+        if (state_ns[BC_STATE_UNKNOWN] > 0)
+            add(self, (BcMark){x, x + 1, lane.top, lane.bottom, BC_INK_UNKNOWN, true});
+        if (state_ns[BC_STATE_RUNNING] > 0)
+            add_bar(self, x, lane, share_of(self, x, state_ns[BC_STATE_RUNNING]) / capacity, ink);
+        else if (is_alive(&self->threads[x]))
+            add(self, (BcMark){x, x + 1, lane.bottom - self->scale, lane.bottom, ink});
+    }
+}
+
+static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)
+{
+    const Lane samples = {lane.top, lane.top + SAMPLE_LANE * self->scale};
+    const int strip_px = lane.bottom - samples.bottom - self->scale;
+
+    bc_timeline_thread(self->report, thread, self->columns, self->threads);
+    for (int x = 0; x < n_columns(self); x++)
+        add_samples(self, x, samples, self->threads[x].samples);
+
+    for (int x = 0; x < n_columns(self); x++) {
+        BcBand bands[BC_N_STATE_STYLES];
+        const int count = bc_state_bands(self->threads[x].state_ns, self->column_ns[x], strip_px,
+                                         self->scale, bands);
+        for (int i = 0, bottom = lane.bottom; i < count; bottom -= bands[i++].height_px)
+            add(self, (BcMark){x, x + 1, bottom - bands[i].height_px, bottom, bands[i].style->ink,
+                               bands[i].style->hatched});
+    }
+}
+
+void bc_marks_decide(BcMarks *self, const BcRow *row)
+{
+    /* The row's last line is the rule under it. */
+    const Lane lane = {ROW_MARGIN * self->scale, (row->height - 1 - ROW_MARGIN) * self->scale};
+    g_array_set_size(self->marks, 0);
+    g_array_set_size(self->captions, 0);
+
+    switch (row->kind) {
+    case BC_ROW_ALL_CPUS:
+        decide_all_cpus(self, lane);
+        add_gaps_in_knowledge(self, row, lane);
+        break;
+    case BC_ROW_CPU:
+        decide_cpu(self, row->index, lane);
+        add_gaps_in_knowledge(self, row, lane);
+        break;
+    case BC_ROW_PROCESS:
+        decide_process(self, row->index, lane);
+        break;
+    case BC_ROW_THREAD:
+        decide_thread(self, row->index, lane);
+        break;
+    }
+}

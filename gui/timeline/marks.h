@@ -1,0 +1,43 @@
+/* Decides what a row shows, as rectangles of ink. It paints nothing and needs no display.
+ * Positions are device pixels from the row's top left; one column is one pixel. */
+#pragma once
+
+#include "common/model/timeline.h"
+#include "gui/timeline/row-list.h"
+#include "gui/timeline/state-style.h"
+
+typedef struct {
+    int left, right, top, bottom;
+    BcInk ink;
+    bool hatched;
+} BcMark;
+
+/* A stretch of a CPU's row that one thread fills and that has room for its name. */
+typedef struct {
+    int left, right;
+    uint32_t thread;
+} BcCaption;
+
+typedef struct {
+    GArray *marks;    /* BcMark, to be painted in order */
+    GArray *captions; /* BcCaption */
+
+    /* The rest is private. */
+    BcReport *report;
+    BcColumns columns;
+    int scale;
+    int64_t *column_ns;
+    BcThreadColumn *threads;
+    BcCpuColumn *cpus;
+} BcMarks;
+
+/* One serves all the rows of a frame. */
+BcMarks *bc_marks_new(BcReport *report, BcColumns columns, int scale);
+void bc_marks_free(BcMarks *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMarks, bc_marks_free)
+
+/* Replaces the marks and captions with those of `row`. */
+void bc_marks_decide(BcMarks *self, const BcRow *row);
+
+/* Whether a row of either CPU kind shows `loss`. */
+bool bc_row_shows_loss(const BcRow *row, const BcLossRow *loss);

@@ -1,0 +1,20 @@
+/* Writes marks straight into an image's pixels: many times faster than a cairo fill for each. */
+#pragma once
+
+#include "gui/timeline/marks.h"
+
+typedef struct {
+    cairo_surface_t *image;
+    const BcPalette *palette;
+    uint32_t *pixels;
+    int width_px, height_px, stride_px;
+    int scale;
+} BcRaster;
+
+/* `image` has 32 bits to a pixel. Cairo must leave it alone until bc_raster_end(). */
+BcRaster bc_raster_begin(cairo_surface_t *image, const BcPalette *palette, int scale);
+
+/* Paints `mark`, moved down by `top_px` and clipped to the image. */
+void bc_raster_put(const BcRaster *self, BcMark mark, int top_px);
+
+void bc_raster_end(const BcRaster *self);

@@ -1,0 +1,169 @@
+#include "gui/timeline/row-list.h"
+
+#include "common/analysis/thread-times.h"
+#include "gui/state/subject.h"
+
+/* With more than these, the rows that say least start collapsed. */
+#define FEW_CPUS 8
+#define FEW_PROCESSES 6
+
+typedef struct {
+    uint32_t process;
+    int64_t running_ns;
+    bool expanded;
+} Group;
+
+struct BcRowList {
+    BcReport *report;
+    int line_height;
+    bool cpus_expanded;
+    GArray *groups; /* Group, in the order shown */
+    GArray *rows;   /* BcRow */
+};
+
+static void add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
+{
+    static const int padding[] = {
+        [BC_ROW_ALL_CPUS] = 8, [BC_ROW_CPU] = 5, [BC_ROW_PROCESS] = 8, [BC_ROW_THREAD] = 11};
+    const BcRow row = {
+        .kind = kind,
+        .index = index,
+        .top = self->rows->len ? bc_row_list_height(self) : 0,
+        .height = self->line_height + padding[kind],
+        .is_heading = kind == BC_ROW_ALL_CPUS || kind == BC_ROW_PROCESS,
+        .expanded = expanded,
+    };
+    g_array_append_val(self->rows, row);
+}
+
+static void lay_out(BcRowList *self)
+{
+    g_array_set_size(self->rows, 0);
+    add_row(self, BC_ROW_ALL_CPUS, 0, self->cpus_expanded);
+    for (uint32_t cpu = 0; self->cpus_expanded && cpu < bc_report_info(self->report)->n_cpus; cpu++)
+        add_row(self, BC_ROW_CPU, cpu, false);
+
+    for (guint i = 0; i < self->groups->len; i++) {
+        const Group *group = &g_array_index(self->groups, Group, i);
+        const BcProcess *process = bc_process_at(self->report, group->process);
+        add_row(self, BC_ROW_PROCESS, group->process, group->expanded);
+        for (uint32_t t = 0; group->expanded && t < process->n_threads; t++)
+            add_row(self, BC_ROW_THREAD, process->threads[t], false);
+    }
+}
+
+static int compare_busiest_first(const void *left, const void *right)
+{
+    const Group *a = left, *b = right;
+    return (a->running_ns < b->running_ns) - (a->running_ns > b->running_ns);
+}
+
+static void sort_busiest_first(BcRowList *self)
+{
+    const BcSpan capture = bc_report_info(self->report)->span;
+    for (guint i = 0; i < self->groups->len; i++) {
+        Group *group = &g_array_index(self->groups, Group, i);
+        const BcProcess *process = bc_process_at(self->report, group->process);
+        for (uint32_t t = 0; t < process->n_threads; t++)
+            group->running_ns += bc_thread_times_within(self->report, process->threads[t], capture)
+                                     .state_ns[BC_STATE_RUNNING];
+    }
+    g_array_sort(self->groups, compare_busiest_first);
+}
+
+static void find_groups(BcRowList *self)
+{
+    size_t count;
+    const BcProcess *processes = bc_report_processes(self->report, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Group group = {.process = i, .expanded = processes[i].n_threads > 1};
+        if (!(processes[i].flags & BC_PROCESS_OUTSIDE) && processes[i].n_threads)
+            g_array_append_val(self->groups, group);
+    }
+    for (guint i = 0; self->groups->len <= FEW_PROCESSES && i < self->groups->len; i++)
+        g_array_index(self->groups, Group, i).expanded = true;
+
+    /* In order of appearance, a whole machine would start with screens of idle daemons. */
+    if (bc_report_info(self->report)->system_wide)
+        sort_busiest_first(self);
+}
+
+BcRowList *bc_row_list_new(BcReport *report, int line_height)
+{
+    BcRowList *self = g_new(BcRowList, 1);
+    *self = (BcRowList){
+        .report = report,
+        .line_height = line_height,
+        .cpus_expanded = bc_report_info(report)->n_cpus <= FEW_CPUS,
+        .groups = g_array_new(FALSE, FALSE, sizeof(Group)),
+        .rows = g_array_new(FALSE, FALSE, sizeof(BcRow)),
+    };
+    find_groups(self);
+    lay_out(self);
+    return self;
+}
+
+void bc_row_list_free(BcRowList *self)
+{
+    g_array_unref(self->groups);
+    g_array_unref(self->rows);
+    g_free(self);
+}
+
+void bc_row_list_set_line_height(BcRowList *self, int line_height)
+{
+    self->line_height = line_height;
+    lay_out(self);
+}
+
+int bc_row_list_count(const BcRowList *self)
+{
+    return (int)self->rows->len;
+}
+
+int bc_row_list_height(const BcRowList *self)
+{
+    const BcRow *last = bc_row_list_get(self, bc_row_list_count(self) - 1);
+    return last->top + last->height;
+}
+
+const BcRow *bc_row_list_get(const BcRowList *self, int position)
+{
+    return &g_array_index(self->rows, BcRow, position);
+}
+
+static int compare_y_with_row(const void *key, const void *element)
+{
+    const int y = *(const int *)key;
+    const BcRow *row = element;
+    return (y >= row->top + row->height) - (y < row->top);
+}
+
+int bc_row_list_find(const BcRowList *self, int y)
+{
+    const BcRow *first = bc_row_list_get(self, 0);
+    const BcRow *row = bsearch(&y, first, self->rows->len, sizeof *row, compare_y_with_row);
+    return row ? (int)(row - first) : -1;
+}
+
+void bc_row_list_toggle(BcRowList *self, int position)
+{
+    const BcRow *row = bc_row_list_get(self, position);
+    if (row->kind == BC_ROW_ALL_CPUS)
+        self->cpus_expanded = !row->expanded;
+    for (guint i = 0; row->kind == BC_ROW_PROCESS && i < self->groups->len; i++) {
+        Group *group = &g_array_index(self->groups, Group, i);
+        if (group->process == row->index)
+            group->expanded = !row->expanded;
+    }
+    lay_out(self);
+}
+
+BcSubject bc_row_subject(const BcRow *row)
+{
+    if (row->kind == BC_ROW_PROCESS)
+        return (BcSubject){BC_SUBJECT_PROCESS, row->index};
+    if (row->kind == BC_ROW_THREAD)
+        return (BcSubject){BC_SUBJECT_THREAD, row->index};
+    return (BcSubject){BC_SUBJECT_ALL, 0};
+}

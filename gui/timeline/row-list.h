@@ -1,0 +1,47 @@
+/* Which rows the timeline has, in what order, and where each lies. It needs no display.
+ * Positions are logical pixels from the top of the first row. */
+#pragma once
+
+#include "common/model/report.h"
+#include "gui/state/view-state.h"
+
+typedef enum {
+    BC_ROW_ALL_CPUS, /* heads the CPUs */
+    BC_ROW_CPU,
+    BC_ROW_PROCESS, /* heads its threads */
+    BC_ROW_THREAD,
+} BcRowKind;
+
+typedef struct {
+    BcRowKind kind;
+    uint32_t index; /* of its CPU, process or thread */
+    int top;
+    int height;
+    bool is_heading;
+    bool expanded;
+} BcRow;
+
+typedef struct BcRowList BcRowList;
+
+/* `report` must outlive the list. `line_height` is that of the labels' text. */
+BcRowList *bc_row_list_new(BcReport *report, int line_height);
+void bc_row_list_free(BcRowList *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRowList, bc_row_list_free)
+
+void bc_row_list_set_line_height(BcRowList *self, int line_height);
+
+/* There is always at least one row. */
+int bc_row_list_count(const BcRowList *self);
+int bc_row_list_height(const BcRowList *self);
+
+/* Valid until the list next changes. */
+const BcRow *bc_row_list_get(const BcRowList *self, int position);
+
+/* The position of the row at `y`, or -1, in O(log n). */
+int bc_row_list_find(const BcRowList *self, int y);
+
+/* Expands or collapses a heading, which keeps its position. */
+void bc_row_list_toggle(BcRowList *self, int position);
+
+/* All, for a CPU's row. */
+BcSubject bc_row_subject(const BcRow *row);

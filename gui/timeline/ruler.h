@@ -1,0 +1,7 @@
+/* Paints the ruler, and what it measures over the plot: the selected range and the pointer. */
+#pragma once
+
+#include "gui/timeline/scene.h"
+
+/* Call it after the plot is painted. */
+void bc_ruler_paint(const BcScene *scene, cairo_t *cr);

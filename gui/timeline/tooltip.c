@@ -1,0 +1,208 @@
+#include "gui/timeline/tooltip.h"
+
+#include "gui/state/subject.h"
+#include "gui/timeline/marks.h"
+
+#define MAX_COMMAND_CHARS 400
+#define LOSS_REACH_PIXELS 4
+
+static void append_thread(GString *text, const BcReport *report, uint32_t index)
+{
+    const BcThread *thread = bc_thread_at(report, index);
+    const BcProcess *process = bc_process_at(report, thread->process);
+    g_string_append_printf(text, "%s (tid %u) in %s (pid %u)", thread->name, thread->tid,
+                           process->name, process->pid);
+}
+
+static void append_process(GString *text, const BcProcess *process)
+{
+    g_string_append_printf(text, "%s (pid %u), %u thread%s", process->name, process->pid,
+                           process->n_threads, process->n_threads == 1 ? "" : "s");
+    if (*process->container)
+        g_string_append_printf(text, "\nContainer %s", process->container);
+    if (g_utf8_strlen(process->command, -1) > MAX_COMMAND_CHARS) {
+        g_autofree char *start = g_utf8_substring(process->command, 0, MAX_COMMAND_CHARS);
+        g_string_append_printf(text, "\n%s…", start);
+    } else if (*process->command) {
+        g_string_append_printf(text, "\n%s", process->command);
+    }
+}
+
+static void append_title(GString *text, const BcReport *report, const BcRow *row)
+{
+    if (row->kind == BC_ROW_THREAD)
+        append_thread(text, report, row->index);
+    else if (row->kind == BC_ROW_PROCESS)
+        append_process(text, bc_process_at(report, row->index));
+    else if (row->kind == BC_ROW_CPU)
+        g_string_append_printf(text, "CPU %u", row->index);
+    else
+        g_string_append(text, "All CPUs");
+
+    if (bc_row_subject(row).kind == BC_SUBJECT_ALL && !bc_report_info(report)->system_wide)
+        g_string_append(text, " (recorded threads only)");
+}
+
+static double per_pixel(BcColumns pixel, int64_t ns)
+{
+    return (double)ns / (double)bc_span_length_ns(pixel.span);
+}
+
+static void append_stay(GString *text, const BcScene *scene, const BcStay *stay)
+{
+    g_string_append_printf(text, " for %s, from %s",
+                           bc_quantity_duration(bc_span_length_ns(stay->span)).text,
+                           bc_scene_format_time(scene, stay->span.start_ns).text);
+}
+
+static void append_samples(GString *text, BcColumns pixel, uint32_t samples)
+{
+    if (samples)
+        g_string_append_printf(text, "\n%s sample%s in this %s", bc_quantity_count(samples).text,
+                               samples == 1 ? "" : "s",
+                               bc_quantity_duration(bc_span_length_ns(pixel.span)).text);
+}
+
+static void append_mixture(GString *text, BcColumns pixel, const BcThreadColumn *column)
+{
+    for (int i = 0; i < BC_N_STATE_STYLES; i++) {
+        const int64_t ns = column->state_ns[bc_state_styles[i].state];
+        if (ns > 0)
+            g_string_append_printf(text, "\n%s for %s of this %s", bc_state_styles[i].name,
+                                   bc_quantity_duration(ns).text,
+                                   bc_quantity_duration(bc_span_length_ns(pixel.span)).text);
+    }
+}
+
+static bool fills(const BcStay *stay, BcColumns pixel)
+{
+    return stay->span.end_ns >= pixel.span.end_ns;
+}
+
+static void explain_thread(GString *text, const BcScene *scene, uint32_t thread, BcColumns pixel)
+{
+    /* The stay comes first: finding it decodes the window, which makes the column exact. */
+    BcStay stay;
+    const bool one_stay =
+        bc_timeline_thread_stay(scene->report, thread, pixel.span.start_ns, &stay) &&
+        fills(&stay, pixel) && stay.state != BC_STATE_ABSENT;
+    BcThreadColumn column;
+    bc_timeline_thread(scene->report, thread, pixel, &column);
+
+    if (one_stay) {
+        const BcStateStyle *style = bc_state_style(stay.state);
+        g_string_append_printf(text, "\n%s", style->name);
+        if (stay.state == BC_STATE_RUNNING)
+            g_string_append_printf(text, " on CPU %u", stay.cpu);
+        else
+            g_string_append_printf(text, " (%s)", style->meaning);
+        append_stay(text, scene, &stay);
+    } else if (column.state_ns[BC_STATE_ABSENT] >= bc_span_length_ns(pixel.span)) {
+        g_string_append(text, "\nNot yet started, or exited");
+    } else {
+        append_mixture(text, pixel, &column);
+    }
+    append_samples(text, pixel, column.samples);
+}
+
+static void explain_process(GString *text, const BcScene *scene, uint32_t process, BcColumns pixel)
+{
+    BcThreadColumn column;
+    bc_timeline_process(scene->report, process, pixel, &column);
+    if (column.state_ns[BC_STATE_UNKNOWN] > 0)
+        g_string_append(text, "\nSome of its threads' states are unknown here");
+    else
+        g_string_append_printf(text, "\nUsing %.2f CPUs",
+                               per_pixel(pixel, column.state_ns[BC_STATE_RUNNING]));
+    append_samples(text, pixel, column.samples);
+}
+
+static void explain_cpu(GString *text, const BcScene *scene, uint32_t cpu, BcColumns pixel)
+{
+    BcStay stay;
+    const bool one_stay =
+        bc_timeline_cpu_stay(scene->report, cpu, pixel.span.start_ns, &stay) && fills(&stay, pixel);
+    BcCpuColumn column;
+    bc_timeline_cpu(scene->report, cpu, pixel, &column);
+
+    if (one_stay) {
+        g_string_append_c(text, '\n');
+        append_thread(text, scene->report, stay.thread);
+        g_string_append(text, "\nRunning");
+        append_stay(text, scene, &stay);
+    } else if (column.thread != BC_NO_INDEX) {
+        g_string_append_printf(text, "\nBusy for %s of this %s, with threads that include\n",
+                               bc_quantity_duration(column.busy_ns).text,
+                               bc_quantity_duration(bc_span_length_ns(pixel.span)).text);
+        append_thread(text, scene->report, column.thread);
+    } else {
+        g_string_append(text, "\nNo recorded thread is running");
+    }
+}
+
+static void explain_all_cpus(GString *text, const BcScene *scene, BcColumns pixel)
+{
+    const uint32_t n_cpus = bc_report_info(scene->report)->n_cpus;
+    double busy = 0;
+    for (uint32_t cpu = 0; cpu < n_cpus; cpu++) {
+        BcCpuColumn column;
+        bc_timeline_cpu(scene->report, cpu, pixel, &column);
+        busy += per_pixel(pixel, column.busy_ns);
+    }
+    g_string_append_printf(text, "\n%.2f of %u busy", busy, n_cpus);
+}
+
+/* A short loss is drawn wider than it was, so it is looked for a little to the left too. */
+static bool explain_loss(GString *text, const BcScene *scene, const BcRow *row, BcSpan pixel)
+{
+    const int64_t reach_ns = LOSS_REACH_PIXELS * bc_span_length_ns(pixel);
+    size_t count;
+    const BcLossRow *losses = bc_report_losses(scene->report, &count);
+    for (size_t i = 0; i < count && losses[i].span.start_ns < pixel.end_ns; i++) {
+        const BcLossRow *loss = &losses[i];
+        if (!bc_row_shows_loss(row, loss) ||
+            MAX(loss->span.end_ns, loss->span.start_ns + reach_ns) <= pixel.start_ns)
+            continue;
+        g_string_append_printf(text, "\nEvents were lost for %s, so what ran is unknown",
+                               bc_quantity_duration(bc_span_length_ns(loss->span)).text);
+        if (loss->events)
+            g_string_append_printf(text, "\nEvents lost: %s", bc_quantity_count(loss->events).text);
+        return true;
+    }
+    return false;
+}
+
+static void explain(GString *text, const BcScene *scene, const BcRow *row, int x)
+{
+    const int64_t start_ns = bc_scene_time_at(scene, x);
+    const BcColumns pixel = {{start_ns, MAX(bc_scene_time_at(scene, x + 1), start_ns + 1)}, 1};
+
+    if (row->kind == BC_ROW_THREAD)
+        explain_thread(text, scene, row->index, pixel);
+    else if (row->kind == BC_ROW_PROCESS)
+        explain_process(text, scene, row->index, pixel);
+    else if (explain_loss(text, scene, row, pixel.span))
+        return;
+    else if (!bc_report_info(scene->report)->has_switches)
+        g_string_append(text, "\nUnknown: switches were not recorded");
+    else if (row->kind == BC_ROW_CPU)
+        explain_cpu(text, scene, row->index, pixel);
+    else
+        explain_all_cpus(text, scene, pixel);
+}
+
+char *bc_tooltip_at(const BcScene *scene, int x, int y)
+{
+    const int position = bc_scene_row_at(scene, y);
+    if (position < 0)
+        return NULL;
+
+    const BcRow *row = bc_row_list_get(scene->rows, position);
+    GString *text = g_string_new(NULL);
+    append_title(text, scene->report, row);
+    if (x >= scene->plot.x)
+        explain(text, scene, row, x);
+    else if (bc_row_subject(row).kind != BC_SUBJECT_ALL)
+        g_string_append(text, "\nClick to count only its samples");
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,7 @@
+/* Says in words what is at a point of the timeline. */
+#pragma once
+
+#include "gui/timeline/scene.h"
+
+/* Plain text, or NULL where there is nothing. It may decode a few windows. */
+char *bc_tooltip_at(const BcScene *scene, int x, int y);
