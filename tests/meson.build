@@ -4,3 +4,6 @@ if get_option('collector')
   subdir('integration')
   subdir('lab')
 endif
+if get_option('viewer')
+  subdir('gui')
+endif

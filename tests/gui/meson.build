@@ -1,0 +1,27 @@
+test('view-state', executable('test-view-state', 'test-view-state.c', dependencies: gui_dep),
+  suite: 'unit',
+  protocol: 'tap',
+)
+
+gui_fixture = static_library('gui-fixture',
+  'fixture/driver.c',
+  'fixture/known-report.c',
+  'fixture/session.c',
+  dependencies: gui_dep,
+)
+drag_source = executable('drag-source', 'drag-source.c', dependencies: gtk_dep)
+
+# Each starts an Xvfb of its own, and needs xdotool.
+foreach name : ['opening', 'program', 'timeline']
+  test(name,
+    executable('test-' + name, 'test-' + name + '.c',
+      link_with: gui_fixture,
+      dependencies: gui_dep,
+    ),
+    suite: 'gui',
+    protocol: 'tap',
+    timeout: 600,
+    env: {'BPFCOLLECT_UI': bpfcollect_ui.full_path(), 'DRAG_SOURCE': drag_source.full_path()},
+    depends: [bpfcollect_ui, drag_source],
+  )
+endforeach

@@ -1,0 +1,186 @@
+/* The installed program, from outside: its command line, exit codes and screenshots. */
+#include "tests/gui/fixture/known-report.h"
+#include "tests/gui/fixture/session.h"
+
+#include <gtk/gtk.h>
+
+/* Runs the viewer in the home folder under env(1), checks its exit status, and returns what it
+ * wrote. */
+static char *run(const char *environment, const char *arguments, int status)
+{
+    g_autofree char *program = g_shell_quote(g_getenv("BPFCOLLECT_UI"));
+    g_autofree char *command = g_strdup_printf("env %s %s %s", environment, program, arguments);
+    g_auto(GStrv) argv = NULL;
+    g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
+
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE);
+    g_subprocess_launcher_set_cwd(launcher, g_get_home_dir());
+    g_autoptr(GSubprocess) viewer =
+        g_subprocess_launcher_spawnv(launcher, (const char *const *)argv, NULL);
+    char *output = NULL;
+    g_assert_true(g_subprocess_communicate_utf8(viewer, NULL, NULL, &output, NULL, NULL));
+    g_test_message("%s: %s", arguments, output);
+    g_assert_true(g_subprocess_get_if_exited(viewer));
+    g_assert_cmpint(g_subprocess_get_exit_status(viewer), ==, status);
+    return output;
+}
+
+static void expect(const char *environment, const char *arguments, int status, const char *text)
+{
+    g_autofree char *output = run(environment, arguments, status);
+    g_assert_nonnull(strstr(output, text));
+}
+
+static GdkPixbuf *screenshot(const char *environment, const char *options)
+{
+    g_autofree char *report = bc_known_report_write("a:é b.bpfrep", 0);
+    g_autofree char *arguments = g_strdup_printf("--screenshot out.png %s 'a:é b.bpfrep'", options);
+    g_autofree char *output = run(environment, arguments, 0);
+    g_assert_cmpstr(output, ==, "");
+
+    g_autofree char *path = g_build_filename(g_get_home_dir(), "out.png", NULL);
+    GdkPixbuf *picture = gdk_pixbuf_new_from_file(path, NULL);
+    g_assert_nonnull(picture);
+    return picture;
+}
+
+static bool has_colour(GdkPixbuf *picture, int x, int y, uint32_t rgb)
+{
+    const guint8 *pixel = gdk_pixbuf_read_pixels(picture) +
+                          (size_t)y * gdk_pixbuf_get_rowstride(picture) +
+                          (size_t)x * gdk_pixbuf_get_n_channels(picture);
+    return (uint32_t)(pixel[0] << 16 | pixel[1] << 8 | pixel[2]) == rgb;
+}
+
+static int run_length(GdkPixbuf *picture, GdkPoint from, GdkPoint step, uint32_t rgb)
+{
+    int length = 0;
+    for (; from.x < gdk_pixbuf_get_width(picture) && from.y < gdk_pixbuf_get_height(picture) &&
+           has_colour(picture, from.x, from.y, rgb);
+         from.x += step.x, from.y += step.y)
+        length++;
+    return length;
+}
+
+/* The highest block of the colour that is too wide to be in the legend or in text. */
+static GdkRectangle find_block(GdkPixbuf *picture, uint32_t rgb)
+{
+    for (int y = 0; y < gdk_pixbuf_get_height(picture); y++) {
+        for (int x = 0; x < gdk_pixbuf_get_width(picture); x++) {
+            const int width = run_length(picture, (GdkPoint){x, y}, (GdkPoint){1, 0}, rgb);
+            if (width > 64)
+                return (GdkRectangle){
+                    x, y, width,
+                    run_length(picture, (GdkPoint){x + width / 2, y}, (GdkPoint){0, 1}, rgb)};
+        }
+    }
+    return (GdkRectangle){0};
+}
+
+static int count_colour(GdkPixbuf *picture, GdkRectangle area, uint32_t rgb)
+{
+    int count = 0;
+    for (int y = area.y; y < area.y + area.height; y++) {
+        for (int x = area.x; x < area.x + area.width; x++)
+            count += has_colour(picture, x, y, rgb);
+    }
+    return count;
+}
+
+typedef struct {
+    const char *environment;
+    int scale;
+    uint32_t running, runnable, sleeping, uninterruptible, unknown;
+} Look;
+
+static const Look light = {"", 1, 0x009e73, 0x56b4e9, 0x9a9fa5, 0xd55e00, 0x8b9096};
+static const Look dark = {
+    "GTK_THEME=Adwaita:dark", 1, 0x1fb58a, 0x7cc7f2, 0x80858b, 0xf07a1f, 0x92979d};
+
+/* The main thread spends a second in each of four states. */
+static void check_states(GdkPixbuf *picture, const Look *look)
+{
+    const GdkRectangle running = find_block(picture, look->running);
+    const int second = running.width, floor = running.y + running.height;
+    g_assert_cmpint(running.height, >=, 10 * look->scale);
+
+    const GdkRectangle runnable = find_block(picture, look->runnable);
+    const GdkRectangle blocked = find_block(picture, look->uninterruptible);
+    g_assert_cmpint(ABS(runnable.x - (running.x + second)), <=, 2);
+    g_assert_cmpint(ABS(runnable.width - second), <=, 2);
+    g_assert_cmpint(ABS(2 * runnable.height - running.height), <=, 1);
+    g_assert_cmpint(ABS(blocked.x - (running.x + 3 * second)), <=, 4);
+    g_assert_cmpint(blocked.height, ==, runnable.height);
+    g_assert_cmpint(blocked.y + blocked.height, ==, floor);
+
+    const GdkRectangle asleep = {running.x + second * 5 / 2, running.y, 1, running.height};
+    g_assert_cmpint(count_colour(picture, asleep, look->sleeping), ==, look->scale);
+}
+
+static void test_states(const void *data)
+{
+    const Look *look = data;
+    g_autoptr(GdkPixbuf) picture = screenshot(look->environment, "");
+    check_states(picture, look);
+
+    /* Below its last second lie the worker's hatching and the client's one microsecond. */
+    const GdkRectangle last = find_block(picture, look->uninterruptible);
+    const GdkRectangle below = {last.x + 4, last.y, last.width - 8, 100};
+    const int hatching = count_colour(picture, below, look->unknown);
+    g_assert_cmpint(hatching, >, below.width * 2);
+    g_assert_cmpint(hatching, <, below.width * last.height);
+    g_assert_cmpint(count_colour(picture, below, look->running), >=, 2);
+}
+
+static void test_hidpi(void)
+{
+    Look look = light;
+    look.scale = 2;
+    g_autoptr(GdkPixbuf) picture = screenshot("GDK_SCALE=2", "");
+    check_states(picture, &look);
+}
+
+/* What lies outside the range is faded. */
+static void test_range(void)
+{
+    g_autoptr(GdkPixbuf) picture = screenshot("", "--range 0.9:2.1");
+    g_assert_cmpint(find_block(picture, light.runnable).width, >, 0);
+    g_assert_cmpint(find_block(picture, light.uninterruptible).width, ==, 0);
+}
+
+static void test_screenshot_failures(void)
+{
+    g_autofree char *report = bc_known_report_write("r.bpfrep", 0);
+    expect("", "--screenshot out.png missing.bpfrep", 1, "cannot open missing.bpfrep");
+    expect("", "--screenshot nowhere/out.png r.bpfrep", 1, "cannot save the screenshot nowhere/");
+    expect("", "--screenshot out.png --range 9: r.bpfrep", 1, "r.bpfrep ends at 4.00 s");
+}
+
+static void test_no_display(void)
+{
+    expect("-u DISPLAY", "--help", 0, "--screenshot=OUT.png");
+    expect("-u DISPLAY", "--version", 0, "bpfcollect-ui " BC_VERSION);
+    expect("-u DISPLAY", "r.bpfrep", 1, "bpfcollect stats");
+}
+
+static void test_bad_usage(void)
+{
+    expect("", "--frobnicate", 2, "--frobnicate");
+    expect("", "--range 2:1 r.bpfrep", 2, "FROM:TO");
+    expect("", "--range soon r.bpfrep", 2, "FROM:TO");
+    expect("", "--screenshot r.bpfrep", 2, "will not save a screenshot over the report");
+}
+
+int main(int argc, char **argv)
+{
+    bc_session_start(&argc, &argv);
+    g_test_add_data_func("/program/screenshot-shows-the-states-when-light", &light, test_states);
+    g_test_add_data_func("/program/screenshot-shows-the-states-when-dark", &dark, test_states);
+    g_test_add_func("/program/screenshot-uses-device-pixels", test_hidpi);
+    g_test_add_func("/program/range-is-preselected", test_range);
+    g_test_add_func("/program/screenshot-fails-with-a-reason", test_screenshot_failures);
+    g_test_add_func("/program/no-display-points-to-stats", test_no_display);
+    g_test_add_func("/program/bad-usage-exits-2", test_bad_usage);
+    return bc_session_run();
+}

@@ -1,0 +1,251 @@
+/* The timeline and the tree, under real keys and a real mouse. */
+#include "gui/analysis/call-columns.h"
+#include "tests/gui/fixture/driver.h"
+#include "tests/gui/fixture/known-report.h"
+#include "tests/gui/fixture/session.h"
+
+#define ON_NAME 80
+#define ON_ARROW 10
+
+static const BcScene *scene_of(BcDriver *driver)
+{
+    bc_driver_settle(driver);
+    return bc_canvas_scene(bc_driver_canvas(driver));
+}
+
+/* To within two pixels of the whole capture. */
+static void assert_seconds(BcSpan span, double from, double to)
+{
+    g_assert_cmpfloat_with_epsilon((double)span.start_ns / 1e9, from, 0.01);
+    g_assert_cmpfloat_with_epsilon((double)span.end_ns / 1e9, to, 0.01);
+}
+
+static void drag_seconds(BcDriver *driver, int button, double from, double to)
+{
+    bc_driver_drag(button, bc_driver_point(driver, BC_KNOWN_MAIN, from),
+                   bc_driver_point(driver, BC_KNOWN_WORKER, to));
+}
+
+static void point_at(BcDriver *driver, int row, double seconds)
+{
+    const GdkPoint point = bc_driver_point(driver, row, seconds);
+    bc_driver_input("mousemove %d %d", point.x, point.y);
+    bc_driver_settle(driver);
+}
+
+static void test_drag(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WHOLE_TREE);
+    g_assert_nonnull(bc_driver_find(driver->window, "Whole capture · all threads · 1,050 samples"));
+
+    drag_seconds(driver, 1, 1, 2);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WORKER_TREE);
+    assert_seconds(scene_of(driver)->range, 1, 2);
+    g_assert_nonnull(bc_driver_find(driver->window, ") · all threads · 400 samples"));
+
+    drag_seconds(driver, 1, 0.9, 0.1);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "main 600 (parse 600)");
+
+    bc_driver_input("key Escape");
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WHOLE_TREE);
+    bc_driver_input("key BackSpace");
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "main 600 (parse 600)");
+}
+
+static void test_edge(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    drag_seconds(driver, 1, 1, 2);
+    drag_seconds(driver, 1, 2, 1.55);
+    assert_seconds(scene_of(driver)->range, 1, 1.55);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "main 300 (compress 300)");
+}
+
+static void test_zoom_and_pan(BcDriver *driver, const void *data)
+{
+    static const struct {
+        const char *input;
+        double from, to;
+    } steps[] = {
+        {"key w", 2 - 4 / 3.0, 2 + 4 / 3.0},
+        {"key d", 2.4 - 4 / 3.0, 2.4 + 4 / 3.0},
+        {"key BackSpace", 2 - 4 / 3.0, 2 + 4 / 3.0},
+        {"key a", 1.6 - 4 / 3.0, 1.6 + 4 / 3.0},
+        {"key minus", 0, 4},
+        {"keydown ctrl click 4 keyup ctrl", 2 - 2 / 1.3, 2 + 2 / 1.3},
+        {"keydown shift click 5 keyup shift", 2 - 1.6 / 1.3, 2 + 2.4 / 1.3},
+        {"key f", 0.98, 2.02},
+        {"key 0", 0, 4},
+    };
+    bc_driver_open_known(driver, 0);
+    drag_seconds(driver, 1, 1, 2);
+    bc_driver_settle(driver);
+    g_autoptr(GtkTreeModel) model = g_object_ref(gtk_tree_view_get_model(bc_driver_table(driver)));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_test_message("%s", steps[i].input);
+        bc_driver_input("%s", steps[i].input);
+        assert_seconds(scene_of(driver)->view, steps[i].from, steps[i].to);
+        g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WORKER_TREE);
+        g_assert_true(gtk_tree_view_get_model(bc_driver_table(driver)) == model);
+    }
+}
+
+static void test_middle_drag_and_scrollbar(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    point_at(driver, BC_KNOWN_MAIN, 0);
+    bc_driver_input("key plus");
+    assert_seconds(scene_of(driver)->view, 0, 8 / 3.0);
+    drag_seconds(driver, 2, 2, 1);
+    assert_seconds(scene_of(driver)->view, 1, 1 + 8 / 3.0);
+
+    const GdkPoint slider = bc_driver_centre(bc_driver_find(driver->window, "Time in view"));
+    bc_driver_drag(1, slider, (GdkPoint){10, slider.y});
+    assert_seconds(scene_of(driver)->view, 0, 8 / 3.0);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WHOLE_TREE);
+}
+
+static void test_labels(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    bc_driver_click(bc_driver_label_point(driver, BC_KNOWN_WORKER, ON_NAME));
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WORKER_TREE);
+    g_assert_nonnull(bc_driver_find(driver->window, "thread worker (101)"));
+
+    bc_driver_click(bc_driver_label_point(driver, BC_KNOWN_CLIENT, ON_NAME));
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "[truncated] 50 (<b>a&b</b> 50)");
+
+    drag_seconds(driver, 1, 1, 2);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "");
+    g_assert_nonnull(bc_driver_find(driver->window, "No samples here"));
+
+    bc_driver_click(bc_driver_centre(bc_driver_find(driver->window, "Clear selection")));
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WHOLE_TREE);
+}
+
+static void test_collapsing(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    g_assert_cmpint(bc_row_list_count(scene_of(driver)->rows), ==, BC_KNOWN_N_ROWS);
+    bc_driver_click(bc_driver_label_point(driver, BC_KNOWN_SERVER, ON_ARROW));
+    g_assert_cmpint(bc_row_list_count(scene_of(driver)->rows), ==, BC_KNOWN_N_ROWS - 2);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WHOLE_TREE);
+
+    bc_driver_input("key space Down Down Return");
+    g_assert_cmpint(bc_row_list_count(scene_of(driver)->rows), ==, BC_KNOWN_N_ROWS);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WORKER_TREE);
+}
+
+static void test_many_rows(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 5000);
+    point_at(driver, BC_KNOWN_MAIN, 1);
+    bc_driver_input("click 5");
+    g_assert_cmpint(scene_of(driver)->scroll_y, >, 0);
+
+    bc_driver_input("key End Return");
+    int first, end;
+    bc_scene_visible_rows(scene_of(driver), &first, &end);
+    g_assert_cmpint(end, ==, BC_KNOWN_N_ROWS + 5000);
+    g_assert_cmpint(end - first, <, 20);
+    g_assert_nonnull(bc_driver_find(driver->window, "thread idle (5999)"));
+}
+
+static bool a_tooltip_says(const char *text)
+{
+    g_autoptr(GList) windows = gtk_window_list_toplevels();
+    for (GList *item = windows; item; item = item->next) {
+        if (gtk_window_get_type_hint(item->data) == GDK_WINDOW_TYPE_HINT_TOOLTIP &&
+            bc_driver_find(item->data, text))
+            return true;
+    }
+    return false;
+}
+
+static void test_tooltips(BcDriver *driver, const void *data)
+{
+    static const struct {
+        int row;
+        double seconds;
+        const char *text;
+    } places[] = {
+        {BC_KNOWN_MAIN, 0.1, "Running on CPU 0 for 1.00 s, from 0.000 s"},
+        {BC_KNOWN_MAIN, 1.5, "Runnable (ready, and waiting for a CPU) for 1.00 s, from 1.000 s"},
+        {BC_KNOWN_CPU_0, 1.5, "worker (tid 101) in server (pid 100)"},
+        {BC_KNOWN_CPU_1, 3.2, "Events lost: 7"},
+        {BC_KNOWN_SERVER, 0.5, "server --greeting '<i>&'\nUsing 1.00 CPUs"},
+    };
+    bc_driver_open_known(driver, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_test_message("%s", places[i].text);
+        point_at(driver, places[i].row, places[i].seconds);
+        BC_WAIT_UNTIL(a_tooltip_says(places[i].text));
+    }
+}
+
+static void test_table(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    GtkTreeView *table = bc_driver_table(driver);
+    g_autoptr(GtkTreePath) hot = gtk_tree_path_new_from_string("0");
+    g_autoptr(GtkTreePath) cool = gtk_tree_path_new_from_string("0:2");
+    g_assert_true(gtk_tree_view_row_expanded(table, hot));
+    g_assert_false(gtk_tree_view_row_expanded(table, cool));
+
+    gtk_widget_grab_focus(GTK_WIDGET(table));
+    bc_driver_input("key Home Down Down Down Right Down ctrl+c w");
+    g_autofree char *row = gtk_clipboard_wait_for_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD));
+    g_assert_cmpstr(row, ==, "9.5%\t100\t9.5%\t100\tvfs_read\t[kernel]");
+    assert_seconds(scene_of(driver)->view, 0, 4);
+}
+
+static char *function_cell_text(GtkTreeView *table, const char *path, gboolean *coloured)
+{
+    GtkTreeModel *model = gtk_tree_view_get_model(table);
+    GtkTreeViewColumn *column = gtk_tree_view_get_expander_column(table);
+    GtkTreeIter iter;
+    g_assert_true(gtk_tree_model_get_iter_from_string(model, &iter, path));
+    gtk_tree_view_column_cell_set_cell_data(column, model, &iter, FALSE, FALSE);
+
+    char *text;
+    g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(column));
+    g_object_get(cells->data, "text", &text, "foreground-set", coloured, NULL);
+    return text;
+}
+
+static void test_frames(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    GtkTreeView *table = bc_driver_table(driver);
+    gboolean coloured;
+    g_autofree char *kernel = function_cell_text(table, "0:2:0", &coloured);
+    g_assert_cmpstr(kernel, ==, "vfs_read   kernel ");
+    g_assert_true(coloured);
+    g_autofree char *user = function_cell_text(table, "1:0", &coloured);
+    g_assert_cmpstr(user, ==, "<b>a&b</b>");
+    g_assert_false(coloured);
+
+    GtkTreeIter iter;
+    g_assert_true(gtk_tree_model_get_iter_from_string(gtk_tree_view_get_model(table), &iter, "1"));
+    g_autofree char *why =
+        bc_call_row_tooltip(BC_CALL_MODEL(gtk_tree_view_get_model(table)), &iter);
+    g_assert_nonnull(strstr(why, "could not be followed"));
+}
+
+int main(int argc, char **argv)
+{
+    bc_session_start(&argc, &argv);
+    bc_driver_add("/timeline/drag-selects-a-range-and-the-tree-follows", test_drag);
+    bc_driver_add("/timeline/dragging-an-edge-resizes-the-range", test_edge);
+    bc_driver_add("/timeline/zoom-and-pan-leave-the-tree-alone", test_zoom_and_pan);
+    bc_driver_add("/timeline/middle-drag-and-scrollbar-pan", test_middle_drag_and_scrollbar);
+    bc_driver_add("/timeline/clicking-a-label-narrows-the-tree", test_labels);
+    bc_driver_add("/timeline/rows-collapse-by-mouse-and-keyboard", test_collapsing);
+    bc_driver_add("/timeline/last-of-5000-rows-can-be-reached", test_many_rows);
+    bc_driver_add("/timeline/tooltips-say-what-is-under-the-pointer", test_tooltips);
+    bc_driver_add("/tree/hot-path-is-open-and-a-row-can-be-copied", test_table);
+    bc_driver_add("/tree/kernel-and-truncated-frames-are-marked", test_frames);
+    return bc_session_run();
+}
