@@ -6,6 +6,7 @@ subdir('format')
 subdir('symbols')
 subdir('model')
 subdir('analysis')
+subdir('export')
 
 common_lib = static_library('common', common_sources,
   include_directories: root_inc,

@@ -132,6 +132,7 @@ void bc_facts_finish(BcReport *self, size_t n_recorded_losses)
     const BcLayout *layout = bc_reader_layout(self->reader);
     const bool is_damaged =
         layout->damaged_places || self->damaged_chunks || self->losses->len > n_recorded_losses;
+    self->info.is_damaged = is_damaged;
     self->info.complete = layout->is_closed && !is_damaged;
     self->info.lost = count_lost(self, self->losses->len);
 

@@ -8,7 +8,10 @@ static const struct {
     const char *alias;
     int (*run)(char **args);
     const char *summary;
-} commands[] = {};
+} commands[] = {
+    {"stats", "report", bc_command_stats, "show a report's functions, threads and waits"},
+    {"export", NULL, bc_command_export, "convert a report for another tool"},
+};
 
 static void print_usage(FILE *out)
 {

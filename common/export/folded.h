@@ -1,0 +1,16 @@
+/* Folded stacks, as flame graph tools read them: `thread name;root;...;leaf WEIGHT`. */
+#pragma once
+
+#include "common/analysis/selection.h"
+
+#include <stdio.h>
+
+typedef enum {
+    BC_WEIGHT_CPU,  /* samples */
+    BC_WEIGHT_WAIT, /* microseconds blocked */
+} BcWeight;
+
+/* Writes each distinct line once, heaviest first. Returns false only if cancelled, so check `out`
+ * for errors. */
+bool bc_folded_write(const BcSelection *selection, BcWeight weight, FILE *out,
+                     BcProgress *progress);

@@ -1,0 +1,18 @@
+/* Where an export goes. A file is written under another name and moved into place once it is whole,
+ * so a failed export leaves nothing behind and replaces nothing. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct BcExportFile BcExportFile;
+
+/* "-" is standard output. It refuses an existing file unless `force`, and always the report. */
+BcExportFile *bc_export_file_open(const char *path, bool force, const char *report_path,
+                                  GError **error);
+void bc_export_file_free(BcExportFile *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcExportFile, bc_export_file_free)
+
+FILE *bc_export_file_stream(BcExportFile *self);
+bool bc_export_file_finish(BcExportFile *self, GError **error);

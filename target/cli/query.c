@@ -1,0 +1,116 @@
+#include "target/cli/query.h"
+
+#include "common/base/error.h"
+#include "common/base/quantity.h"
+#include "target/cli/commands.h"
+
+#include <errno.h>
+#include <signal.h>
+
+void bc_query_clear(BcQuery *self)
+{
+    g_clear_pointer(&self->threads, g_ptr_array_unref);
+    g_clear_pointer(&self->processes, g_ptr_array_unref);
+}
+
+static bool parse_range(const char *text, BcSpan *range)
+{
+    g_auto(GStrv) ends = g_strsplit(text, ":", -1);
+    return g_strv_length(ends) == 2 &&
+           (!*ends[0] || bc_quantity_parse_duration(ends[0], &range->start_ns)) &&
+           (!*ends[1] || bc_quantity_parse_duration(ends[1], &range->end_ns)) &&
+           range->start_ns < range->end_ns;
+}
+
+BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
+{
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    const BcParsed parsed = bc_options_parse(syntax, args, operands);
+    if (parsed != BC_PARSED_OK)
+        return parsed;
+
+    self->range = (BcSpan){0, INT64_MAX};
+    if (operands->len != 1) {
+        bc_options_complain(syntax, "%s takes one report, such as report1.bpfrep", syntax->name);
+        return BC_PARSED_ERROR;
+    }
+    if (self->range_text && !parse_range(self->range_text, &self->range)) {
+        bc_options_complain(syntax,
+                            "--range takes FROM:TO with FROM first, such as 1.5:2, not '%s'",
+                            self->range_text);
+        return BC_PARSED_ERROR;
+    }
+    self->path = operands->pdata[0];
+    return BC_PARSED_OK;
+}
+
+static bool select_from(const BcQuery *self, BcSelection *selection, GError **error)
+{
+    bc_selection_set_range(selection, self->range);
+    const BcSpan capture = bc_report_info(bc_selection_report(selection))->span;
+    if (self->range_text && !bc_span_length_ns(bc_selection_range(selection)))
+        return bc_fail(error, BC_ERROR_NOT_FOUND,
+                       "--range %s lies outside the capture\n  it runs from %s to %s",
+                       self->range_text, bc_quantity_duration(capture.start_ns).text,
+                       bc_quantity_duration(capture.end_ns).text);
+    for (size_t i = 0; self->threads && i < self->threads->len; i++)
+        if (!bc_selection_add_threads_named(selection, self->threads->pdata[i], error))
+            return false;
+    for (size_t i = 0; self->processes && i < self->processes->len; i++)
+        if (!bc_selection_add_processes_named(selection, self->processes->pdata[i], error))
+            return false;
+    return true;
+}
+
+BcSelection *bc_query_open(const BcQuery *self, GError **error)
+{
+    /* A closed pipe or a full quota is then a failed write like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    g_autoptr(BcReport) report =
+        bc_report_open(self->path, &(BcReportOptions){.verify = true}, error);
+    if (!report)
+        return NULL;
+    g_autoptr(BcSelection) selection = bc_selection_new(report);
+    return select_from(self, selection, error) ? g_steal_pointer(&selection) : NULL;
+}
+
+GArray *bc_query_notices(const BcReport *report)
+{
+    size_t count;
+    const BcNotice *opened_with = bc_report_notices(report, &count);
+    GArray *notices = g_array_new(false, false, sizeof(BcNotice));
+    g_array_append_vals(notices, opened_with, count);
+    if (bc_report_late_notice(report))
+        g_array_append_vals(notices, bc_report_late_notice(report), 1);
+    return notices;
+}
+
+void bc_query_print_notices(const BcReport *report)
+{
+    g_autoptr(GArray) notices = bc_query_notices(report);
+    for (size_t i = 0; i < notices->len; i++) {
+        const BcNotice *notice = &g_array_index(notices, BcNotice, i);
+        fprintf(stderr, "bpfcollect: %s\n", notice->text);
+        if (*notice->fix)
+            fprintf(stderr, "  %s\n", notice->fix);
+    }
+}
+
+bool bc_query_flush(FILE *out, const char *name, GError **error)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return true;
+    /* As in `| head`: the reader has what it wants, and a message would be noise. */
+    if (errno == EPIPE)
+        return bc_fail(error, BC_ERROR_CANCELLED, "%s was closed", name);
+    return bc_fail_errno(error, errno ?: EIO, "cannot write to %s", name);
+}
+
+int bc_query_exit_status(const GError *error)
+{
+    if (error && error->code != BC_ERROR_CANCELLED)
+        fprintf(stderr, "bpfcollect: %s\n", error->message);
+    return error ? BC_EXIT_FAILURE : 0;
+}

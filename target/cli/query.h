@@ -1,0 +1,44 @@
+/* What the commands that read a report share: the file, the options that select from it, its
+ * notices, and the way that they end. */
+#pragma once
+
+#include "common/analysis/selection.h"
+#include "target/cli/options.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *path;
+    const char *range_text;
+    GPtrArray *threads;
+    GPtrArray *processes;
+    BcSpan range;
+} BcQuery;
+
+void bc_query_clear(BcQuery *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcQuery, bc_query_clear)
+
+/* clang-format off */
+#define BC_QUERY_OPTIONS(query)                                                                    \
+    {"range", 0, BC_OPTION_TEXT, &(query).range_text, "FROM:TO",                                   \
+     "only this time, in seconds: 1.5:2, 500ms: or :10"},                                          \
+    {"thread", 0, BC_OPTION_LIST, &(query).threads, "TID|NAME",                                    \
+     "only this thread; repeat it to add more"},                                                   \
+    {"process", 0, BC_OPTION_LIST, &(query).processes, "PID|NAME",                                 \
+     "only this process; repeat it to add more"}
+/* clang-format on */
+
+/* Reads the command line, whose syntax has BC_QUERY_OPTIONS and one file. */
+BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args);
+
+BcSelection *bc_query_open(const BcQuery *self, GError **error);
+
+/* The report's BcNotice, with any for damage found since it was opened. */
+GArray *bc_query_notices(const BcReport *report);
+void bc_query_print_notices(const BcReport *report);
+
+/* Fails if anything written to `out` did not arrive. */
+bool bc_query_flush(FILE *out, const char *name, GError **error);
+
+/* Prints `error`, if there is one, and returns the exit status. */
+int bc_query_exit_status(const GError *error);

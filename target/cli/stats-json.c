@@ -1,0 +1,214 @@
+/* `stats --format json`. docs/reading-reports.md lists the keys. */
+#include "common/analysis/meanwhile.h"
+#include "common/analysis/paths.h"
+#include "common/base/json-writer.h"
+#include "target/cli/query.h"
+#include "target/cli/stats.h"
+
+#define USUAL_WAITS 1000
+
+static void put_count(BcJson *json, const char *key, uint64_t count)
+{
+    bc_json_integer(json, key, (int64_t)MIN(count, INT64_MAX));
+}
+
+static void put_capture(BcJson *json, const BcStats *stats)
+{
+    const BcReportInfo *info = bc_report_info(stats->report);
+    const BcSpan range = bc_selection_range(stats->selection);
+    bc_json_string(json, "backend", info->backend);
+    bc_json_string(json, "sched_source", info->sched_source);
+    bc_json_string(json, "arch", info->arch);
+    bc_json_string(json, "host", info->host);
+    bc_json_string(json, "kernel", info->kernel);
+    bc_json_string(json, "target", info->target);
+    bc_json_integer(json, "cpus", info->n_cpus);
+    bc_json_integer(json, "sample_hz", info->sample_hz);
+    bc_json_integer(json, "start_ns", range.start_ns);
+    bc_json_integer(json, "duration_ns", bc_span_length_ns(range));
+    put_count(json, "samples", stats->samples);
+    put_count(json, "switches", stats->switches);
+    put_count(json, "lost", info->lost);
+}
+
+static void put_thread(BcJson *json, const BcStatsThread *row)
+{
+    const int64_t *state_ns = row->times.state_ns;
+    bc_json_begin_object(json, NULL);
+    bc_json_integer(json, "pid", row->process->pid);
+    bc_json_integer(json, "tid", row->thread->tid);
+    bc_json_integer(json, "ns_pid", row->process->ns_pid);
+    bc_json_string(json, "name", row->thread->name);
+    bc_json_string(json, "process", row->process->name);
+    bc_json_string(json, "command", row->process->command);
+    bc_json_string(json, "container", *row->process->container ? row->process->container : NULL);
+    put_count(json, "samples", row->times.samples);
+    bc_json_integer(json, "running_ns", state_ns[BC_STATE_RUNNING]);
+    bc_json_integer(json, "runnable_ns", state_ns[BC_STATE_RUNNABLE]);
+    bc_json_integer(json, "blocked_ns", row->blocked_ns);
+    bc_json_integer(json, "sleeping_ns", state_ns[BC_STATE_SLEEPING]);
+    bc_json_integer(json, "uninterruptible_ns", state_ns[BC_STATE_UNINTERRUPTIBLE]);
+    bc_json_integer(json, "throttled_ns", state_ns[BC_STATE_THROTTLED]);
+    bc_json_integer(json, "unknown_ns", state_ns[BC_STATE_UNKNOWN]);
+    put_count(json, "voluntary_switches", row->times.voluntary_switches);
+    put_count(json, "involuntary_switches", row->times.involuntary_switches);
+    bc_json_end_object(json);
+}
+
+static void put_functions(BcJson *json, const BcStats *stats)
+{
+    size_t count;
+    const BcFunction *functions = bc_report_functions(stats->report, &count);
+    bc_json_begin_array(json, "functions");
+    for (size_t i = 0; i < stats->functions->len && i < bc_stats_limit(stats, SIZE_MAX); i++) {
+        const BcFunctionWeight *row = &g_array_index(stats->functions, BcFunctionWeight, i);
+        bc_json_begin_object(json, NULL);
+        bc_json_string(json, "name", functions[row->function].name);
+        bc_json_string(json, "module", functions[row->function].module);
+        put_count(json, "self", row->self);
+        put_count(json, "total", row->total);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
+static void put_stack(BcJson *json, const BcReport *report, uint32_t stack)
+{
+    g_auto(GStrv) names = bc_paths_frame_names(report, stack);
+    bc_json_begin_array(json, "stack");
+    for (char **name = names; *name; name++)
+        bc_json_string(json, NULL, *name);
+    bc_json_end_array(json);
+}
+
+static void put_meanwhile(BcJson *json, const BcReport *report, const BcMeanwhile *meanwhile)
+{
+    bc_json_begin_array(json, "meanwhile");
+    for (size_t i = 0; i < meanwhile->count; i++) {
+        const BcActivity *activity = &meanwhile->heaviest[i];
+        bc_json_begin_object(json, NULL);
+        bc_json_string(json, "kind", activity->is_wait ? "wait" : "cpu");
+        bc_json_integer(json, "ns", activity->ns);
+        put_stack(json, report, activity->stack);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
+static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
+                      const BcMeanwhile *meanwhile)
+{
+    static const char *const kinds[BC_N_WAKER_KINDS] = {
+        [BC_WAKER_THREAD] = "thread",   [BC_WAKER_TIMER] = "timer", [BC_WAKER_IRQ] = "irq",
+        [BC_WAKER_SOFTIRQ] = "softirq", [BC_WAKER_IPI] = "ipi",
+    };
+    const BcWakerRow *waker = &wait->waker;
+    size_t count;
+    const BcThread *thread =
+        waker->thread == BC_NO_INDEX ? NULL : &bc_report_threads(report, &count)[waker->thread];
+    g_autofree char *name = bc_waker_name(report, waker);
+
+    bc_json_begin_object(json, "waker");
+    bc_json_string(json, "kind", kinds[waker->kind]);
+    bc_json_integer(json, "tid", thread ? thread->tid : 0);
+    bc_json_string(json, "name", name);
+    if (waker->kind == BC_WAKER_THREAD) {
+        bc_json_integer(json, "pid",
+                        thread ? bc_report_processes(report, &count)[thread->process].pid : 0);
+        bc_json_boolean(json, "recorded", bc_wait_has_recorded_waker(report, wait));
+    }
+    put_stack(json, report, waker->kind == BC_WAKER_THREAD ? waker->stack : BC_NO_INDEX);
+    if (bc_wait_has_recorded_waker(report, wait))
+        put_meanwhile(json, report, meanwhile);
+    bc_json_end_object(json);
+}
+
+static void put_wait(BcJson *json, const BcReport *report, const BcWait *wait,
+                     const BcMeanwhile *meanwhile)
+{
+    size_t count;
+    const BcThread *thread = &bc_report_threads(report, &count)[wait->thread];
+    bc_json_begin_object(json, NULL);
+    bc_json_integer(json, "tid", thread->tid);
+    bc_json_string(json, "name", thread->name);
+    bc_json_integer(json, "start_ns", wait->span.start_ns);
+    bc_json_integer(json, "duration_ns", bc_span_length_ns(wait->span));
+    bc_json_string(json, "state",
+                   wait->state == BC_STATE_SLEEPING ? "sleeping" : "uninterruptible");
+    bc_json_boolean(json, "ended", wait->ended);
+    if (wait->latency_ns == BC_NOT_YET)
+        bc_json_null(json, "latency_ns");
+    else
+        bc_json_integer(json, "latency_ns", wait->latency_ns);
+    put_stack(json, report, wait->stack);
+    if (wait->waker.kind == BC_WAKER_NONE)
+        bc_json_null(json, "waker");
+    else
+        put_waker(json, report, wait, meanwhile);
+    bc_json_end_object(json);
+}
+
+static void put_waits(BcJson *json, const BcStats *stats)
+{
+    BcWaitTotals totals;
+    g_autoptr(GArray) longest =
+        bc_waits_longest(stats->selection, bc_stats_limit(stats, USUAL_WAITS), &totals, NULL);
+    const BcWait *waits = (const BcWait *)longest->data;
+    g_autofree BcMeanwhile *meanwhile = bc_meanwhile_find(stats->report, waits, longest->len, NULL);
+
+    put_count(json, "wait_count", totals.count);
+    put_count(json, "waits_without_stack", totals.without_stack);
+    bc_json_begin_array(json, "waits");
+    for (size_t i = 0; i < longest->len; i++)
+        put_wait(json, stats->report, &waits[i], &meanwhile[i]);
+    bc_json_end_array(json);
+}
+
+/* These come last, since reading the events may have found damage. */
+static void put_diagnostics(BcJson *json, const BcStats *stats)
+{
+    static const char *const ends[G_N_ELEMENTS(stats->stack_ends)] = {
+        "root",    "kernel_only", "depth_limit", "unreadable",
+        "no_rule", "no_binary",   "not_unwound", "unknown",
+    };
+    bc_json_begin_object(json, "stacks");
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+        put_count(json, ends[i], stats->stack_ends[i]);
+    bc_json_end_object(json);
+
+    size_t n_counters;
+    const BcCounterRow *counters = bc_report_counters(stats->report, &n_counters);
+    bc_json_begin_object(json, "counters");
+    for (size_t i = 0; i < n_counters; i++)
+        put_count(json, counters[i].name, counters[i].value);
+    bc_json_end_object(json);
+
+    bc_json_boolean(json, "complete",
+                    bc_report_info(stats->report)->complete &&
+                        !bc_report_late_notice(stats->report));
+    g_autoptr(GArray) notices = bc_query_notices(stats->report);
+    bc_json_begin_array(json, "notices");
+    for (size_t i = 0; i < notices->len; i++) {
+        bc_json_begin_object(json, NULL);
+        bc_json_string(json, "text", g_array_index(notices, BcNotice, i).text);
+        bc_json_string(json, "fix", g_array_index(notices, BcNotice, i).fix);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
+void bc_stats_print_json(const BcStats *self, BcStatsReport which)
+{
+    BcJson json = {stdout};
+    bc_json_begin_object(&json, NULL);
+    put_capture(&json, self);
+    bc_json_begin_array(&json, "threads");
+    for (size_t i = 0; i < self->threads->len; i++)
+        put_thread(&json, &g_array_index(self->threads, BcStatsThread, i));
+    bc_json_end_array(&json);
+    put_functions(&json, self);
+    if (which == BC_STATS_WAITS)
+        put_waits(&json, self);
+    put_diagnostics(&json, self);
+    bc_json_end_object(&json);
+}
