@@ -186,6 +186,7 @@ static void destroy(GtkWidget *widget)
     g_clear_pointer(&self->job, bc_job_cancel);
     g_clear_handle_id(&self->progress_timer, g_source_remove);
     g_clear_handle_id(&self->damage_timer, g_source_remove);
+    self->canvas = NULL;
     GTK_WIDGET_CLASS(bc_page_parent_class)->destroy(widget);
 }
 
@@ -249,10 +250,18 @@ bool bc_page_shows(BcPage *self, const char *path)
     return identity && g_strcmp0(identity, self->identity) == 0;
 }
 
+static gboolean focus_timeline(void *data)
+{
+    BcPage *self = data;
+    if (self->canvas && gtk_widget_get_child_visible(GTK_WIDGET(self)))
+        gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
+    return G_SOURCE_REMOVE;
+}
+
+/* Deferred, because a click on a tab goes on to focus the page's first button. */
 void bc_page_focus_timeline(BcPage *self)
 {
-    if (self->canvas)
-        gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
+    g_idle_add_full(G_PRIORITY_HIGH, focus_timeline, g_object_ref(self), g_object_unref);
 }
 
 bool bc_page_is_settled(BcPage *self)

@@ -17,7 +17,7 @@ struct _BcCanvas {
     BcScene scene;
     int line_height;
     bool previewing;
-    cairo_surface_t *plot; /* NULL when out of date */
+    BcPlot plot;
     BcJob *load;
     BcColumns loaded; /* what the latest load was for */
 };
@@ -26,7 +26,7 @@ G_DEFINE_TYPE(BcCanvas, bc_canvas, GTK_TYPE_DRAWING_AREA)
 
 static void invalidate_plot(BcCanvas *self)
 {
-    g_clear_pointer(&self->plot, cairo_surface_destroy);
+    bc_plot_clear(&self->plot);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -129,7 +129,7 @@ static void follow_selection(BcCanvas *self)
 static void follow_scroll(BcCanvas *self)
 {
     self->scene.scroll_y = (int)gtk_adjustment_get_value(self->scroll);
-    invalidate_plot(self);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 /* GtkWidget */
@@ -138,16 +138,16 @@ static gboolean draw(GtkWidget *widget, cairo_t *cr)
 {
     BcCanvas *self = BC_CANVAS(widget);
     const BcScene *scene = &self->scene;
-    if (!self->plot) {
-        /* First, so that a window decoded by another worker meanwhile is not missed by both. */
-        load_detail(self);
-        self->plot = bc_plot_render(scene);
-    }
-    cairo_set_source_surface(cr, self->plot, scene->plot.x, scene->plot.y);
-    gdk_cairo_rectangle(cr, &scene->plot);
-    cairo_fill(cr);
+    self->scene.shows_focus = gtk_widget_has_visible_focus(widget);
+
+    /* First, so that a window which another worker decodes meanwhile is not missed by both. */
+    load_detail(self);
+    bc_plot_paint(&self->plot, scene, cr);
     bc_labels_paint(scene, cr);
     bc_ruler_paint(scene, cr);
+    if (scene->shows_focus && scene->cursor < 0)
+        gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, 0, scene->plot.x,
+                         scene->plot.y);
     return GDK_EVENT_PROPAGATE;
 }
 
@@ -177,7 +177,7 @@ static void destroy(GtkWidget *widget)
 static void finalize(GObject *object)
 {
     BcCanvas *self = BC_CANVAS(object);
-    g_clear_pointer(&self->plot, cairo_surface_destroy);
+    bc_plot_clear(&self->plot);
     g_object_unref(self->scene.text);
     bc_row_list_free(self->scene.rows);
     bc_report_unref(self->scene.report);
@@ -258,7 +258,7 @@ void bc_canvas_set_cursor(BcCanvas *self, int position)
     if (position < 0)
         return;
 
-    const BcRow *row = bc_row_list_get(self->scene.rows, position);
+    const BcTimelineRow *row = bc_row_list_get(self->scene.rows, position);
     gtk_adjustment_clamp_page(self->scroll, row->top, row->top + row->height);
     g_autofree char *text = bc_tooltip_at(&self->scene, 0, bc_scene_row_y(&self->scene, row));
     atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(self)), text ? text : "");
@@ -281,5 +281,5 @@ void bc_canvas_preview_range(BcCanvas *self, const BcSpan *range)
 
 bool bc_canvas_is_settled(BcCanvas *self)
 {
-    return self->plot && !self->load;
+    return self->plot.image && !self->load;
 }

@@ -93,7 +93,7 @@ bool bc_keys_press(BcCanvas *canvas, guint keyval, uint32_t time_ms)
 void bc_input_activate_row(BcCanvas *canvas, int position, uint32_t time_ms)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
-    const BcRow *row = bc_row_list_get(scene->rows, position);
+    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
     BcSubject subject = bc_row_subject(row);
     if (subject.kind == BC_SUBJECT_ALL) {
         bc_canvas_toggle_row(canvas, position);

@@ -31,7 +31,7 @@ static void draw_name(const BcScene *scene, cairo_t *cr, GdkRectangle box, const
     bc_scene_draw_text(scene, cr, name, BC_INK_TEXT, box);
 }
 
-static void draw_text(const BcScene *scene, cairo_t *cr, const BcRow *row, GdkRectangle box)
+static void draw_text(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row, GdkRectangle box)
 {
     box.x = BC_EXPANDER_WIDTH + (row->kind == BC_ROW_ALL_CPUS ? 0 : SWATCH + GAP);
     box.width -= box.x + GAP;
@@ -58,7 +58,7 @@ static void draw_text(const BcScene *scene, cairo_t *cr, const BcRow *row, GdkRe
 static void draw_label(const BcScene *scene, cairo_t *cr, int position)
 {
     const BcPalette *palette = &scene->palette;
-    const BcRow *row = bc_row_list_get(scene->rows, position);
+    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
     const GdkRectangle box = {0, bc_scene_row_y(scene, row), scene->plot.x - 1, row->height - 1};
 
     if (row->is_heading) {
@@ -74,7 +74,7 @@ static void draw_label(const BcScene *scene, cairo_t *cr, int position)
                     (GdkRectangle){0, box.y + box.height, box.width, 1});
     draw_text(scene, cr, row, box);
 
-    if (position == scene->cursor) {
+    if (scene->shows_focus && position == scene->cursor) {
         bc_palette_use(palette, cr, BC_INK_ACCENT, 1);
         cairo_set_line_width(cr, 1);
         cairo_rectangle(cr, 0.5, box.y + 0.5, box.width - 1, box.height - 1);

@@ -10,6 +10,10 @@
 #define NARROWEST_CAPTION 36
 #define NARROWEST_LOSS 4
 
+/* A row that sums more threads or CPUs than this takes wider columns, to bound its cost. */
+#define PARTS_PER_PIXEL 16
+#define WIDEST_COLUMN 16
+
 /* A horizontal strip of a row. */
 typedef struct {
     int top, bottom;
@@ -22,16 +26,13 @@ BcMarks *bc_marks_new(BcReport *report, BcColumns columns, int scale)
         .marks = g_array_new(FALSE, FALSE, sizeof(BcMark)),
         .captions = g_array_new(FALSE, FALSE, sizeof(BcCaption)),
         .report = report,
-        .columns = columns,
+        .columns = {columns.span, 0},
+        .width_px = (int)columns.count,
         .scale = scale,
         .column_ns = g_new(int64_t, columns.count),
         .threads = g_new(BcThreadColumn, columns.count),
         .cpus = g_new(BcCpuColumn, columns.count),
     };
-    for (uint32_t x = 0; x < columns.count; x++) {
-        const int64_t ns = bc_columns_edge_ns(columns, x + 1) - bc_columns_edge_ns(columns, x);
-        self->column_ns[x] = MAX(ns, 1);
-    }
     return self;
 }
 
@@ -45,7 +46,7 @@ void bc_marks_free(BcMarks *self)
     g_free(self);
 }
 
-bool bc_row_shows_loss(const BcRow *row, const BcLossRow *loss)
+bool bc_row_shows_loss(const BcTimelineRow *row, const BcLossRow *loss)
 {
     return row->kind == BC_ROW_ALL_CPUS ||
            (row->kind == BC_ROW_CPU && (loss->cpu == row->index || loss->cpu == BC_CPU_NONE));
@@ -70,12 +71,34 @@ static void add(BcMarks *self, BcMark mark)
     g_array_append_val(self->marks, mark);
 }
 
+/* Sets the columns for a row that is the sum of `n_parts` others. */
+static void divide_view(BcMarks *self, uint32_t n_parts)
+{
+    const int column_px = CLAMP((int)(n_parts / PARTS_PER_PIXEL), 1, WIDEST_COLUMN * self->scale);
+    const uint32_t count = (uint32_t)MAX(self->width_px / column_px, 1);
+    if (count == self->columns.count)
+        return;
+    self->columns.count = count;
+    for (uint32_t x = 0; x < count; x++) {
+        const int64_t ns =
+            bc_columns_edge_ns(self->columns, x + 1) - bc_columns_edge_ns(self->columns, x);
+        self->column_ns[x] = MAX(ns, 1);
+    }
+}
+
+static void add_in_column(BcMarks *self, int x, Lane lane, BcInk ink, bool hatched)
+{
+    add(self,
+        (BcMark){x * self->width_px / n_columns(self), (x + 1) * self->width_px / n_columns(self),
+                 lane.top, lane.bottom, ink, hatched});
+}
+
 static void add_bar(BcMarks *self, int x, Lane lane, double share, BcInk ink)
 {
     if (share <= 0)
         return;
-    const int height_px = bc_bar_height_px(share, lane.bottom - lane.top, self->scale);
-    add(self, (BcMark){x, x + 1, lane.bottom - height_px, lane.bottom, ink});
+    lane.top = lane.bottom - bc_bar_height_px(share, lane.bottom - lane.top, self->scale);
+    add_in_column(self, x, lane, ink, false);
 }
 
 static double share_of(const BcMarks *self, int x, int64_t ns)
@@ -100,15 +123,15 @@ static void add_hatching(BcMarks *self, BcSpan span, Lane lane, BcInk ink)
     const BcSpan seen = bc_span_clip(span, view);
     if (seen.end_ns < seen.start_ns)
         return;
-    const double px_per_ns = n_columns(self) / (double)bc_span_length_ns(view);
+    const double px_per_ns = self->width_px / (double)bc_span_length_ns(view);
     const int least_px = NARROWEST_LOSS * self->scale;
     const int left = (int)((double)(seen.start_ns - view.start_ns) * px_per_ns);
     const int right = (int)ceil((double)(seen.end_ns - view.start_ns) * px_per_ns);
-    add(self, (BcMark){MIN(left, n_columns(self) - least_px), MAX(right, left + least_px), lane.top,
+    add(self, (BcMark){MIN(left, self->width_px - least_px), MAX(right, left + least_px), lane.top,
                        lane.bottom, ink, true});
 }
 
-static void add_gaps_in_knowledge(BcMarks *self, const BcRow *row, Lane lane)
+static void add_gaps_in_knowledge(BcMarks *self, const BcTimelineRow *row, Lane lane)
 {
     if (!bc_report_info(self->report)->has_switches)
         add_hatching(self, bc_report_info(self->report)->span, lane, BC_INK_UNKNOWN);
@@ -124,6 +147,7 @@ static void add_gaps_in_knowledge(BcMarks *self, const BcRow *row, Lane lane)
 static void decide_all_cpus(BcMarks *self, Lane lane)
 {
     const uint32_t n_cpus = bc_report_info(self->report)->n_cpus;
+    divide_view(self, n_cpus);
     g_autofree double *busy = g_new0(double, self->columns.count);
     for (uint32_t cpu = 0; cpu < n_cpus; cpu++) {
         bc_timeline_cpu(self->report, cpu, self->columns, self->cpus);
@@ -160,6 +184,7 @@ static void add_captions(BcMarks *self, Lane lane)
 
 static void decide_cpu(BcMarks *self, uint32_t cpu, Lane lane)
 {
+    divide_view(self, 1);
     bc_timeline_cpu(self->report, cpu, self->columns, self->cpus);
     for (int x = 0; x < n_columns(self); x++) {
         const BcCpuColumn *column = &self->cpus[x];
@@ -184,18 +209,20 @@ static bool is_alive(const BcThreadColumn *column)
 static void decide_process(BcMarks *self, uint32_t process, Lane lane)
 {
     const uint32_t n_cpus = MAX(bc_report_info(self->report)->n_cpus, 1);
-    const uint32_t capacity = MIN(bc_process_at(self->report, process)->n_threads, n_cpus);
+    const uint32_t n_threads = bc_process_at(self->report, process)->n_threads;
+    const uint32_t capacity = MIN(n_threads, n_cpus);
     const BcInk ink = bc_ink_of_process(process);
 
+    divide_view(self, n_threads);
     bc_timeline_process(self->report, process, self->columns, self->threads);
     for (int x = 0; x < n_columns(self); x++) {
         const int64_t *state_ns = self->threads[x].state_ns;
         if (state_ns[BC_STATE_UNKNOWN] > 0)
-            add(self, (BcMark){x, x + 1, lane.top, lane.bottom, BC_INK_UNKNOWN, true});
+            add_in_column(self, x, lane, BC_INK_UNKNOWN, true);
         if (state_ns[BC_STATE_RUNNING] > 0)
             add_bar(self, x, lane, share_of(self, x, state_ns[BC_STATE_RUNNING]) / capacity, ink);
         else if (is_alive(&self->threads[x]))
-            add(self, (BcMark){x, x + 1, lane.bottom - self->scale, lane.bottom, ink});
+            add_in_column(self, x, (Lane){lane.bottom - self->scale, lane.bottom}, ink, false);
     }
 }
 
@@ -204,6 +231,7 @@ static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)
     const Lane samples = {lane.top, lane.top + SAMPLE_LANE * self->scale};
     const int strip_px = lane.bottom - samples.bottom - self->scale;
 
+    divide_view(self, 1);
     bc_timeline_thread(self->report, thread, self->columns, self->threads);
     for (int x = 0; x < n_columns(self); x++)
         add_samples(self, x, samples, self->threads[x].samples);
@@ -218,7 +246,7 @@ static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)
     }
 }
 
-void bc_marks_decide(BcMarks *self, const BcRow *row)
+void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
 {
     /* The row's last line is the rule under it. */
     const Lane lane = {ROW_MARGIN * self->scale, (row->height - 1 - ROW_MARGIN) * self->scale};

@@ -1,5 +1,5 @@
 /* Decides what a row shows, as rectangles of ink. It paints nothing and needs no display.
- * Positions are device pixels from the row's top left; one column is one pixel. */
+ * Positions are device pixels from the row's top left. */
 #pragma once
 
 #include "common/model/timeline.h"
@@ -24,20 +24,21 @@ typedef struct {
 
     /* The rest is private. */
     BcReport *report;
-    BcColumns columns;
+    BcColumns columns; /* of the row in hand */
+    int width_px;
     int scale;
     int64_t *column_ns;
     BcThreadColumn *threads;
     BcCpuColumn *cpus;
 } BcMarks;
 
-/* One serves all the rows of a frame. */
+/* One serves all the rows of a frame. `columns` has one for each pixel. */
 BcMarks *bc_marks_new(BcReport *report, BcColumns columns, int scale);
 void bc_marks_free(BcMarks *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMarks, bc_marks_free)
 
 /* Replaces the marks and captions with those of `row`. */
-void bc_marks_decide(BcMarks *self, const BcRow *row);
+void bc_marks_decide(BcMarks *self, const BcTimelineRow *row);
 
 /* Whether a row of either CPU kind shows `loss`. */
-bool bc_row_shows_loss(const BcRow *row, const BcLossRow *loss);
+bool bc_row_shows_loss(const BcTimelineRow *row, const BcLossRow *loss);

@@ -5,12 +5,12 @@
 
 #define CAPTION_PADDING 4
 
-static void put_background(const BcScene *scene, const BcRaster *raster, const BcRow *row,
+static void put_background(const BcScene *scene, const BcRaster *raster, const BcTimelineRow *row,
                            int top_px)
 {
     const int scale = scene->scale, height_px = row->height * scale;
-    if (row->is_heading)
-        bc_raster_put(raster, (BcMark){0, raster->width_px, 0, height_px, BC_INK_PANEL}, top_px);
+    const BcInk ink = row->is_heading ? BC_INK_PANEL : BC_INK_BACKGROUND;
+    bc_raster_put(raster, (BcMark){0, raster->width_px, 0, height_px, ink}, top_px);
     bc_raster_put(raster, (BcMark){0, raster->width_px, height_px - scale, height_px, BC_INK_GRID},
                   top_px);
 
@@ -21,7 +21,7 @@ static void put_background(const BcScene *scene, const BcRaster *raster, const B
     }
 }
 
-static void draw_captions(const BcScene *scene, cairo_surface_t *image, const BcRow *row,
+static void draw_captions(const BcScene *scene, cairo_surface_t *image, const BcTimelineRow *row,
                           const GArray *captions)
 {
     cairo_t *cr = cairo_create(image);
@@ -39,7 +39,7 @@ static void draw_captions(const BcScene *scene, cairo_surface_t *image, const Bc
     cairo_destroy(cr);
 }
 
-static void paint_row(const BcScene *scene, cairo_surface_t *image, const BcRow *row,
+static void paint_row(const BcScene *scene, cairo_surface_t *image, const BcTimelineRow *row,
                       const BcMarks *marks)
 {
     const int top_px = (row->top - scene->scroll_y) * scene->scale;
@@ -53,7 +53,13 @@ static void paint_row(const BcScene *scene, cairo_surface_t *image, const BcRow 
         draw_captions(scene, image, row, marks->captions);
 }
 
-cairo_surface_t *bc_plot_render(const BcScene *scene)
+static bool holds_whole(const BcPlot *self, const BcScene *scene, const BcTimelineRow *row)
+{
+    return self->image && row->top >= self->scroll_y &&
+           row->top + row->height <= self->scroll_y + scene->plot.height;
+}
+
+static cairo_surface_t *render(const BcPlot *old, const BcScene *scene)
 {
     const int scale = scene->scale;
     cairo_surface_t *image = cairo_image_surface_create(
@@ -63,15 +69,38 @@ cairo_surface_t *bc_plot_render(const BcScene *scene)
     cairo_t *cr = cairo_create(image);
     bc_palette_use(&scene->palette, cr, BC_INK_BACKGROUND, 1);
     cairo_paint(cr);
+    if (old->image) {
+        cairo_set_source_surface(cr, old->image, 0, old->scroll_y - scene->scroll_y);
+        cairo_paint(cr);
+    }
     cairo_destroy(cr);
 
     int first, end;
     bc_scene_visible_rows(scene, &first, &end);
     g_autoptr(BcMarks) marks = bc_marks_new(scene->report, bc_scene_columns(scene), scale);
     for (int i = first; i < end; i++) {
-        const BcRow *row = bc_row_list_get(scene->rows, i);
+        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+        if (holds_whole(old, scene, row))
+            continue;
         bc_marks_decide(marks, row);
         paint_row(scene, image, row, marks);
     }
     return image;
+}
+
+void bc_plot_clear(BcPlot *self)
+{
+    g_clear_pointer(&self->image, cairo_surface_destroy);
+}
+
+void bc_plot_paint(BcPlot *self, const BcScene *scene, cairo_t *cr)
+{
+    if (!self->image || self->scroll_y != scene->scroll_y) {
+        cairo_surface_t *image = render(self, scene);
+        bc_plot_clear(self);
+        *self = (BcPlot){image, scene->scroll_y};
+    }
+    cairo_set_source_surface(cr, self->image, scene->plot.x, scene->plot.y);
+    gdk_cairo_rectangle(cr, &scene->plot);
+    cairo_fill(cr);
 }

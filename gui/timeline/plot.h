@@ -1,7 +1,17 @@
-/* Paints the visible rows' data. This is the costly part of a frame, so its caller keeps it. */
+/* Paints the visible rows' data, and keeps the picture, because this is the costly part of a frame.
+ * The selection and the pointer are not in it. Scrolling paints only the rows that come into sight.
+ */
 #pragma once
 
 #include "gui/timeline/scene.h"
 
-/* A new image as large as `scene->plot`, in device pixels. It ignores the selection and pointer. */
-cairo_surface_t *bc_plot_render(const BcScene *scene);
+/* Starts zeroed. */
+typedef struct {
+    cairo_surface_t *image; /* in device pixels; NULL when out of date */
+    int scroll_y;
+} BcPlot;
+
+/* Call this when anything but the scrolling changes the picture, and to free it. */
+void bc_plot_clear(BcPlot *self);
+
+void bc_plot_paint(BcPlot *self, const BcScene *scene, cairo_t *cr);

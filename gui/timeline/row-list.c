@@ -18,14 +18,14 @@ struct BcRowList {
     int line_height;
     bool cpus_expanded;
     GArray *groups; /* Group, in the order shown */
-    GArray *rows;   /* BcRow */
+    GArray *rows;   /* BcTimelineRow */
 };
 
 static void add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
 {
     static const int padding[] = {
         [BC_ROW_ALL_CPUS] = 8, [BC_ROW_CPU] = 5, [BC_ROW_PROCESS] = 8, [BC_ROW_THREAD] = 11};
-    const BcRow row = {
+    const BcTimelineRow row = {
         .kind = kind,
         .index = index,
         .top = self->rows->len ? bc_row_list_height(self) : 0,
@@ -96,7 +96,7 @@ BcRowList *bc_row_list_new(BcReport *report, int line_height)
         .line_height = line_height,
         .cpus_expanded = bc_report_info(report)->n_cpus <= FEW_CPUS,
         .groups = g_array_new(FALSE, FALSE, sizeof(Group)),
-        .rows = g_array_new(FALSE, FALSE, sizeof(BcRow)),
+        .rows = g_array_new(FALSE, FALSE, sizeof(BcTimelineRow)),
     };
     find_groups(self);
     lay_out(self);
@@ -123,32 +123,32 @@ int bc_row_list_count(const BcRowList *self)
 
 int bc_row_list_height(const BcRowList *self)
 {
-    const BcRow *last = bc_row_list_get(self, bc_row_list_count(self) - 1);
+    const BcTimelineRow *last = bc_row_list_get(self, bc_row_list_count(self) - 1);
     return last->top + last->height;
 }
 
-const BcRow *bc_row_list_get(const BcRowList *self, int position)
+const BcTimelineRow *bc_row_list_get(const BcRowList *self, int position)
 {
-    return &g_array_index(self->rows, BcRow, position);
+    return &g_array_index(self->rows, BcTimelineRow, position);
 }
 
 static int compare_y_with_row(const void *key, const void *element)
 {
     const int y = *(const int *)key;
-    const BcRow *row = element;
+    const BcTimelineRow *row = element;
     return (y >= row->top + row->height) - (y < row->top);
 }
 
 int bc_row_list_find(const BcRowList *self, int y)
 {
-    const BcRow *first = bc_row_list_get(self, 0);
-    const BcRow *row = bsearch(&y, first, self->rows->len, sizeof *row, compare_y_with_row);
+    const BcTimelineRow *first = bc_row_list_get(self, 0);
+    const BcTimelineRow *row = bsearch(&y, first, self->rows->len, sizeof *row, compare_y_with_row);
     return row ? (int)(row - first) : -1;
 }
 
 void bc_row_list_toggle(BcRowList *self, int position)
 {
-    const BcRow *row = bc_row_list_get(self, position);
+    const BcTimelineRow *row = bc_row_list_get(self, position);
     if (row->kind == BC_ROW_ALL_CPUS)
         self->cpus_expanded = !row->expanded;
     for (guint i = 0; row->kind == BC_ROW_PROCESS && i < self->groups->len; i++) {
@@ -159,7 +159,7 @@ void bc_row_list_toggle(BcRowList *self, int position)
     lay_out(self);
 }
 
-BcSubject bc_row_subject(const BcRow *row)
+BcSubject bc_row_subject(const BcTimelineRow *row)
 {
     if (row->kind == BC_ROW_PROCESS)
         return (BcSubject){BC_SUBJECT_PROCESS, row->index};

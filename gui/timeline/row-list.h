@@ -19,7 +19,7 @@ typedef struct {
     int height;
     bool is_heading;
     bool expanded;
-} BcRow;
+} BcTimelineRow;
 
 typedef struct BcRowList BcRowList;
 
@@ -35,7 +35,7 @@ int bc_row_list_count(const BcRowList *self);
 int bc_row_list_height(const BcRowList *self);
 
 /* Valid until the list next changes. */
-const BcRow *bc_row_list_get(const BcRowList *self, int position);
+const BcTimelineRow *bc_row_list_get(const BcRowList *self, int position);
 
 /* The position of the row at `y`, or -1, in O(log n). */
 int bc_row_list_find(const BcRowList *self, int y);
@@ -44,4 +44,4 @@ int bc_row_list_find(const BcRowList *self, int y);
 void bc_row_list_toggle(BcRowList *self, int position);
 
 /* All, for a CPU's row. */
-BcSubject bc_row_subject(const BcRow *row);
+BcSubject bc_row_subject(const BcTimelineRow *row);

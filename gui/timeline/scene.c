@@ -45,7 +45,7 @@ int bc_scene_row_at(const BcScene *self, double y)
     return bc_row_list_find(self->rows, (int)y - self->plot.y + self->scroll_y);
 }
 
-int bc_scene_row_y(const BcScene *self, const BcRow *row)
+int bc_scene_row_y(const BcScene *self, const BcTimelineRow *row)
 {
     return self->plot.y + row->top - self->scroll_y;
 }

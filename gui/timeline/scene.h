@@ -26,8 +26,9 @@ typedef struct {
     BcSpan view;
     BcSpan range; /* selected, or being dragged out */
     BcSubject subject;
-    int cursor;    /* the row that the keyboard is on; -1 where that is not shown */
-    int pointer_x; /* -1 outside the plot */
+    int cursor;       /* the row that the keyboard is on, or -1 */
+    bool shows_focus; /* the keyboard is in use here */
+    int pointer_x;    /* -1 outside the plot */
 } BcScene;
 
 /* One for each device pixel across the plot. */
@@ -46,7 +47,7 @@ BcQuantity bc_scene_format_time(const BcScene *self, int64_t time_ns);
 
 /* A position in the row list, or -1. */
 int bc_scene_row_at(const BcScene *self, double y);
-int bc_scene_row_y(const BcScene *self, const BcRow *row);
+int bc_scene_row_y(const BcScene *self, const BcTimelineRow *row);
 
 /* The rows in sight are adjacent, from `*first` up to but not including `*end`. */
 void bc_scene_visible_rows(const BcScene *self, int *first, int *end);

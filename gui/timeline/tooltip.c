@@ -28,7 +28,7 @@ static void append_process(GString *text, const BcProcess *process)
     }
 }
 
-static void append_title(GString *text, const BcReport *report, const BcRow *row)
+static void append_title(GString *text, const BcReport *report, const BcTimelineRow *row)
 {
     if (row->kind == BC_ROW_THREAD)
         append_thread(text, report, row->index);
@@ -153,7 +153,8 @@ static void explain_all_cpus(GString *text, const BcScene *scene, BcColumns pixe
 }
 
 /* A short loss is drawn wider than it was, so it is looked for a little to the left too. */
-static bool explain_loss(GString *text, const BcScene *scene, const BcRow *row, BcSpan pixel)
+static bool explain_loss(GString *text, const BcScene *scene, const BcTimelineRow *row,
+                         BcSpan pixel)
 {
     const int64_t reach_ns = LOSS_REACH_PIXELS * bc_span_length_ns(pixel);
     size_t count;
@@ -172,7 +173,7 @@ static bool explain_loss(GString *text, const BcScene *scene, const BcRow *row, 
     return false;
 }
 
-static void explain(GString *text, const BcScene *scene, const BcRow *row, int x)
+static void explain(GString *text, const BcScene *scene, const BcTimelineRow *row, int x)
 {
     const int64_t start_ns = bc_scene_time_at(scene, x);
     const BcColumns pixel = {{start_ns, MAX(bc_scene_time_at(scene, x + 1), start_ns + 1)}, 1};
@@ -197,7 +198,7 @@ char *bc_tooltip_at(const BcScene *scene, int x, int y)
     if (position < 0)
         return NULL;
 
-    const BcRow *row = bc_row_list_get(scene->rows, position);
+    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
     GString *text = g_string_new(NULL);
     append_title(text, scene->report, row);
     if (x >= scene->plot.x)

@@ -99,6 +99,7 @@ static void test_drop_two(BcDriver *driver, const void *data)
     GtkWidget *tab = gtk_notebook_get_nth_page(tabs_of(driver), 1);
     bc_driver_click(bc_driver_centre(gtk_notebook_get_tab_label(tabs_of(driver), tab)));
     assert_shows_known(driver, 2, "zweite Größe #2 100%.bpfrep");
+    g_assert_true(gtk_widget_is_focus(GTK_WIDGET(bc_driver_canvas(driver))));
 }
 
 static void test_drop_anywhere(BcDriver *driver, const void *data)

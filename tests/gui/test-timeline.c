@@ -153,6 +153,30 @@ static void test_many_rows(BcDriver *driver, const void *data)
     g_assert_nonnull(bc_driver_find(driver->window, "thread idle (5999)"));
 }
 
+static GBytes *picture_of(BcDriver *driver)
+{
+    bc_driver_settle(driver);
+    GdkWindow *window = gtk_widget_get_window(GTK_WIDGET(bc_driver_canvas(driver)));
+    g_autoptr(GdkPixbuf) picture = gdk_pixbuf_get_from_window(window, 0, 40, 1024, 200);
+    return gdk_pixbuf_read_pixel_bytes(picture);
+}
+
+static void test_scrolled_picture(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 50);
+    const GdkPoint corner = bc_driver_label_point(driver, BC_KNOWN_ALL_CPUS, ON_NAME);
+    bc_driver_input("mousemove %d %d", corner.x, corner.y - 20);
+    g_autoptr(GBytes) before = picture_of(driver);
+
+    bc_driver_input("click 5");
+    g_autoptr(GBytes) scrolled = picture_of(driver);
+    g_assert_false(g_bytes_equal(before, scrolled));
+
+    bc_driver_input("key w 0");
+    g_autoptr(GBytes) repainted = picture_of(driver);
+    g_assert_true(g_bytes_equal(scrolled, repainted));
+}
+
 static bool a_tooltip_says(const char *text)
 {
     g_autoptr(GList) windows = gtk_window_list_toplevels();
@@ -244,6 +268,7 @@ int main(int argc, char **argv)
     bc_driver_add("/timeline/clicking-a-label-narrows-the-tree", test_labels);
     bc_driver_add("/timeline/rows-collapse-by-mouse-and-keyboard", test_collapsing);
     bc_driver_add("/timeline/last-of-5000-rows-can-be-reached", test_many_rows);
+    bc_driver_add("/timeline/scrolled-picture-equals-a-fresh-one", test_scrolled_picture);
     bc_driver_add("/timeline/tooltips-say-what-is-under-the-pointer", test_tooltips);
     bc_driver_add("/tree/hot-path-is-open-and-a-row-can-be-copied", test_table);
     bc_driver_add("/tree/kernel-and-truncated-frames-are-marked", test_frames);
