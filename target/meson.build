@@ -1,6 +1,12 @@
 target_sources = []
 target_deps = [common_dep]
 
+subdir('unwind')
+subdir('stream')
+subdir('subject')
+subdir('space')
+subdir('sources')
+subdir('record')
 subdir('cli')
 
 # A library, so that tests can feed events to everything behind the sources.

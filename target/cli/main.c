@@ -9,6 +9,7 @@ static const struct {
     int (*run)(char **args);
     const char *summary;
 } commands[] = {
+    {"profile", "record", bc_command_profile, "record a command, a process or the system"},
     {"stats", "report", bc_command_stats, "show a report's functions, threads and waits"},
     {"export", NULL, bc_command_export, "convert a report for another tool"},
 };

@@ -1,0 +1,297 @@
+/* Taking the current thread's stack.
+ *
+ * The user part is unwound with the rule table: a hash look-up and a read for each frame. On
+ * meeting an address without a rule, the stack's bytes are sent instead; the collector unwinds
+ * those and adds the rules that it used. So no table is loaded ahead, and no early stack is lost.
+ */
+#pragma once
+
+#include "kernel-bpf/threads.bpf.h"
+
+#if defined(BC_ARCH_X86_64)
+#define PT_WORDS BC_X86_64_PT_WORDS
+#define PT_PC 16
+#define PT_SP 19
+#define PT_FP 4
+#define SIGNAL_PC 168
+#define SIGNAL_SP 160
+#define SIGNAL_FP 120
+#elif defined(BC_ARCH_ARM64)
+#define PT_WORDS BC_ARM64_PT_WORDS
+#define PT_PC 32
+#define PT_SP 31
+#define PT_FP 29
+#define PT_LR 30
+#define SIGNAL_PC 568
+#define SIGNAL_SP 560
+#define SIGNAL_FP 544
+#define SIGNAL_LR 552
+#endif
+
+/* A walk that got this far up the stack is handed over where it stopped, not from the start. */
+#define MIDWAY_BYTES (64 << 10)
+#define LARGEST_STACK_BYTES (64 << 20)
+#define RED_ZONE_BYTES 128
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, BC_RULE_BUCKETS);
+    __type(key, __u32);
+    __type(value, struct bc_rule_bucket);
+} rules SEC(".maps");
+
+/* A sample can interrupt the other programs, and an exec can be interrupted by any. */
+enum slot {
+    SLOT_SAMPLE,
+    SLOT_SCHEDULER,
+    SLOT_EXEC,
+    N_SLOTS,
+};
+
+struct scratch {
+    __u64 regs[PT_WORDS];
+    __u64 pc, sp, fp;
+    __u64 lr; /* 0 once it is no longer the frame's own */
+    __u64 copy_at, copy_end;
+    __u64 copy_end_is_known;
+    union {
+        struct bc_stack_record stack;
+        struct bc_exec_record exec;
+    };
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, N_SLOTS);
+    __type(key, __u32);
+    __type(value, struct scratch);
+} scratches SEC(".maps");
+
+static __always_inline int read_user_u64(__u64 *value, __u64 address)
+{
+    return bpf_probe_read_user(value, sizeof *value, (void *)address) == 0;
+}
+
+static __always_inline __u64 find_step(__u64 tag)
+{
+    const __u32 index = bc_rule_bucket_of(tag);
+    const volatile struct bc_rule_bucket *bucket = bpf_map_lookup_elem(&rules, &index);
+    for (int way = 0; bucket && way < BC_RULE_WAYS; way++) {
+        const __u64 step = bucket->ways[way].step;
+        if ((bucket->ways[way].check ^ step) == tag)
+            return step;
+    }
+    return 0;
+}
+
+static __always_inline int step_over_signal(struct scratch *s)
+{
+    __u64 pc, sp, fp;
+    if (!read_user_u64(&pc, s->sp + SIGNAL_PC) || !read_user_u64(&sp, s->sp + SIGNAL_SP) ||
+        !read_user_u64(&fp, s->sp + SIGNAL_FP))
+        return 0;
+#ifdef SIGNAL_LR
+    read_user_u64(&s->lr, s->sp + SIGNAL_LR);
+#endif
+    s->pc = pc;
+    s->sp = sp;
+    s->fp = fp;
+    return 1;
+}
+
+static __always_inline int step_over_call(struct scratch *s, union bc_step step)
+{
+    const __u64 cfa = (step.kind == BC_STEP_FROM_SP ? s->sp : s->fp) + step.cfa_offset;
+    __u64 pc = s->lr;
+    __u64 fp = s->fp;
+    if (cfa < s->sp || (step.return_offset && !read_user_u64(&pc, cfa + step.return_offset)) ||
+        (step.fp_offset && !read_user_u64(&fp, cfa + step.fp_offset)) || !pc)
+        return 0;
+    s->pc = pc & settings.address_mask;
+    s->sp = cfa;
+    s->fp = fp;
+    s->lr = 0;
+    return 1;
+}
+
+/* These two are global so that the verifier checks them once, not at each turn of their loops. */
+
+__noinline int bc_walk_one_frame(__u32 slot)
+{
+    struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
+    if (!s)
+        return BC_WALK_HANDED_OVER;
+    struct bc_stack_record *record = &s->stack;
+
+    __u64 address = s->pc - 1 + record->pc_is_exact;
+    const __u64 block = (address & -BC_RULE_BLOCK_BYTES) | BC_RULE_BLOCK_MARK;
+    union bc_step step = {.bits = find_step(address ^ record->space)};
+    if (!step.bits)
+        step.bits = find_step(block ^ record->space);
+
+    int walk = BC_WALK_GOING;
+    if (step.kind == BC_STEP_ROOT) {
+        walk = BC_WALK_ROOT;
+    } else if (step.kind == BC_STEP_NO_BINARY) {
+        walk = BC_WALK_NO_BINARY;
+    } else if (step.kind == BC_STEP_SIGNAL) {
+        address = s->pc; /* no call precedes the trampoline */
+        if (!step_over_signal(s))
+            return BC_WALK_HANDED_OVER;
+    } else if (step.kind == BC_STEP_UNKNOWN || !step_over_call(s, step)) {
+        return BC_WALK_HANDED_OVER;
+    }
+
+    const __u64 index = (__u64)record->n_kernel + record->n_user;
+    if (index >= BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES)
+        return BC_WALK_TOO_DEEP;
+    record->words[index] = address;
+    record->n_user++;
+    record->step_sum += step.bits;
+    record->pc_is_exact = step.kind == BC_STEP_SIGNAL;
+    return walk;
+}
+
+/* Returns whether to go on. */
+__noinline int bc_copy_one_piece(__u32 slot)
+{
+    struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
+    struct bc_cpu *cpu = this_cpu();
+    void *ring = this_ring();
+    if (!s || !cpu || !ring || s->copy_at >= s->copy_end)
+        return 0;
+
+    /* Copies never take the room that switches and samples need. */
+    struct bc_piece_record *piece = 0;
+    if (bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) < settings.ring_bytes / 4 * 3)
+        piece = bpf_ringbuf_reserve(ring, sizeof *piece, 0);
+    if (!piece) {
+        cpu->skipped_copies++;
+        return 0;
+    }
+
+    const __u64 address = s->copy_at;
+    __u64 bytes = BC_PIECE_BYTES - (address & (BC_PIECE_BYTES - 1));
+    s->copy_at += bytes;
+    piece->head = s->stack.head;
+    piece->head.type = BC_RECORD_PIECE;
+    piece->address = address;
+    piece->bytes = bytes;
+    count_sent(cpu, sizeof *piece);
+    if (bpf_probe_read_user(piece->data, bytes, (void *)address) == 0) {
+        bpf_ringbuf_submit(piece, BPF_RB_NO_WAKEUP);
+        return 1;
+    }
+    /* Below a known top this is a page of a large frame that was never touched. */
+    bpf_ringbuf_discard(piece, BPF_RB_NO_WAKEUP);
+    return s->copy_end_is_known || address < s->sp;
+}
+
+static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
+{
+    struct bc_stack_record *record = &s->stack;
+    if (s->sp - s->regs[PT_SP] < MIDWAY_BYTES) {
+        s->sp = s->regs[PT_SP];
+        record->n_user = 0;
+        record->step_sum = 0;
+        record->pc_is_exact = 1;
+    } else {
+        record->walk = BC_WALK_HANDED_OVER_MIDWAY;
+        s->regs[PT_PC] = s->pc;
+        s->regs[PT_SP] = s->sp;
+        s->regs[PT_FP] = s->fp;
+    }
+
+    /* In an epilogue, the rules still point at registers that were popped. */
+    s->copy_at = s->sp - RED_ZONE_BYTES;
+    s->copy_end_is_known = stack_top - s->sp < LARGEST_STACK_BYTES;
+    s->copy_end = s->copy_end_is_known ? stack_top + 16 : ~0ULL;
+    for (int i = 0; i < BC_MAX_PIECES && bc_copy_one_piece(slot); i++)
+        continue;
+
+    const __u64 index = (__u64)record->n_kernel + record->n_user;
+    if (index <= BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES)
+        bpf_probe_read_kernel(&record->words[index], sizeof s->regs, s->regs);
+}
+
+static __noinline int walk_by_rules(struct scratch *s, __u32 slot)
+{
+    s->pc = s->regs[PT_PC];
+    s->sp = s->regs[PT_SP];
+    s->fp = s->regs[PT_FP];
+#ifdef PT_LR
+    s->lr = s->regs[PT_LR];
+#endif
+    for (int i = 0; i < BC_MAX_USER_FRAMES; i++) {
+        const int walk = bc_walk_one_frame(slot);
+        if (walk != BC_WALK_GOING)
+            return walk;
+    }
+    return BC_WALK_TOO_DEEP;
+}
+
+/* A kernel thread has no user registers. In an exit or an exec they outlive the memory. */
+static __always_inline int has_user_context(const struct scratch *s)
+{
+    __u64 word;
+    if (!s->regs[PT_PC])
+        return 0;
+    return !s->stack.n_kernel || !settings.may_read_user || read_user_u64(&word, s->regs[PT_SP]) ||
+           read_user_u64(&word, s->regs[PT_PC]);
+}
+
+static __always_inline void add_user_frames(void *ctx, struct scratch *s, __u32 slot,
+                                            struct bc_thread *thread)
+{
+    struct bc_stack_record *record = &s->stack;
+    const __u64 first = record->n_kernel;
+    bpf_probe_read_kernel(s->regs, sizeof s->regs, (void *)task_user_regs(bpf_get_current_task()));
+
+    if (first > BC_MAX_KERNEL_FRAMES || !has_user_context(s)) {
+        record->walk = BC_WALK_NO_USER;
+    } else if (settings.backtrace == BC_BACKTRACE_NONE) {
+        record->walk = BC_WALK_LEAF_ONLY;
+        record->words[first] = s->regs[PT_PC];
+        record->n_user = 1;
+    } else if (settings.backtrace == BC_BACKTRACE_FRAME_POINTERS) {
+        const long bytes =
+            bpf_get_stack(ctx, &record->words[first], BC_MAX_USER_FRAMES * 8, BPF_F_USER_STACK);
+        record->walk = bytes > 0 ? BC_WALK_FRAME_POINTERS : BC_WALK_NO_USER;
+        record->n_user = bytes > 0 ? (__u64)bytes / 8 : 0;
+    } else {
+        record->walk = walk_by_rules(s, slot);
+        if (record->walk == BC_WALK_HANDED_OVER)
+            hand_over(s, slot, thread->stack_top);
+        else if (record->walk == BC_WALK_ROOT && !thread->stack_top)
+            thread->stack_top = s->sp;
+    }
+}
+
+static __always_inline void send_stack(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
+                                       enum bc_stack_purpose purpose, __u64 time_ns,
+                                       __u32 woken_tid)
+{
+    const __u32 slot = purpose == BC_STACK_OF_SAMPLE ? SLOT_SAMPLE : SLOT_SCHEDULER;
+    struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
+    if (!s)
+        return;
+    struct bc_stack_record *record = &s->stack;
+    const long kernel_bytes = bpf_get_stack(ctx, record->words, BC_MAX_KERNEL_FRAMES * 8, 0);
+    record->head = (struct bc_record){BC_RECORD_STACK, purpose, thread->tid, time_ns};
+    record->space = thread->space;
+    record->step_sum = 0;
+    record->woken_tid = woken_tid;
+    record->n_kernel = kernel_bytes > 0 ? (__u64)kernel_bytes / 8 : 0;
+    record->n_user = 0;
+    record->pc_is_exact = 1;
+    add_user_frames(ctx, s, slot, thread);
+
+    __u64 bytes = __builtin_offsetof(struct bc_stack_record, words) +
+                  8 * ((__u64)record->n_kernel + record->n_user);
+    if (record->walk >= BC_WALK_HANDED_OVER)
+        bytes += sizeof s->regs;
+    barrier_var(bytes);
+    if (bytes <= sizeof *record)
+        send(cpu, &record->head, bytes);
+}

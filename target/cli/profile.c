@@ -1,0 +1,273 @@
+/* bpfcollect profile: the order of a recording's steps, what ends it, and its exit status. */
+#include "common/base/error.h"
+#include "common/base/quantity.h"
+#include "target/cli/commands.h"
+#include "target/cli/profile-request.h"
+#include "target/cli/report-file.h"
+#include "target/cli/signals.h"
+#include "target/record/capture.h"
+#include "target/subject/attach.h"
+#include "target/subject/command-line.h"
+#include "target/subject/launch.h"
+#include "target/subject/procfs.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* How long a command gets to end, after Ctrl+C and again after --kill. */
+#define GRACE_NS (2 * BC_NS_PER_S)
+#define CHECK_INTERVAL_NS (100 * BC_NS_PER_MS)
+#define FOR_EVER INT64_MAX
+
+#define CLEAR_LINE "\r\033[K"
+
+typedef struct {
+    const BcProfileRequest *request;
+    BcLaunch *launch;
+    BcAttach *attach;
+    char *target;
+    BcReportFile *file;
+    BcCapture *capture;
+    BcSignals signals;
+    unsigned stops_before_finishing;
+} Profile;
+
+static void clear_profile(Profile *self)
+{
+    g_clear_pointer(&self->capture, bc_capture_free);
+    g_clear_pointer(&self->file, bc_report_file_free);
+    g_clear_pointer(&self->launch, bc_launch_free);
+    g_clear_pointer(&self->attach, bc_attach_free);
+    g_free(self->target);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Profile, clear_profile)
+
+static void print_error(const GError *error)
+{
+    fprintf(stderr, "bpfcollect: %s\n", error->message);
+}
+
+static bool hold_command(Profile *self, GError **error)
+{
+    const BcProfileRequest *request = self->request;
+    char **argv = (char **)request->command->pdata;
+    g_autoptr(BcAccount) account = request->run_as ? bc_account_find(request->run_as, error) : NULL;
+    if (request->run_as && !account)
+        return false;
+
+    BcLaunchOutput output = BC_OUTPUT_HIDDEN;
+    if (request->shows_output)
+        output = g_strcmp0(request->output, "-") == 0 ? BC_OUTPUT_TO_STDERR : BC_OUTPUT_SHOWN;
+    self->target = bc_command_line_from_argv(argv);
+    self->launch = bc_launch_new(argv, account, output, error);
+    return self->launch;
+}
+
+static bool find_subject(Profile *self, GError **error)
+{
+    const BcProfileRequest *request = self->request;
+    const bool needs_proc = !request->command || request->delay_ns;
+    if (needs_proc && !bc_procfs_is_ours())
+        return bc_fail(error, BC_ERROR_FAILED,
+                       "cannot look at running processes: /proc is not this pid namespace's\n"
+                       "  mount it, as unshare --mount-proc does");
+    if (request->command)
+        return hold_command(self, error);
+    if (request->pid_lists && !(self->attach = bc_attach_new(request->pid_lists, error)))
+        return false;
+    self->target =
+        g_strdup(self->attach ? bc_attach_description(self->attach) : "the whole system");
+    return true;
+}
+
+static uint32_t subject_pid(const Profile *self)
+{
+    if (self->launch)
+        return bc_launch_pid(self->launch);
+    return self->attach ? bc_attach_first_pid(self->attach) : (uint32_t)getpid();
+}
+
+static bool subject_has_ended(Profile *self)
+{
+    if (self->launch)
+        return bc_launch_has_exited(self->launch);
+    return self->attach && bc_attach_all_have_exited(self->attach);
+}
+
+static GArray *list_tree(void *data)
+{
+    Profile *self = data;
+    return self->launch ? bc_launch_tree(self->launch) : bc_attach_tree(self->attach);
+}
+
+/* Each mapped binary holds a descriptor. The command was forked with the old limit. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool prepare(Profile *self, GError **error)
+{
+    const BcProfileRequest *request = self->request;
+    if (!find_subject(self, error))
+        return false;
+    bc_signals_init(&self->signals);
+    raise_descriptor_limit();
+    self->file =
+        bc_report_file_open(request->output, subject_pid(self), request->may_replace, error);
+    if (!self->file)
+        return false;
+
+    /* After a delay, a command is found as any running process is. */
+    BcCapturePlan plan = {request->source, self->target, list_tree, self};
+    plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
+    plan.source.has_roots = (self->launch || self->attach) && !plan.source.launch_pid;
+    self->capture = bc_capture_new(&plan, error);
+    return self->capture;
+}
+
+/* Returns false where the subject's end or a new signal cut it short. */
+static bool wait_out(Profile *self, int64_t duration_ns)
+{
+    const unsigned stops = self->signals.stops;
+    const int64_t start_us = g_get_monotonic_time();
+    while (self->signals.stops == stops && !subject_has_ended(self)) {
+        const int64_t left_ns = duration_ns - (g_get_monotonic_time() - start_us) * BC_NS_PER_US;
+        if (left_ns <= 0)
+            return true;
+        bc_signals_read(&self->signals, MIN(left_ns, CHECK_INTERVAL_NS));
+    }
+    return false;
+}
+
+/* Returns the exit status. */
+static int end_command(Profile *self)
+{
+    const BcSignals *signals = &self->signals;
+    if (!self->launch)
+        return 0;
+    const int kill_signal = self->request->kill_signal;
+    if (signals->came_from_terminal)
+        wait_out(self, GRACE_NS);
+    if (!bc_launch_has_exited(self->launch) && kill_signal) {
+        bc_launch_signal_tree(self->launch, kill_signal);
+        wait_out(self, GRACE_NS);
+    }
+    if (bc_launch_has_exited(self->launch))
+        return bc_launch_exit_status(self->launch);
+    fprintf(stderr, "bpfcollect: the command is still running, as process %u\n", subject_pid(self));
+    return 128 + signals->last_stop;
+}
+
+static bool show_progress(size_t unnamed, void *data)
+{
+    Profile *self = data;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, CLEAR_LINE "bpfcollect: finishing the report: %s addresses to name",
+                bc_quantity_count(unnamed).text);
+    bc_signals_read(&self->signals, 0);
+    return self->signals.stops == self->stops_before_finishing;
+}
+
+static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error)
+{
+    /* Ctrl+C can arrive twice, from the terminal and from sudo. */
+    bc_signals_read(&self->signals, self->signals.stops ? 20 * BC_NS_PER_MS : 0);
+    self->stops_before_finishing = self->signals.stops;
+    if (isatty(STDERR_FILENO))
+        fputs(self->signals.came_from_terminal ? CLEAR_LINE "bpfcollect: finishing the report"
+                                               : "bpfcollect: finishing the report",
+              stderr);
+    const bool is_written = bc_capture_finish(self->capture, show_progress, self, totals, error);
+    if (isatty(STDERR_FILENO))
+        fputs(CLEAR_LINE, stderr);
+    return is_written;
+}
+
+static void print_closing_line(const Profile *self, const BcCaptureTotals *totals)
+{
+    fprintf(stderr, "bpfcollect: wrote %s (%s): %s samples, %s switches, %s lost\n",
+            bc_report_file_path(self->file) ?: "standard output",
+            bc_quantity_bytes(totals->bytes).text, bc_quantity_count(totals->events.samples).text,
+            bc_quantity_count(totals->events.switches).text,
+            bc_quantity_count(totals->events.lost).text);
+}
+
+static int record(Profile *self)
+{
+    g_autoptr(GError) error = NULL;
+    if (!bc_report_file_keep(self->file, &error))
+        print_error(error);
+    g_clear_error(&error);
+    if (!self->launch && isatty(STDERR_FILENO))
+        fprintf(stderr, "bpfcollect: recording; Ctrl+C stops it\n");
+
+    bool has_time = true;
+    while (!self->signals.stops && !subject_has_ended(self) && has_time) {
+        has_time = bc_capture_step(self->capture, self->signals.fd);
+        bc_signals_read(&self->signals, 0);
+    }
+
+    BcCaptureTotals totals;
+    if (!finish_report(self, &totals, &error)) {
+        fprintf(stderr, "bpfcollect: %s\n  recording has stopped; the first %s can be opened\n",
+                error->message, bc_quantity_bytes(totals.bytes).text);
+        /* The command's work is not ours to spoil. */
+        if (self->launch && !self->signals.stops && !self->request->duration_ns)
+            wait_out(self, FOR_EVER);
+        end_command(self);
+        return BC_EXIT_OWN_FAILURE;
+    }
+    const int status = end_command(self);
+    print_closing_line(self, &totals);
+    if (self->request->prints_stats)
+        bc_command_stats((char *[]){"--", (char *)bc_report_file_path(self->file), NULL});
+    return has_time ? status : 0;
+}
+
+static int run(Profile *self, GError **error)
+{
+    const BcProfileRequest *request = self->request;
+    if (!prepare(self, error))
+        return BC_EXIT_OWN_FAILURE;
+    bc_signals_read(&self->signals, 0);
+    if (self->signals.stops)
+        return 128 + self->signals.last_stop;
+
+    if (request->delay_ns) {
+        if (self->launch && !bc_launch_release(self->launch, error))
+            return bc_launch_exit_status(self->launch);
+        if (!wait_out(self, request->delay_ns)) {
+            fprintf(stderr, "bpfcollect: no report: %s before --delay was over\n",
+                    self->signals.stops ? "interrupted" : "the target ended");
+            return self->launch ? end_command(self) : BC_EXIT_OWN_FAILURE;
+        }
+    }
+    if (!bc_capture_start(self->capture, bc_report_file_fd(self->file), request->duration_ns,
+                          error))
+        return BC_EXIT_OWN_FAILURE;
+    if (self->launch && !request->delay_ns && !bc_launch_release(self->launch, error))
+        return bc_launch_exit_status(self->launch);
+    return record(self);
+}
+
+int bc_command_profile(char **args)
+{
+    g_auto(BcProfileRequest) request = {0};
+    const BcParsed parsed = bc_profile_request_parse(&request, args);
+    if (parsed != BC_PARSED_OK)
+        return parsed == BC_PARSED_HELP ? 0 : BC_EXIT_OWN_FAILURE;
+
+    g_auto(Profile) profile = {.request = &request};
+    g_autoptr(GError) error = NULL;
+    const int status = run(&profile, &error);
+    if (error)
+        print_error(error);
+    return status;
+}

@@ -1,0 +1,198 @@
+#include "target/cli/report-file.h"
+
+#include "common/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define SUFFIX ".bpfrep"
+#define CREATE_FLAGS (O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
+#define OWNER_ONLY 0600
+
+struct BcReportFile {
+    int fd;
+    char *path;
+    char *unkept_path; /* what we created: `path`, or a file that is to replace it */
+};
+
+/* Leaves `cursor` on the closing brace. */
+static bool append_variable(GString *name, const char **cursor, GError **error)
+{
+    const char *start = *cursor + 1;
+    const char *end = *start == '{' ? strchr(start, '}') : NULL;
+    if (!end)
+        return bc_fail(error, BC_ERROR_USAGE, "%%q in -o needs a variable, as in %%q{USER}");
+    g_autofree char *variable = g_strndup(start + 1, end - start - 1);
+    if (!g_getenv(variable))
+        return bc_fail(error, BC_ERROR_USAGE,
+                       "-o names the variable %s, which is not set\n"
+                       "  sudo drops most variables: pass it with sudo --preserve-env=%s",
+                       variable, variable);
+    g_string_append(name, g_getenv(variable));
+    *cursor = end;
+    return true;
+}
+
+char *bc_report_file_expand(const char *pattern, uint32_t pid, GError **error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    struct utsname system;
+    uname(&system);
+    for (const char *c = pattern; *c; c++) {
+        if (*c != '%' || *++c == '%') {
+            g_string_append_c(name, *c);
+        } else if (*c == 'h') {
+            g_string_append(name, system.nodename);
+        } else if (*c == 'p') {
+            g_string_append_printf(name, "%u", pid);
+        } else if (*c != 'q') {
+            bc_fail(error, BC_ERROR_USAGE, "-o knows %%h, %%p, %%q{VAR} and %%%%, not '%%%.1s'", c);
+            return NULL;
+        } else if (!append_variable(name, &c, error)) {
+            return NULL;
+        }
+    }
+    return g_string_free(g_steal_pointer(&name), false);
+}
+
+static bool sudo_id(const char *variable, guint64 *id)
+{
+    return g_ascii_string_to_unsigned(g_getenv(variable) ?: "", 10, 0, G_MAXUINT32 - 1, id, NULL);
+}
+
+static uid_t caller_uid(void)
+{
+    guint64 uid;
+    return geteuid() == 0 && sudo_id("SUDO_UID", &uid) ? (uid_t)uid : geteuid();
+}
+
+static void give_to_caller(const BcReportFile *self)
+{
+    guint64 gid;
+    fchmod(self->fd, OWNER_ONLY);
+    if (caller_uid() != geteuid() &&
+        fchown(self->fd, caller_uid(), sudo_id("SUDO_GID", &gid) ? (gid_t)gid : (gid_t)-1) != 0)
+        fprintf(stderr, "bpfcollect: %s stays root's: its file system refuses another owner\n",
+                self->path);
+}
+
+static bool adopt_created(BcReportFile *self, const char *created, GError **error)
+{
+    if (self->fd < 0)
+        return bc_fail_errno(error, errno, "cannot create %s", self->path);
+    self->unkept_path = g_strdup(created);
+    give_to_caller(self);
+    return true;
+}
+
+static bool create_next_free(BcReportFile *self, GError **error)
+{
+    unsigned number = 1;
+    do {
+        g_free(self->path);
+        self->path = g_strdup_printf("report%u" SUFFIX, number++);
+        self->fd = open(self->path, CREATE_FLAGS, OWNER_ONLY);
+    } while (self->fd < 0 && errno == EEXIST);
+    return adopt_created(self, self->path, error);
+}
+
+/* Such as /dev/null, or the /dev/fd/63 of a shell's >(...). Another user's is never written to. */
+static bool is_own_stream(const char *path)
+{
+    struct stat name, file;
+    return lstat(path, &name) == 0 && (name.st_uid == 0 || name.st_uid == caller_uid()) &&
+           stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+static bool create_named(BcReportFile *self, const char *name, bool may_replace, GError **error)
+{
+    if (!*name || g_str_has_suffix(name, "/"))
+        return bc_fail(error, BC_ERROR_USAGE, "-o needs a file's name, not '%s'", name);
+    const bool is_whole_name = g_str_has_suffix(name, SUFFIX) || is_own_stream(name);
+    self->path = g_strconcat(name, is_whole_name ? "" : SUFFIX, NULL);
+    if (is_own_stream(self->path)) {
+        self->fd = open(self->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        return self->fd >= 0 || bc_fail_errno(error, errno, "cannot open %s", self->path);
+    }
+
+    self->fd = open(self->path, CREATE_FLAGS, OWNER_ONLY);
+    if (self->fd >= 0 || errno != EEXIST)
+        return adopt_created(self, self->path, error);
+    if (g_file_test(self->path, G_FILE_TEST_IS_DIR))
+        return bc_fail_errno(error, EISDIR, "cannot create %s", self->path);
+    if (!may_replace)
+        return bc_fail(error, BC_ERROR_FAILED,
+                       "%s already exists\n  replace it with -f, or choose another name with -o",
+                       self->path);
+    g_autofree char *temporary = g_strconcat(self->path, ".XXXXXX", NULL);
+    self->fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, OWNER_ONLY);
+    return adopt_created(self, temporary, error);
+}
+
+static bool use_standard_output(BcReportFile *self, GError **error)
+{
+    if (isatty(STDOUT_FILENO))
+        return bc_fail(error, BC_ERROR_USAGE,
+                       "a report is binary, and standard output is a terminal\n"
+                       "  redirect it, or name a file with -o");
+    self->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    return self->fd >= 0 || bc_fail_errno(error, errno, "cannot use standard output");
+}
+
+BcReportFile *bc_report_file_open(const char *pattern, uint32_t pid, bool may_replace,
+                                  GError **error)
+{
+    g_autoptr(BcReportFile) self = g_new0(BcReportFile, 1);
+    self->fd = -1;
+    bool is_open;
+    if (!pattern) {
+        is_open = create_next_free(self, error);
+    } else if (g_str_equal(pattern, "-")) {
+        is_open = use_standard_output(self, error);
+    } else {
+        g_autofree char *name = bc_report_file_expand(pattern, pid, error);
+        is_open = name && create_named(self, name, may_replace, error);
+    }
+    return is_open ? g_steal_pointer(&self) : NULL;
+}
+
+void bc_report_file_free(BcReportFile *self)
+{
+    if (self->unkept_path)
+        unlink(self->unkept_path);
+    if (self->fd >= 0)
+        close(self->fd);
+    g_free(self->unkept_path);
+    g_free(self->path);
+    g_free(self);
+}
+
+int bc_report_file_fd(const BcReportFile *self)
+{
+    return self->fd;
+}
+
+const char *bc_report_file_path(const BcReportFile *self)
+{
+    return self->path;
+}
+
+bool bc_report_file_keep(BcReportFile *self, GError **error)
+{
+    char *created = g_steal_pointer(&self->unkept_path);
+    const bool is_named =
+        !created || g_str_equal(created, self->path) || rename(created, self->path) == 0;
+    if (is_named) {
+        g_free(created);
+        return true;
+    }
+    bc_fail_errno(error, errno, "writing to %s, since %s cannot be replaced", created, self->path);
+    g_free(self->path);
+    self->path = created;
+    return false;
+}

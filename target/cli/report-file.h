@@ -1,0 +1,28 @@
+/* Where a report is written: the -o pattern, its owner, and replacing an old one only once the new
+ * recording has really begun. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct BcReportFile BcReportFile;
+
+/* Expands %h, %p, %q{VAR} and %%. */
+char *bc_report_file_expand(const char *pattern, uint32_t pid, GError **error);
+
+/* `pattern` is NULL for the next free reportN.bpfrep, and "-" for standard output. */
+BcReportFile *bc_report_file_open(const char *pattern, uint32_t pid, bool may_replace,
+                                  GError **error);
+
+/* Without bc_report_file_keep(), this removes the file. */
+void bc_report_file_free(BcReportFile *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcReportFile, bc_report_file_free)
+
+int bc_report_file_fd(const BcReportFile *self);
+
+/* NULL for standard output. */
+const char *bc_report_file_path(const BcReportFile *self);
+
+/* Gives the file its name. After a failure it is kept under another, which the message gives. */
+bool bc_report_file_keep(BcReportFile *self, GError **error);

@@ -1,0 +1,18 @@
+/* The signals that end a recording, read from a descriptor so that no thread is interrupted. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int fd; /* also readable when a child has exited */
+    int last_stop;
+    unsigned stops;
+    bool came_from_terminal; /* and so the command got it too */
+} BcSignals;
+
+/* Call it before any thread is started, and after the command is forked. */
+void bc_signals_init(BcSignals *self);
+
+/* Takes in those that are pending, after waiting up to `timeout_ns` for one. */
+void bc_signals_read(BcSignals *self, int64_t timeout_ns);

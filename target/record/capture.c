@@ -1,0 +1,215 @@
+#include "target/record/capture.h"
+
+#include "target/sources/perf-event.h"
+#include "target/subject/procfs.h"
+
+#include <poll.h>
+#include <sys/utsname.h>
+
+/* An event is stamped a moment before it is sent. */
+#define SENDING_NS BC_NS_PER_MS
+#define RETRY_WHEN_FULL_NS (5 * BC_NS_PER_MS)
+#define PROGRESS_INTERVAL_NS (100 * BC_NS_PER_MS)
+#define MAX_TREE_SCANS 4
+
+struct BcCapture {
+    BcCapturePlan plan;
+    BcKernelSymbols kernel_symbols;
+    BcBpfSource *source;
+    BcStream *stream;
+    BcSink *sink;
+    BcRecorder *recorder;
+    GThread *recording;
+    int64_t end_ns;
+};
+
+static void *read_kernel_symbols(void *symbols)
+{
+    bc_kernel_symbols_read(symbols, "/proc/kallsyms");
+    return NULL;
+}
+
+BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
+{
+    g_autoptr(BcCapture) self = g_new0(BcCapture, 1);
+    self->plan = *plan;
+    self->stream = bc_stream_new();
+    GThread *reader = g_thread_new("bc-kallsyms", read_kernel_symbols, &self->kernel_symbols);
+    self->source = bc_bpf_source_new(&plan->source, error);
+    g_thread_join(reader);
+    return self->source ? g_steal_pointer(&self) : NULL;
+}
+
+static void stop_recording_thread(BcCapture *self)
+{
+    bc_stream_close(self->stream);
+    g_clear_pointer(&self->recording, g_thread_join);
+}
+
+void bc_capture_free(BcCapture *self)
+{
+    stop_recording_thread(self);
+    g_clear_pointer(&self->recorder, bc_recorder_free);
+    g_clear_pointer(&self->sink, bc_sink_free);
+    g_clear_pointer(&self->source, bc_bpf_source_free);
+    bc_stream_free(self->stream);
+    bc_kernel_symbols_clear(&self->kernel_symbols);
+    g_free(self);
+}
+
+static void describe_plan(const BcCapturePlan *plan, BcCatalog *catalog)
+{
+    static const char *const backtraces[] = {"dwarf", "fp", "none"};
+    const BcBpfOptions *options = &plan->source;
+    struct utsname system;
+    uname(&system);
+    bc_catalog_set_property(catalog, BC_PROPERTY_COLLECTOR, BC_VERSION);
+    bc_catalog_set_property(catalog, BC_PROPERTY_BACKEND, "bpf");
+    bc_catalog_set_property(catalog, BC_PROPERTY_SCHED_SOURCE,
+                            options->switch_scope == BC_SCOPE_NONE ? "none" : "bpf");
+    bc_catalog_set_property(catalog, BC_PROPERTY_ARCH, system.machine);
+    bc_catalog_set_property(catalog, BC_PROPERTY_HOST, system.nodename);
+    bc_catalog_set_property(catalog, BC_PROPERTY_KERNEL, system.release);
+    bc_catalog_set_property(catalog, BC_PROPERTY_TARGET, plan->target);
+    bc_catalog_set_property(catalog, BC_PROPERTY_SCOPE,
+                            options->switch_scope == BC_SCOPE_SYSTEM ? "system-wide"
+                                                                     : "process-tree");
+    bc_catalog_set_property(catalog, BC_PROPERTY_BACKTRACE, backtraces[options->backtrace]);
+    bc_catalog_set_number(catalog, BC_PROPERTY_CPUS, bc_perf_event_cpu_count());
+    bc_catalog_set_number(catalog, BC_PROPERTY_SAMPLE_HZ,
+                          options->sample_scope == BC_SCOPE_NONE ? 0 : options->sample_hz);
+}
+
+/* Returns how many it had not seen before. */
+static size_t add_roots(BcCapture *self, GHashTable *seen, GArray *roots)
+{
+    const size_t old_count = roots->len;
+    g_autoptr(GArray) pids = self->plan.list_tree(self->plan.data);
+    for (size_t i = 0; i < pids->len; i++) {
+        const uint32_t pid = g_array_index(pids, uint32_t, i);
+        if (g_hash_table_add(seen, GUINT_TO_POINTER(pid))) {
+            bc_bpf_source_add_root(self->source, pid);
+            g_array_append_val(roots, pid);
+        }
+    }
+    return roots->len - old_count;
+}
+
+static void seed(BcCapture *self, const GArray *pids, bool is_traced)
+{
+    for (size_t i = 0; i < pids->len; i++)
+        bc_recorder_seed(self->recorder, g_array_index(pids, uint32_t, i), is_traced);
+}
+
+static bool start_source(BcCapture *self, GError **error)
+{
+    const BcBpfOptions *options = &self->plan.source;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint32_t));
+    if (options->has_roots)
+        add_roots(self, seen, roots);
+    if (!bc_bpf_source_start(self->source, error))
+        return false;
+
+    /* BPF follows the forks of those that it knows. Others may have forked meanwhile. */
+    for (int scan = 0; options->has_roots && scan < MAX_TREE_SCANS; scan++)
+        if (!add_roots(self, seen, roots))
+            break;
+
+    if (options->switch_scope == BC_SCOPE_SYSTEM) {
+        g_autoptr(GArray) everything = bc_procfs_processes();
+        seed(self, everything, true);
+    }
+    seed(self, roots, options->switch_scope != BC_SCOPE_NONE);
+    if (options->launch_pid)
+        bc_recorder_expect(self->recorder, options->launch_pid);
+    return true;
+}
+
+static void add_published_events(BcCapture *self)
+{
+    uint32_t cpu;
+    for (const BcEvent *event; (event = bc_stream_next(self->stream, &cpu));)
+        bc_recorder_add(self->recorder, event, cpu);
+}
+
+static void *record(void *data)
+{
+    BcCapture *self = data;
+    for (int64_t until_ns; bc_stream_wait(self->stream, &until_ns);) {
+        add_published_events(self);
+        bc_recorder_reach(self->recorder, until_ns);
+    }
+    return NULL;
+}
+
+bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GError **error)
+{
+    const BcLiveSource live = bc_bpf_source_as_live(self->source);
+    self->sink = bc_sink_new(output_fd);
+    self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &live);
+    describe_plan(&self->plan, bc_recorder_catalog(self->recorder));
+    if (!start_source(self, error))
+        return false;
+
+    const int64_t start_ns = bc_bpf_source_now_ns(self->source);
+    self->end_ns = duration_ns ? start_ns + duration_ns : INT64_MAX;
+    bc_recorder_set_start(self->recorder, start_ns);
+    self->recording = g_thread_new("bc-record", record, self);
+    return true;
+}
+
+bool bc_capture_step(BcCapture *self, int other_fd)
+{
+    const int64_t now_ns = bc_bpf_source_now_ns(self->source);
+    if (now_ns >= self->end_ns || bc_sink_has_failed(self->sink))
+        return false;
+
+    struct pollfd fds[] = {{other_fd, POLLIN}, {-1, POLLIN}};
+    int64_t wait_ns = RETRY_WHEN_FULL_NS;
+    if (!bc_stream_is_full(self->stream)) {
+        wait_ns = bc_bpf_source_drain(self->source, self->stream);
+        bc_stream_publish(self->stream, now_ns - SENDING_NS);
+        fds[1].fd = bc_bpf_source_fd(self->source);
+    }
+    wait_ns = MIN(wait_ns, self->end_ns - now_ns);
+    poll(fds, G_N_ELEMENTS(fds), (int)((wait_ns + BC_NS_PER_MS - 1) / BC_NS_PER_MS));
+    return true;
+}
+
+static void record_to_the_end(BcCapture *self)
+{
+    const int64_t end_ns = MIN(bc_bpf_source_now_ns(self->source), self->end_ns);
+    bc_bpf_source_drain(self->source, self->stream);
+    bc_stream_publish(self->stream, end_ns);
+    stop_recording_thread(self);
+    bc_recorder_stop(self->recorder);
+
+    int64_t until_ns;
+    bc_bpf_source_drain(self->source, self->stream);
+    bc_stream_publish(self->stream, INT64_MAX);
+    bc_stream_wait(self->stream, &until_ns);
+    add_published_events(self);
+    bc_bpf_source_stop(self->source);
+}
+
+bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,
+                       BcCaptureTotals *totals, GError **error)
+{
+    record_to_the_end(self);
+    totals->events = bc_recorder_finish(self->recorder);
+
+    size_t unnamed = bc_recorder_write_names(self->recorder, 0);
+    while (unnamed && on_progress(unnamed, data))
+        unnamed = bc_recorder_write_names(self->recorder, PROGRESS_INTERVAL_NS);
+    if (unnamed) {
+        bc_catalog_add_note(bc_recorder_catalog(self->recorder),
+                            "Some functions have no names: looking them up was interrupted.",
+                            "Give the binaries' folder with --symbols.");
+        bc_recorder_write_names(self->recorder, 0);
+    }
+
+    const bool is_written = bc_sink_finish(self->sink, error);
+    totals->bytes = bc_sink_written_bytes(self->sink);
+    return is_written;
+}

@@ -1,0 +1,43 @@
+/* One recording, from loading the source to the report's last byte.
+ *
+ * The caller's thread drains the rings and does nothing that can be slow. Other threads record,
+ * look up names and write. */
+#pragma once
+
+#include "target/record/recorder.h"
+#include "target/sources/bpf-source.h"
+
+typedef struct BcCapture BcCapture;
+
+typedef struct {
+    BcBpfOptions source;
+    const char *target; /* for the report's title */
+
+    /* With `source.has_roots`: the pids, as uint32_t, of the tree as it stands. */
+    GArray *(*list_tree)(void *data);
+    void *data;
+} BcCapturePlan;
+
+typedef struct {
+    BcRecorderTotals events;
+    uint64_t bytes;
+} BcCaptureTotals;
+
+/* Fails here where recording is not permitted. */
+BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error);
+
+/* Without bc_capture_finish(), this leaves a cut report. */
+void bc_capture_free(BcCapture *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCapture, bc_capture_free)
+
+/* Recording is live when it returns. `duration_ns` is 0 for no limit. */
+bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GError **error);
+
+/* Drains, and then waits until the next drain is due or `other_fd` is readable. Returns false once
+ * the duration is over or the report cannot be written. */
+bool bc_capture_step(BcCapture *self, int other_fd);
+
+/* `on_progress` is called a few times a second with the number of addresses still to name. It
+ * returns false to do without those names. */
+bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,
+                       BcCaptureTotals *totals, GError **error);

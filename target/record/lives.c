@@ -1,0 +1,183 @@
+#include "target/record/lives.h"
+
+#include "target/subject/command-line.h"
+
+typedef struct {
+    BcLives *lives;
+    BcLiveProcess *process;
+    int64_t mapped_unix_ns;
+} Mapper;
+
+static void map(const BcProcMapping *mapping, void *data)
+{
+    const Mapper *mapper = data;
+    BcLiveProcess *process = mapper->process;
+    const BcRuleTable *rule_table = mapper->lives->rule_table;
+    BcModule *module =
+        bc_modules_get(mapper->lives->modules, process->pid, mapping, mapper->mapped_unix_ns);
+    if (!bc_address_space_map(process->space, mapping, module))
+        return;
+    process->had_code_replaced = true;
+    if (rule_table && process->rule_space)
+        bc_rule_table_forget(rule_table, process->rule_space, mapping->start, mapping->end);
+}
+
+static void read_mappings(BcLives *self, BcLiveProcess *process)
+{
+    Mapper mapper = {self, process, g_get_real_time() * BC_NS_PER_US};
+    bc_procfs_each_executable_mapping(process->pid, map, &mapper);
+}
+
+static void read_command(BcLives *self, BcLiveProcess *process)
+{
+    size_t bytes;
+    g_autofree char *args =
+        bc_procfs_read(&bytes, "/proc/%u/cmdline", bc_procfs_live_thread(process->pid));
+    if (!args)
+        return;
+    /* A program that rewrites its title pads it. */
+    while (bytes > 2 && !args[bytes - 2] && !args[bytes - 3])
+        bytes--;
+    g_autofree char *command = bc_command_line_from_args(args, MIN(bytes, BC_MAX_ARGS_BYTES));
+    bc_roster_set_command(self->roster, process, command);
+}
+
+static BcLiveProcess *read_process(BcLives *self, uint32_t pid)
+{
+    BcLiveProcess *process = bc_roster_add_process(self->roster, pid, NULL);
+    BcProcStat stat;
+    if (!bc_procfs_stat(pid, pid, &stat))
+        return process;
+    const BcLiveProcess *parent = bc_roster_process(self->roster, stat.parent_pid);
+    process->row.parent = parent ? parent->row.id : 0;
+    process->row.ns_pid = bc_procfs_status_number(pid, "NStgid") ?: pid;
+    process->row.flags = stat.is_kernel ? BC_PROCESS_KERNEL : 0;
+    read_command(self, process);
+    read_mappings(self, process);
+    return process;
+}
+
+void bc_lives_seed(BcLives *self, uint32_t pid, bool is_traced)
+{
+    BcLiveProcess *process = bc_roster_process(self->roster, pid);
+    if (process && process->n_threads)
+        return;
+    process = NULL;
+    g_autoptr(GArray) tids = bc_procfs_threads(pid);
+    for (size_t i = 0; i < tids->len; i++) {
+        const uint32_t tid = g_array_index(tids, uint32_t, i);
+        BcProcStat stat;
+        if (!bc_procfs_stat(pid, tid, &stat) || stat.state == BC_STATE_ABSENT)
+            continue;
+        process = process ?: read_process(self, pid);
+        BcLiveThread *thread = bc_roster_add_thread(self->roster, process, tid, stat.name);
+        thread->is_traced = is_traced;
+        bc_scheduler_introduce(self->scheduler, thread, stat.state, stat.cpu, true);
+    }
+}
+
+static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
+{
+    const BcTaskEvent *task = &event->task;
+    const bool is_leader = event->tid == task->pid;
+    const BcLiveProcess *parent = bc_roster_process(self->roster, task->creator_pid);
+    BcLiveProcess *process = bc_roster_process(self->roster, task->pid);
+    if (is_leader && parent)
+        process = bc_roster_add_process(self->roster, task->pid, parent);
+    else if (!process || (is_leader && task->flags & BC_TASK_FORKED))
+        process = read_process(self, task->pid);
+
+    if (is_leader)
+        process->row.ns_pid = task->ns_tid;
+    if (task->flags & BC_TASK_KERNEL)
+        process->row.flags |= BC_PROCESS_KERNEL;
+    return process;
+}
+
+void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu)
+{
+    const BcTaskEvent *task = &event->task;
+    const bool is_forked = task->flags & BC_TASK_FORKED;
+    BcLiveThread *thread = bc_roster_thread(self->roster, event->tid);
+
+    /* Before the start, /proc may have shown a fork that is only now being read. */
+    const bool is_known =
+        thread && thread->process->pid == task->pid && (!is_forked || !self->is_started);
+    if (!is_known)
+        thread = bc_roster_add_thread(self->roster, process_for_task(self, event), event->tid,
+                                      task->name);
+    thread->handle = task->handle;
+    thread->is_traced = task->flags & BC_TASK_TRACED;
+    if (is_forked || !is_known)
+        bc_scheduler_introduce(self->scheduler, thread,
+                               is_forked ? BC_STATE_RUNNABLE : BC_STATE_UNKNOWN, cpu, false);
+    if (task->flags & BC_TASK_RUNNING)
+        bc_scheduler_run(self->scheduler, thread, cpu, false);
+}
+
+static void drop_image(BcLiveProcess *process)
+{
+    bc_address_space_free(process->space);
+    process->space = bc_address_space_new();
+    process->rule_space = 0;
+    process->had_code_replaced = false;
+}
+
+void bc_lives_start_image(BcLives *self, const BcEvent *event)
+{
+    BcLiveProcess *process = bc_roster_process(self->roster, event->tid);
+    if (process) {
+        drop_image(process);
+        process->is_in_exec = true;
+    }
+}
+
+void bc_lives_add_mapping(BcLives *self, const BcEvent *event)
+{
+    const BcMappingEvent *from = &event->mapping;
+    const BcProcMapping mapping = {from->start,  from->end,   from->file_offset,
+                                   from->device, from->inode, BC_EVENT_TAIL(event, mapping)};
+    Mapper mapper = {self, bc_roster_process(self->roster, event->tid),
+                     event->time_ns + self->unix_offset_ns};
+    if (mapper.process)
+        map(&mapping, &mapper);
+}
+
+void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu)
+{
+    const BcExecEvent *exec = &event->exec;
+    BcLiveThread *thread = bc_roster_thread(self->roster, exec->old_tid);
+    if (!thread)
+        return;
+    if (event->tid != exec->old_tid)
+        bc_roster_promote(self->roster, thread, event->tid);
+    bc_scheduler_run(self->scheduler, thread, cpu, false);
+
+    BcLiveProcess *process = thread->process;
+    if (!process->is_in_exec) {
+        drop_image(process);
+        read_mappings(self, process);
+    }
+    process->is_in_exec = false;
+
+    g_autofree char *words =
+        bc_command_line_from_args(BC_EVENT_TAIL(event, exec), exec->args_bytes);
+    g_autofree char *command = g_strconcat(words, exec->args_are_cut ? " …" : "", NULL);
+    bc_roster_set_command(self->roster, process, command);
+    if (!exec->args_bytes)
+        read_command(self, process);
+}
+
+void bc_lives_assume_execs_finished(BcLives *self)
+{
+    g_autoptr(GPtrArray) processes = bc_roster_list_processes(self->roster);
+    for (size_t i = 0; i < processes->len; i++)
+        ((BcLiveProcess *)processes->pdata[i])->is_in_exec = false;
+}
+
+void bc_lives_reread_mappings(BcLives *self)
+{
+    g_autoptr(GPtrArray) processes = bc_roster_list_processes(self->roster);
+    for (size_t i = 0; i < processes->len; i++)
+        read_mappings(self, processes->pdata[i]);
+}

@@ -1,0 +1,12 @@
+target_sources += files(
+  'capture.c',
+  'kernel-frames.c',
+  'lives.c',
+  'namer.c',
+  'recorder.c',
+  'roster.c',
+  'scheduler.c',
+  'stacks.c',
+  'strangers.c',
+  'user-stacks.c',
+)

@@ -1,0 +1,64 @@
+/* The processes and threads that are alive at the recorder's time, and their rows in the report. */
+#pragma once
+
+#include "common/format/writer.h"
+#include "target/space/address-space.h"
+
+typedef struct BcRoster BcRoster;
+
+typedef struct {
+    uint32_t pid;
+    BcProcessRow row; /* owns its text */
+    unsigned n_threads;
+    BcAddressSpace *space;
+    uint64_t rule_space; /* its name in the rule table; 0 until a rule is added */
+    bool had_code_replaced;
+    bool is_in_exec; /* its registers are still those of the old image */
+} BcLiveProcess;
+
+typedef struct {
+    uint32_t tid;
+    BcThreadRow row; /* owns its text */
+    BcLiveProcess *process;
+    BcTrack *track;
+    uint64_t handle; /* see BcTaskEvent */
+    bool is_traced;
+
+    /* The scheduler's. */
+    BcState state;
+    uint32_t cpu;
+    int64_t since_ns;
+    bool may_be_running; /* /proc said runnable, which it also says of a running thread */
+    bool was_woken_early;
+    BcWakerRow waker;
+    bool lacks_wait_stack;
+} BcLiveThread;
+
+BcRoster *bc_roster_new(BcWriter *writer);
+void bc_roster_free(BcRoster *self);
+
+BcLiveProcess *bc_roster_process(const BcRoster *self, uint32_t pid);
+BcLiveThread *bc_roster_thread(const BcRoster *self, uint32_t tid);
+
+/* Copies, so that the caller may end threads as it goes. */
+GPtrArray *bc_roster_list_processes(const BcRoster *self);
+GPtrArray *bc_roster_list_threads(const BcRoster *self);
+
+/* It starts as a copy of `parent`, which may be NULL. One that had the same pid is ended. Change
+ * its `row` as needed: the row is written with its first thread. */
+BcLiveProcess *bc_roster_add_process(BcRoster *self, uint32_t pid, const BcLiveProcess *parent);
+BcLiveThread *bc_roster_add_thread(BcRoster *self, BcLiveProcess *process, uint32_t tid,
+                                   const char *name);
+
+/* A process ends with its last thread. */
+void bc_roster_end_thread(BcRoster *self, BcLiveThread *thread);
+
+/* A process has the name of its leader. */
+void bc_roster_rename(BcRoster *self, BcLiveThread *thread, const char *name);
+void bc_roster_set_command(BcRoster *self, BcLiveProcess *process, const char *command);
+
+/* The thread has made an exec and so replaced its leader. Events now call it `tid`. */
+void bc_roster_promote(BcRoster *self, BcLiveThread *thread, uint32_t tid);
+
+/* An id as the report shows it: 0 for one that is hidden from us. */
+uint32_t bc_roster_shown_id(uint32_t id);

@@ -1,0 +1,130 @@
+#include "target/record/stacks.h"
+
+#include "target/record/namer.h"
+
+#define MAX_NOTED_BINARIES 3
+
+struct BcStacks {
+    BcCatalog *catalog;
+    BcModules *modules;
+    const BcRuleTable *rule_table;
+    BcKernelFrames *kernel;
+    BcNamer *namer;
+    GHashTable *unreadable; /* ids of the modules that have frames and no binary */
+    uint64_t unwound_in_bpf;
+    uint64_t handed_over;
+
+    BcUserStack user;
+    size_t n_kernel;
+    BcFrame frames[BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES];
+};
+
+static void note_unreadable(BcStacks *self, const BcModule *module)
+{
+    if (!g_hash_table_add(self->unreadable, GUINT_TO_POINTER(module->id)) ||
+        g_hash_table_size(self->unreadable) > MAX_NOTED_BINARIES)
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "%s has no names, and stacks end there: it was deleted, replaced or unreadable.",
+        module->path);
+    bc_catalog_add_note(self->catalog, text, "Keep the file in place while recording.");
+}
+
+static void on_new_frame(BcFrame frame, void *data)
+{
+    BcStacks *self = data;
+    if (bc_kernel_frames_name(self->kernel, frame))
+        return;
+    const BcModule *module = bc_modules_by_id(self->modules, frame.module);
+    if (module && module->binary)
+        bc_namer_request(self->namer, module->binary, frame);
+    else if (module && module->kind != BC_MODULE_ANONYMOUS)
+        note_unreadable(self, module);
+}
+
+BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols *kernel_symbols,
+                        const BcRuleTable *rule_table)
+{
+    BcStacks *self = g_new0(BcStacks, 1);
+    self->catalog = catalog;
+    self->modules = modules;
+    self->rule_table = rule_table;
+    self->kernel = bc_kernel_frames_new(catalog, kernel_symbols);
+    self->namer = bc_namer_new(catalog);
+    self->unreadable = g_hash_table_new(NULL, NULL);
+    bc_catalog_watch_frames(catalog, on_new_frame, self);
+    return self;
+}
+
+void bc_stacks_free(BcStacks *self)
+{
+    bc_catalog_watch_frames(self->catalog, NULL, NULL);
+    bc_namer_free(self->namer);
+    bc_kernel_frames_free(self->kernel);
+    g_hash_table_unref(self->unreadable);
+    g_free(self);
+}
+
+static uint32_t add(BcStacks *self, BcAddressSpace *space)
+{
+    BcFrame *frames = self->frames + self->n_kernel;
+    for (size_t i = 0; i < self->user.count; i++) {
+        const uint64_t address = self->user.addresses[i];
+        const BcMapping *mapping = bc_address_space_find(space, address);
+        frames[i] = mapping ? (BcFrame){mapping->module->id, address - mapping->bias}
+                            : (BcFrame){bc_modules_unknown_id(self->modules), address};
+    }
+    return bc_catalog_add_stack(self->catalog, self->frames, self->n_kernel + self->user.count,
+                                self->user.end);
+}
+
+uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess *process)
+{
+    static const char *const innermost[] = {
+        [BC_STACK_OF_SAMPLE] = NULL,
+        [BC_STACK_OF_BLOCKING] = "__schedule",
+        [BC_STACK_OF_RESUMING] = "__schedule",
+        [BC_STACK_OF_WAKER] = "try_to_wake_up",
+    };
+    const BcStackEvent *stack = &event->stack;
+    self->unwound_in_bpf += stack->walk == BC_WALK_ROOT;
+    self->handed_over += stack->walk >= BC_WALK_HANDED_OVER;
+    self->n_kernel =
+        bc_kernel_frames_from_addresses(self->kernel, bc_stack_event_kernel(event), stack->n_kernel,
+                                        innermost[stack->purpose], self->frames);
+    bc_user_stack_from_event(&self->user, event, process, self->rule_table);
+    return add(self, process->space);
+}
+
+void bc_stacks_read_sleeper(BcStacks *self, const BcLiveThread *thread,
+                            const BcRegisters *registers, bool leaf_only)
+{
+    g_autofree char *text = bc_procfs_read(NULL, "/proc/%u/stack", thread->row.tid);
+    self->n_kernel =
+        bc_kernel_frames_from_text(self->kernel, text, self->frames, BC_MAX_KERNEL_FRAMES);
+    if (leaf_only && registers->pc) {
+        self->user.addresses[0] = registers->pc;
+        self->user.count = 1;
+        self->user.end = BC_STACK_END_NOT_UNWOUND;
+    } else {
+        bc_user_stack_from_sleeper(&self->user, thread, registers);
+    }
+}
+
+uint32_t bc_stacks_add_sleeper(BcStacks *self, const BcLiveThread *thread)
+{
+    return add(self, thread->process->space);
+}
+
+size_t bc_stacks_collect_names(BcStacks *self, int64_t timeout_ns)
+{
+    return bc_namer_collect(self->namer, timeout_ns);
+}
+
+void bc_stacks_describe(const BcStacks *self)
+{
+    bc_catalog_set_counter(self->catalog, "stacks_unwound_in_bpf", self->unwound_in_bpf);
+    bc_catalog_set_counter(self->catalog, "stacks_handed_over", self->handed_over);
+    bc_catalog_set_counter(self->catalog, "binaries_unreadable",
+                           g_hash_table_size(self->unreadable));
+}

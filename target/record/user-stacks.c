@@ -1,0 +1,167 @@
+#include "target/record/user-stacks.h"
+
+#include "target/unwind/unwinder.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+#define PAGE_BYTES 4096
+
+typedef struct {
+    BcAddressSpace *space;
+    const BcRuleTable *rule_table;
+    uint64_t rule_space;
+
+    uint64_t memory_address;
+    const uint8_t *memory;
+    size_t memory_bytes;
+    pid_t sleeper;
+    uint8_t *page;
+} Walk;
+
+static bool read_copied_word(void *data, uint64_t address, uint64_t *word)
+{
+    const Walk *walk = data;
+    const uint64_t offset = address - walk->memory_address;
+    if (offset >= walk->memory_bytes || walk->memory_bytes - offset < sizeof *word)
+        return false;
+    memcpy(word, walk->memory + offset, sizeof *word);
+    return true;
+}
+
+static bool read_live_word(void *data, uint64_t address, uint64_t *word)
+{
+    Walk *walk = data;
+    if (read_copied_word(walk, address, word))
+        return true;
+    walk->memory_address = address & -(uint64_t)PAGE_BYTES;
+    const struct iovec local = {walk->page, PAGE_BYTES};
+    const struct iovec remote = {GSIZE_TO_POINTER(walk->memory_address), PAGE_BYTES};
+    const ssize_t bytes = process_vm_readv(walk->sleeper, &local, 1, &remote, 1, 0);
+    walk->memory_bytes = MAX(bytes, 0);
+    return read_copied_word(walk, address, word);
+}
+
+static bool find_rule(void *data, uint64_t address, bool pc_is_exact, BcRule *rule)
+{
+    const Walk *walk = data;
+    if (!bc_address_space_rule_at(walk->space, address, pc_is_exact, rule))
+        return false;
+    if (walk->rule_table)
+        bc_rule_table_add(walk->rule_table, walk->rule_space, address, rule);
+    return true;
+}
+
+static void unwind(BcUserStack *self, Walk *walk, const BcRegisters *registers)
+{
+    const BcUnwinder unwinder = {
+        .arch = bc_arch_native(),
+        .address_mask = bc_arch_native_address_mask(),
+        .read_word = walk->sleeper ? read_live_word : read_copied_word,
+        .find_rule = find_rule,
+        .data = walk,
+    };
+    self->end =
+        bc_unwinder_walk(&unwinder, *registers, self->addresses, &self->count, BC_MAX_USER_FRAMES);
+}
+
+/* Between a library's replacement and our seeing it, BPF still has the old one's rules. Then the
+ * frames beyond the first one in the new library cannot be trusted. */
+static bool cut_if_outdated(BcUserStack *self, BcAddressSpace *space, uint64_t step_sum)
+{
+    size_t trusted = 0;
+    for (size_t i = 0; i < self->count && !trusted; i++) {
+        const BcMapping *mapping = bc_address_space_find(space, self->addresses[i]);
+        if (mapping && mapping->replaced_other_code)
+            trusted = i + 1;
+    }
+    bool pc_is_exact = true;
+    for (size_t i = 0; trusted && i < self->count; i++) {
+        BcRule rule = {0};
+        bc_address_space_rule_at(space, self->addresses[i], pc_is_exact, &rule);
+        step_sum -= bc_rule_table_step_of(bc_arch_native(), &rule);
+        pc_is_exact = rule.kind == BC_RULE_SIGNAL;
+    }
+    if (!trusted || !step_sum)
+        return false;
+    self->count = trusted;
+    self->end = BC_STACK_END_NO_RULE;
+    return true;
+}
+
+/* The kernel follows the chain into whatever a function without a frame pointer left there. */
+static void tidy_frame_pointer_chain(BcUserStack *self, BcAddressSpace *space)
+{
+    self->end = BC_STACK_END_NO_RULE;
+    for (size_t i = 1; i < self->count; i++) {
+        BcRule rule;
+        self->addresses[i] = (self->addresses[i] & bc_arch_native_address_mask()) - 1;
+        if (!bc_address_space_rule_at(space, self->addresses[i], false, &rule)) {
+            self->count = i;
+        } else if (rule.kind == BC_RULE_ROOT) {
+            self->count = i + 1;
+            self->end = BC_STACK_END_ROOT;
+        }
+    }
+}
+
+static BcStackEnd end_of_walk(enum bc_walk walk)
+{
+    switch (walk) {
+    case BC_WALK_ROOT:
+        return BC_STACK_END_ROOT;
+    case BC_WALK_TOO_DEEP:
+        return BC_STACK_END_DEPTH_LIMIT;
+    case BC_WALK_NO_BINARY:
+        return BC_STACK_END_NO_BINARY;
+    case BC_WALK_LEAF_ONLY:
+        return BC_STACK_END_NOT_UNWOUND;
+    default:
+        return BC_STACK_END_KERNEL_ONLY;
+    }
+}
+
+void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLiveProcess *process,
+                              const BcRuleTable *rule_table)
+{
+    const BcStackEvent *stack = &event->stack;
+    const enum bc_walk how = process->is_in_exec ? BC_WALK_NO_USER : stack->walk;
+    self->end = end_of_walk(how);
+    self->count = how == BC_WALK_NO_USER ? 0 : MIN(stack->n_user, BC_MAX_USER_FRAMES);
+    memcpy(self->addresses, bc_stack_event_user(event), self->count * sizeof *self->addresses);
+
+    if (how == BC_WALK_FRAME_POINTERS) {
+        tidy_frame_pointer_chain(self, process->space);
+        return;
+    }
+    if (how != BC_WALK_LEAF_ONLY && process->had_code_replaced &&
+        cut_if_outdated(self, process->space, stack->step_sum))
+        return;
+    if (how >= BC_WALK_HANDED_OVER) {
+        Walk walk = {
+            .space = process->space,
+            .rule_table = rule_table,
+            .rule_space = process->rule_space = stack->space,
+            .memory_address = stack->copy_address,
+            .memory = bc_stack_event_copy(event),
+            .memory_bytes = stack->copy_bytes,
+        };
+        unwind(self, &walk, bc_stack_event_registers(event));
+    }
+}
+
+void bc_user_stack_from_sleeper(BcUserStack *self, const BcLiveThread *thread,
+                                const BcRegisters *registers)
+{
+    uint8_t page[PAGE_BYTES];
+    Walk walk = {
+        .space = thread->process->space,
+        .memory = page,
+        .page = page,
+        .sleeper = (pid_t)thread->row.tid,
+    };
+    self->count = 0;
+    self->end = BC_STACK_END_KERNEL_ONLY;
+    if (registers->pc && !thread->process->is_in_exec)
+        unwind(self, &walk, registers);
+}

@@ -1,0 +1,330 @@
+#include "target/sources/bpf-source.h"
+
+#include "target/sources/bpf-errors.h"
+#include "target/sources/bpf-rings.h"
+#include "target/sources/kernel-layout.h"
+#include "target/sources/kernel-release.h"
+#include "target/sources/mapping-source.h"
+#include "target/sources/perf-event.h"
+
+#include "kernel-bpf/record.skel.h"
+
+#include <bpf/bpf.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define DRAIN_INTERVAL_NS (100 * BC_NS_PER_MS)
+#define LEARNING_DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
+
+/* With no samples, a slow timer still finds the threads that run without ever switching. */
+#define PRESENCE_HZ 20
+
+#define RULE_TABLE_BYTES (BC_RULE_BUCKETS * sizeof(struct bc_rule_bucket))
+
+struct BcBpfSource {
+    BcBpfOptions options;
+    BcKernelMemory *memory;
+    BcKernelLayout layout;
+    int64_t clock_offset_ns;
+    bool may_read_user;
+
+    struct record_bpf *skeleton;
+    int epoll_fd;
+    BcBpfRings *rings;
+    BcMappingSource *mappings;
+    GArray *timers;
+    GPtrArray *links;
+    bool lacks_interrupt_tracepoints;
+    BcRuleTable rule_table;
+    GHashTable *older_tasks; /* addresses by tid, listed when first needed */
+};
+
+static bool is_scheduling_only(const BcBpfSource *self, const struct bpf_program *program)
+{
+    const struct record_bpf *skeleton = self->skeleton;
+    return program != skeleton->progs.bc_sample && program != skeleton->progs.bc_sched_switch &&
+           program != skeleton->progs.bc_fork && program != skeleton->progs.bc_exec &&
+           program != skeleton->progs.bc_rename;
+}
+
+static void configure(BcBpfSource *self)
+{
+    const BcBpfOptions *options = &self->options;
+    struct bc_settings *settings = (struct bc_settings *)&self->skeleton->rodata->settings;
+    *settings = (struct bc_settings){
+        .layout = self->layout.bpf,
+        .address_mask = bc_arch_native_address_mask(),
+        .launch_pid = options->launch_pid,
+        .has_roots = options->has_roots,
+        .sample_scope = options->sample_scope,
+        .switch_scope = options->switch_scope,
+        .backtrace = options->backtrace,
+        .may_read_user = self->may_read_user,
+    };
+    bpf_map__set_max_entries(self->skeleton->maps.roots, options->has_roots ? BC_MAX_THREADS : 1);
+
+    struct bpf_program *program;
+    bpf_object__for_each_program (program, self->skeleton->obj) {
+        if (options->switch_scope == BC_SCOPE_NONE && is_scheduling_only(self, program))
+            bpf_program__set_autoload(program, false);
+    }
+}
+
+static bool load(BcBpfSource *self, GError **error)
+{
+    self->skeleton = record_bpf__open();
+    if (!self->skeleton)
+        return bc_bpf_errors_fail(error, errno, "open the BPF programs");
+    configure(self);
+    self->rings = bc_bpf_rings_new(self->skeleton, error);
+    if (!self->rings)
+        return false;
+    if (record_bpf__load(self->skeleton) != 0)
+        return bc_bpf_errors_fail(error, errno, "load the BPF programs");
+
+    void *buckets = mmap(NULL, RULE_TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         bpf_map__fd(self->skeleton->maps.rules), 0);
+    if (buckets == MAP_FAILED)
+        return bc_bpf_errors_fail(error, errno, "map a BPF table");
+    self->rule_table = (BcRuleTable){bc_arch_native(), buckets};
+    return bc_bpf_rings_connect(self->rings, self->epoll_fd, error);
+}
+
+static bool open_timers(BcBpfSource *self, GError **error)
+{
+    const bool samples = self->options.sample_scope != BC_SCOPE_NONE;
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .freq = 1,
+        .sample_freq = samples ? self->options.sample_hz : PRESENCE_HZ,
+        .disabled = 1,
+        .exclude_idle = 1,
+    };
+    self->timers = bc_perf_event_open_per_cpu(&attr);
+    if (self->timers)
+        return true;
+
+    const int errnum = errno;
+    g_autofree char *limit = NULL;
+    if (errnum == EINVAL &&
+        g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
+        return bc_fail(error, BC_ERROR_FAILED,
+                       "cannot sample at %u Hz: this kernel allows %s at most\n"
+                       "  choose a lower rate with -F",
+                       (unsigned)attr.sample_freq, g_strchomp(limit));
+    return bc_bpf_errors_fail(error, errnum, "open the sampling timers");
+}
+
+static void destroy_link(void *link)
+{
+    bpf_link__destroy(link);
+}
+
+BcBpfSource *bc_bpf_source_new(const BcBpfOptions *options, GError **error)
+{
+    g_autoptr(BcBpfSource) self = g_new0(BcBpfSource, 1);
+    self->options = *options;
+    self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    self->links = g_ptr_array_new_with_free_func(destroy_link);
+    self->may_read_user = !bc_kernel_release_hangs_on_user_reads(bc_kernel_release_running());
+    if (!self->may_read_user && options->backtrace == BC_BACKTRACE_RULES)
+        self->options.backtrace = BC_BACKTRACE_FRAME_POINTERS;
+
+    bc_bpf_errors_capture();
+    self->memory = bc_kernel_memory_new(error);
+    if (!self->memory || !bc_kernel_layout_find(self->memory, &self->layout, error))
+        return NULL;
+    self->clock_offset_ns = bc_kernel_memory_clock_offset_ns(self->memory);
+
+    /* Before the load, so that it reports the names of our own programs. */
+    self->mappings = bc_mapping_source_new(self->epoll_fd, error);
+    if (!self->mappings || !open_timers(self, error) || !load(self, error))
+        return NULL;
+    return g_steal_pointer(&self);
+}
+
+void bc_bpf_source_stop(BcBpfSource *self)
+{
+    g_clear_pointer(&self->timers, g_array_unref);
+    g_ptr_array_set_size(self->links, 0);
+}
+
+void bc_bpf_source_free(BcBpfSource *self)
+{
+    bc_bpf_source_stop(self);
+    g_ptr_array_unref(self->links);
+    g_clear_pointer(&self->mappings, bc_mapping_source_free);
+    g_clear_pointer(&self->rings, bc_bpf_rings_free);
+    if (self->rule_table.buckets)
+        munmap(self->rule_table.buckets, RULE_TABLE_BYTES);
+    record_bpf__destroy(self->skeleton);
+    g_clear_pointer(&self->memory, bc_kernel_memory_free);
+    g_clear_pointer(&self->older_tasks, g_hash_table_unref);
+    close(self->epoll_fd);
+    g_free(self);
+}
+
+static bool attach(BcBpfSource *self, const struct bpf_program *program)
+{
+    if (!bpf_program__autoload(program))
+        return true;
+    struct bpf_link *link = bpf_program__attach(program);
+    if (link)
+        g_ptr_array_add(self->links, link);
+    return link;
+}
+
+/* A kernel may lack some of these. Exits go first, so that no entry is seen without its exit. */
+static void attach_to_interrupts(BcBpfSource *self)
+{
+    struct record_bpf *skeleton = self->skeleton;
+    for (int exits = 1; exits >= 0; exits--) {
+        struct bpf_program *program;
+        bpf_object__for_each_program (program, skeleton->obj) {
+            if (!is_scheduling_only(self, program) || program == skeleton->progs.bc_sched_waking ||
+                g_str_has_suffix(bpf_program__name(program), "_exit") != exits)
+                continue;
+            if (!attach(self, program))
+                self->lacks_interrupt_tracepoints = true;
+            else if (program == skeleton->progs.bc_self_interrupt)
+                skeleton->bss->can_interrupt_self =
+                    !bc_kernel_release_is_realtime(bc_kernel_release_running());
+        }
+    }
+}
+
+bool bc_bpf_source_start(BcBpfSource *self, GError **error)
+{
+    const struct record_bpf *skeleton = self->skeleton;
+    attach_to_interrupts(self);
+
+    /* The switch goes first: only it takes dead threads out of the table. */
+    const struct bpf_program *const required[] = {
+        skeleton->progs.bc_sched_switch, skeleton->progs.bc_sched_waking, skeleton->progs.bc_fork,
+        skeleton->progs.bc_exec,         skeleton->progs.bc_rename,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
+        if (!attach(self, required[i]))
+            return bc_bpf_errors_fail(error, errno, "attach to the scheduler's tracepoints");
+
+    for (unsigned cpu = 0; cpu < self->timers->len; cpu++) {
+        const int fd = g_array_index(self->timers, int, cpu);
+        if (fd >= 0 &&
+            (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(skeleton->progs.bc_sample)) != 0 ||
+             ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
+            return bc_bpf_errors_fail(error, errno, "start the sampling timers");
+    }
+    return true;
+}
+
+void bc_bpf_source_add_root(BcBpfSource *self, uint32_t pid)
+{
+    const uint8_t present = 1;
+    bpf_map_update_elem(bpf_map__fd(self->skeleton->maps.roots), &pid, &present, BPF_ANY);
+}
+
+int64_t bc_bpf_source_now_ns(const BcBpfSource *self)
+{
+    return g_get_monotonic_time() * BC_NS_PER_US + self->clock_offset_ns;
+}
+
+int bc_bpf_source_fd(const BcBpfSource *self)
+{
+    return self->epoll_fd;
+}
+
+int64_t bc_bpf_source_drain(BcBpfSource *self, BcStream *stream)
+{
+    struct epoll_event ready[64];
+    epoll_wait(self->epoll_fd, ready, G_N_ELEMENTS(ready), 0);
+    bc_mapping_source_drain(self->mappings, stream);
+    return bc_bpf_rings_drain(self->rings, stream) ? LEARNING_DRAIN_INTERVAL_NS : DRAIN_INTERVAL_NS;
+}
+
+static void describe(void *data, BcCatalog *catalog)
+{
+    const BcBpfSource *self = data;
+    const uint64_t untracked = bc_bpf_rings_untracked_threads(self->rings);
+    bc_catalog_set_counter(catalog, "events_of_untracked_threads", untracked);
+    bc_catalog_set_counter(catalog, "stack_copies_cut", bc_bpf_rings_skipped_copies(self->rings));
+    if (untracked)
+        bc_catalog_add_note(catalog,
+                            "Some threads are missing: more than " G_STRINGIFY(
+                                BC_MAX_THREADS) " were alive at once.",
+                            "Record fewer processes, with --pid.");
+    if (self->lacks_interrupt_tracepoints)
+        bc_catalog_add_note(catalog,
+                            "This kernel lacks some interrupt tracepoints, so a wake-up by an "
+                            "interrupt may be blamed on the thread that it interrupted.",
+                            "");
+    if (!self->may_read_user)
+        bc_catalog_add_note(catalog,
+                            "Stacks follow frame pointers only: reading user memory from BPF can "
+                            "hang this kernel.",
+                            "Upgrade to Linux 6.1.36, 6.3.10 or later.");
+}
+
+static uint32_t tid_of(BcBpfSource *self, uint64_t task)
+{
+    const struct bc_kernel_layout *layout = &self->layout.bpf;
+    const uint64_t pid = bc_kernel_memory_u64(self->memory, task + layout->task_thread_pid);
+    return bc_kernel_memory_u32(self->memory, pid + layout->pid_numbers +
+                                                  layout->namespace_level * sizeof(struct bc_upid));
+}
+
+static bool read_sleeper(void *data, uint32_t tid, uint64_t *handle, BcRegisters *registers)
+{
+    BcBpfSource *self = data;
+    if (!*handle && !self->older_tasks) {
+        self->older_tasks = g_hash_table_new(NULL, NULL);
+        bc_kernel_layout_list_tasks(&self->layout, self->memory, self->older_tasks);
+    }
+    if (!*handle)
+        *handle = GPOINTER_TO_SIZE(g_hash_table_lookup(self->older_tasks, GUINT_TO_POINTER(tid)));
+
+    const struct bc_kernel_layout *layout = &self->layout.bpf;
+    const BcArch *arch = bc_arch_native();
+    const size_t n_words = arch == &bc_arch_x86_64 ? BC_X86_64_PT_WORDS : BC_ARM64_PT_WORDS;
+    uint64_t pt_regs[BC_MAX_PT_WORDS];
+    const uint64_t stack = bc_kernel_memory_u64(self->memory, *handle + layout->task_stack);
+    if (!*handle || !bc_kernel_memory_read(self->memory, stack + layout->stack_user_regs, pt_regs,
+                                           n_words * sizeof *pt_regs))
+        return false;
+    *registers = bc_arch_registers_from_pt(arch, pt_regs);
+    return tid_of(self, *handle) == tid;
+}
+
+static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
+{
+    BcBpfSource *self = data;
+    struct bc_thread thread;
+    if (bpf_map_lookup_elem(bpf_map__fd(self->skeleton->maps.threads), &handle, &thread) == 0)
+        return !thread.on_cpu && (int64_t)thread.off_cpu_since_ns <= time_ns;
+
+    /* BPF has never met it, unless it has died. */
+    const uint32_t task_dead = 0x80;
+    const uint32_t state =
+        bc_kernel_memory_u32(self->memory, handle + self->layout.bpf.task_stack - 8);
+    return state && !(state & task_dead);
+}
+
+static int64_t now_ns(void *data)
+{
+    return bc_bpf_source_now_ns(data);
+}
+
+BcLiveSource bc_bpf_source_as_live(BcBpfSource *self)
+{
+    return (BcLiveSource){
+        .data = self,
+        .rule_table = &self->rule_table,
+        .leaf_only = self->options.backtrace == BC_BACKTRACE_NONE,
+        .now_ns = now_ns,
+        .read_sleeper = read_sleeper,
+        .has_slept_since = has_slept_since,
+        .describe = describe,
+    };
+}

@@ -1,0 +1,17 @@
+/* Executable mappings, the start of each exec, and code loaded into the kernel, from perf's
+ * records.
+ *
+ * There is one event for each CPU and none for each thread, so a switch costs nothing and a
+ * thousand threads need no descriptors. It therefore reports every process; the recorder keeps its
+ * own. */
+#pragma once
+
+#include "target/stream/stream.h"
+
+typedef struct BcMappingSource BcMappingSource;
+
+/* Each ring is added to `epoll_fd`, which becomes ready when one is filling. */
+BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error);
+void bc_mapping_source_free(BcMappingSource *self);
+
+void bc_mapping_source_drain(BcMappingSource *self, BcStream *stream);

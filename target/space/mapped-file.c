@@ -1,0 +1,63 @@
+#include "target/space/mapped-file.h"
+
+#include "common/symbols/rooted-file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int64_t unix_ns(struct timespec time)
+{
+    return time.tv_sec * BC_NS_PER_S + time.tv_nsec;
+}
+
+/* This reaches a deleted file too. By now the range may hold another, or the pid be another's. */
+static int open_through_mapping(uint32_t pid, const BcProcMapping *mapping, const char *path)
+{
+    g_autofree char *link =
+        g_strdup_printf("/proc/%u/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid,
+                        mapping->start, mapping->end);
+    const int fd = bc_procfs_is_ours() ? bc_rooted_open(-1, link) : -1;
+    struct stat file;
+    if (fd < 0 || (fstat(fd, &file) == 0 && file.st_ino == mapping->inode))
+        return fd;
+
+    /* On overlayfs a mapping and its file can differ in device and inode. */
+    g_autofree char *target = g_file_read_link(link, NULL);
+    if (file.st_dev != mapping->device && g_strcmp0(target, path) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* A rebuilt file can have the same inode number, but not the old time of change. */
+static int open_by_path(int root_fd, const BcProcMapping *mapping, const char *path,
+                        int64_t mapped_unix_ns)
+{
+    const int fd = bc_rooted_open(root_fd, path);
+    struct stat file;
+    if (fd < 0 || (fstat(fd, &file) == 0 && file.st_ino == mapping->inode &&
+                   unix_ns(file.st_ctim) <= mapped_unix_ns))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+BcBinary *bc_mapped_file_open(uint32_t pid, const BcProcMapping *mapping, const char *path,
+                              int64_t mapped_unix_ns)
+{
+    g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
+    const int root_fd = bc_procfs_is_ours() ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+    int fd = open_through_mapping(pid, mapping, path);
+    if (fd < 0 && root_fd >= 0)
+        fd = open_by_path(root_fd, mapping, path, mapped_unix_ns);
+    if (fd < 0)
+        fd = open_by_path(-1, mapping, path, mapped_unix_ns);
+
+    BcBinary *binary = fd < 0 ? NULL : bc_binary_open(fd, path, root_fd, NULL);
+    if (root_fd >= 0)
+        close(root_fd);
+    return binary;
+}

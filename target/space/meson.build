@@ -1,0 +1,1 @@
+target_sources += files('address-space.c', 'mapped-file.c', 'modules.c')

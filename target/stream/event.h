@@ -1,0 +1,134 @@
+/* The events that every source gives and the recorder takes.
+ *
+ * An event is one block of memory: the head, the member of the union that its kind names, and then
+ * that member's tail. Times are the kernel's CLOCK_MONOTONIC. Ids are those of the collector's pid
+ * namespace, with the marks of kernel-bpf/record.h. */
+#pragma once
+
+#include "common/format/rows.h"
+#include "kernel-bpf/record.h"
+#include "target/unwind/registers.h"
+
+typedef enum {
+    BC_EVENT_TASK,
+    BC_EVENT_NEW_IMAGE, /* an exec has dropped the old mappings; `tid` is the pid */
+    BC_EVENT_MAPPING,   /* `tid` is the pid */
+    BC_EVENT_EXEC,      /* the new image is ready */
+    BC_EVENT_RENAME,
+    BC_EVENT_SWITCH,
+    BC_EVENT_WAKE,
+    BC_EVENT_STACK,
+    BC_EVENT_KERNEL_CODE,
+    BC_EVENT_LOSS,
+    BC_EVENT_LOSS_OVER,
+    BC_EVENT_MAPPINGS_LOST,
+} BcEventKind;
+
+typedef struct {
+    uint64_t handle; /* by which its source can find it again */
+    uint32_t pid;
+    uint32_t ns_tid;
+    uint32_t creator_pid;
+    uint32_t flags; /* enum bc_task_flags */
+    char name[BC_COMM_BYTES + 1];
+} BcTaskEvent;
+
+/* The tail is the path, with a NUL. */
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    uint64_t device;
+    uint64_t inode;
+} BcMappingEvent;
+
+/* The tail is the arguments, each with a NUL. */
+typedef struct {
+    uint32_t old_tid;
+    uint32_t args_bytes;
+    bool args_are_cut;
+} BcExecEvent;
+
+typedef struct {
+    char name[BC_COMM_BYTES + 1];
+} BcRenameEvent;
+
+typedef struct {
+    uint32_t next_tid;
+    uint32_t left_as; /* enum bc_left_as */
+} BcSwitchEvent;
+
+/* For a waker that is not recorded, the tail is its name, with a NUL. */
+typedef struct {
+    uint32_t kind;   /* BcWakerKind */
+    uint32_t source; /* a tid, or an interrupt's number */
+    uint32_t stranger_pid;
+} BcWakeEvent;
+
+/* The tail is the kernel's frames, the user's, and where the walk was handed over, BcRegisters and
+ * the copy of the stack. See struct bc_stack_record. */
+typedef struct {
+    uint64_t space;
+    uint64_t step_sum;
+    uint64_t copy_address;
+    uint32_t copy_bytes;
+    uint32_t woken_tid;
+    uint16_t n_kernel;
+    uint16_t n_user;
+    uint8_t purpose; /* enum bc_stack_purpose */
+    uint8_t walk;    /* enum bc_walk */
+} BcStackEvent;
+
+/* The tail is the name, with a NUL. */
+typedef struct {
+    uint64_t address;
+    uint32_t bytes;
+    bool is_bpf;
+    bool is_unloaded;
+} BcKernelCodeEvent;
+
+typedef struct {
+    int64_t end_ns;
+    uint64_t events;
+} BcLossEvent;
+
+typedef struct {
+    int64_t time_ns;
+    uint32_t bytes : 24; /* of the whole block, a multiple of 8 */
+    uint32_t kind : 8;
+    uint32_t tid;
+    union {
+        BcTaskEvent task;
+        BcMappingEvent mapping;
+        BcExecEvent exec;
+        BcRenameEvent rename;
+        BcSwitchEvent change;
+        BcWakeEvent wake;
+        BcStackEvent stack;
+        BcKernelCodeEvent kernel_code;
+        BcLossEvent loss;
+    };
+} BcEvent;
+
+/* The tail of `event->member`. */
+#define BC_EVENT_TAIL(event, member) ((void *)(&(event)->member + 1))
+
+static inline const uint64_t *bc_stack_event_kernel(const BcEvent *event)
+{
+    return BC_EVENT_TAIL(event, stack);
+}
+
+static inline const uint64_t *bc_stack_event_user(const BcEvent *event)
+{
+    return bc_stack_event_kernel(event) + event->stack.n_kernel;
+}
+
+static inline const BcRegisters *bc_stack_event_registers(const BcEvent *event)
+{
+    return (const BcRegisters *)(bc_stack_event_user(event) + event->stack.n_user);
+}
+
+static inline const uint8_t *bc_stack_event_copy(const BcEvent *event)
+{
+    return (const uint8_t *)(bc_stack_event_registers(event) + 1);
+}

@@ -1,0 +1,85 @@
+#include "target/unwind/arch.h"
+
+#include <elf.h>
+#include <string.h>
+
+enum {
+    X0 = 0,
+    FP = 29,
+    LR = 30,
+    SP = 31,
+    N_REGISTERS
+};
+
+#define FROM(n) \
+    (n), (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7, (n) + 8, (n) + 9, (n) + 10
+
+/* x0-x30, sp and pc are in that order in both. */
+static const uint8_t pt_words[] = {FROM(0), FROM(11), FROM(22)};
+static const uint8_t signal_words[] = {FROM(39), FROM(50), FROM(61)};
+
+#define MOV_X8_SIGRETURN 0xd2801168U
+#define SVC 0xd4000001U
+#define RET 0xd65f03c0U
+#define PACIASP 0xd503233fU
+#define BTI_C 0xd503245fU
+#define PUSH_X16_LR 0xa9bf7bf0U
+#define PUSH_FRAME_RECORD 0xa9807bfdU /* stp x29, x30, [sp, #-N]! */
+#define PUSH_FRAME_RECORD_MASK 0xffc07fffU
+
+static uint32_t instruction(const BcCode *code, ptrdiff_t index)
+{
+    uint32_t word;
+    memcpy(&word, code->bytes + BC_CODE_BEFORE + 4 * index, sizeof word);
+    return word;
+}
+
+static bool leaf(BcRule *rule, int32_t pushed_bytes)
+{
+    *rule = (BcRule){.kind = BC_RULE_CALL, .cfa = {.base = SP, .offset = pushed_bytes}};
+    return true;
+}
+
+static bool rule_from_code(const BcCode *code, BcRule *rule)
+{
+    const uint32_t here = instruction(code, 0);
+    if ((here == MOV_X8_SIGRETURN && instruction(code, 1) == SVC) ||
+        (here == SVC && instruction(code, -1) == MOV_X8_SIGRETURN)) {
+        *rule = (BcRule){.kind = BC_RULE_SIGNAL};
+        return true;
+    }
+    if (!code->pc_is_exact)
+        return false;
+
+    /* Only the first entry of a lazy PLT pushes anything, and it leaves the link register alone. */
+    if (strcmp(code->section, ".plt") == 0 || strcmp(code->section, ".iplt") == 0) {
+        const bool pushed =
+            code->is_dynamic && code->into_section < 32 && here != PUSH_X16_LR && here != BTI_C;
+        return leaf(rule, pushed ? 16 : 0);
+    }
+    if (here == RET || here == PACIASP || here == BTI_C ||
+        (here & PUSH_FRAME_RECORD_MASK) == PUSH_FRAME_RECORD)
+        return leaf(rule, 0);
+    return false;
+}
+
+const BcArch bc_arch_arm64 = {
+    .elf_machine = EM_AARCH64,
+    .sp = SP,
+    .fp = FP,
+    .return_address = LR,
+    .has_link_register = true,
+    .syscall_result = X0,
+    .followed = 1U << FP | 1U << LR,
+    .n_registers = N_REGISTERS,
+    .pt_words = pt_words,
+    .signal_words = signal_words,
+    .frame_pointer_rule =
+        {
+            .kind = BC_RULE_FRAME_POINTER,
+            .cfa = {.base = FP, .offset = 16},
+            .n_saved = 2,
+            .saved = {{LR, BC_BASE_CFA, true, -8}, {FP, BC_BASE_CFA, true, -16}},
+        },
+    .rule_from_code = rule_from_code,
+};

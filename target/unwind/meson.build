@@ -1,0 +1,10 @@
+target_sources += files(
+  'arch.c',
+  'arm64.c',
+  'cfi.c',
+  'expression.c',
+  'rule-table.c',
+  'unwinder.c',
+  'x86-64.c',
+)
+target_deps += dependency('libdw')

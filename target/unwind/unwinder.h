@@ -1,0 +1,20 @@
+/* Walks a user stack. It sees memory and rules only through callbacks, so it needs no process. */
+#pragma once
+
+#include "common/format/rows.h"
+#include "target/unwind/arch.h"
+
+typedef struct {
+    const BcArch *arch;
+    uint64_t address_mask;
+    bool (*read_word)(void *data, uint64_t address, uint64_t *word);
+
+    /* Returns false where `address` is not in executable memory. */
+    bool (*find_rule)(void *data, uint64_t address, bool pc_is_exact, BcRule *rule);
+    void *data;
+} BcUnwinder;
+
+/* Appends to `addresses`, leaf first, until `*count` reaches `limit`. A caller's address is its
+ * return address less one. */
+BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint64_t *addresses,
+                            size_t *count, size_t limit);
