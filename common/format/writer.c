@@ -124,7 +124,8 @@ static void put_tables(BcWriter *self, BcChunkType type, const BcTable *first_ta
     bc_table_encode(first_table, first->data, first->len, payload);
     if (second)
         bc_table_encode(second_table, second->data, second->len, payload);
-    if (payload->len || type == BC_CHUNK_SUMMARY)
+    /* Even when empty, each of these two lets a reader do without the other. */
+    if (payload->len || type == BC_CHUNK_STATES || type == BC_CHUNK_SUMMARY)
         bc_sink_put(self->sink, type, self->epoch, self->window.span, g_steal_pointer(&payload));
 }
 

@@ -1,0 +1,25 @@
+story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common_dep)
+
+# name: what it needs besides common/
+unit_tests = {'base': [], 'damage': [], 'report': [], 'round-trip': []}
+unit_env = {'SECOND_READER': meson.current_source_dir() / 'read-report.py'}
+unit_programs = []
+if get_option('collector')
+  unit_tests += {'options': [target_dep], 'stats': [dependency('json-glib-1.0')]}
+  unit_env += {'BPFCOLLECT': bpfcollect.full_path()}
+  unit_programs += bpfcollect
+endif
+
+foreach name, needs : unit_tests
+  program = executable('test-' + name, 'test-@0@.c'.format(name),
+    link_with: story_lib,
+    dependencies: [common_dep, needs],
+  )
+  test(name, program,
+    suite: 'unit',
+    protocol: 'tap',
+    env: unit_env,
+    depends: unit_programs,
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,345 @@
+/* The real `bpfcollect stats` and `export`, on generated reports. */
+#include "tests/unit/story.h"
+
+#include <json-glib/json-glib.h>
+#include <sys/wait.h>
+
+#define MS BC_NS_PER_MS
+#define HOSTILE "a\"b;c\n\033[2J\377\\"
+#define HOSTILE_SAFE "a\"b;c\\x0a\\x1b[2J\\xff\\"
+
+typedef struct {
+    int status;
+    char *out;
+    char *err;
+} Run;
+
+static void run_clear(Run *self)
+{
+    g_free(self->out);
+    g_free(self->err);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+/* In `script`, bc runs bpfcollect and "$1" is the report. */
+static Run run(const char *script, const char *report)
+{
+    g_autofree char *whole = g_strconcat("bc() { \"$BPFCOLLECT\" \"$@\"; }; ", script, NULL);
+    const char *argv[] = {"/bin/sh", "-c", whole, "sh", report, NULL};
+    Run result = {0};
+    g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, &result.out, &result.err,
+                               &result.status, NULL));
+    result.status = WEXITSTATUS(result.status);
+    return result;
+}
+
+static void assert_prints(const char *script, const char *report, const char *expected)
+{
+    g_auto(Run) result = run(script, report);
+    g_assert_cmpstr(result.out, ==, expected);
+    g_assert_cmpint(result.status, ==, 0);
+}
+
+static void assert_fails(const char *script, const char *report, int status, const char *words)
+{
+    g_auto(Run) result = run(script, report);
+    assert_contains(result.err, words);
+    g_assert_cmpint(result.status, ==, status);
+    g_assert_cmpstr(result.out, ==, "");
+}
+
+static JsonNode *run_json(const char *script, const char *report)
+{
+    g_auto(Run) result = run(script, report);
+    g_assert_cmpint(result.status, ==, 0);
+    g_autoptr(GError) error = NULL;
+    JsonNode *root = json_from_string(result.out, &error);
+    g_assert_no_error(error);
+    return root;
+}
+
+/* `expected` is every match of a JSONPath, as a compact array with ' for ". */
+static void assert_json(JsonNode *root, const char *path, const char *expected)
+{
+    g_autoptr(JsonNode) matches = json_path_query(path, root, NULL);
+    g_autofree char *text = json_to_string(matches, false);
+    g_assert_cmpstr(g_strdelimit(text, "\"", '\''), ==, expected);
+}
+
+static TempFile save(Recording *recording)
+{
+    bc_writer_finish(recording->writer);
+    g_autoptr(GByteArray) file = recording_close(recording);
+    return temp_file_new(file->data, file->len);
+}
+
+static void block(Recording *recording, BcTrack *track, const char *stack)
+{
+    bc_writer_set_state(recording->writer, track, BC_STATE_SLEEPING, 0);
+    if (stack)
+        bc_writer_set_wait_stack(recording->writer, track, recording_add_stack(recording, stack));
+}
+
+static void wake(Recording *recording, BcTrack *track, BcWakerRow waker, uint32_t cpu)
+{
+    bc_writer_set_waker(recording->writer, track, &waker);
+    bc_writer_set_state(recording->writer, track, BC_STATE_RUNNING, cpu);
+}
+
+/* One second in which `consumer` waits 30 ms for a lock, while `holder` runs for 20 ms and sleeps
+ * for 10. `idler` never wakes, and `server` is woken by an outsider and then by the network. */
+static TempFile save_pipeline(void)
+{
+    Recording recording = recording_start(-1, NULL);
+    BcWriter *writer = recording.writer;
+    const uint32_t holder_id = recording_add_thread(&recording, 10, "holder", 0);
+    const uint32_t client_id = recording_add_thread(&recording, 99, "client", BC_PROCESS_OUTSIDE);
+    BcTrack *holder = bc_writer_add_track(writer, holder_id);
+    BcTrack *consumer =
+        bc_writer_add_track(writer, recording_add_thread(&recording, 11, "consumer", 0));
+    BcTrack *server =
+        bc_writer_add_track(writer, recording_add_thread(&recording, 12, "server", 0));
+    block(&recording, bc_writer_add_track(writer, recording_add_thread(&recording, 13, "idler", 0)),
+          "main;pause");
+    block(&recording, server, NULL);
+    bc_writer_set_state(writer, holder, BC_STATE_RUNNING, 0);
+    bc_writer_set_state(writer, consumer, BC_STATE_RUNNING, 1);
+
+    bc_writer_advance(writer, 100 * MS);
+    wake(&recording, server, (BcWakerRow){BC_WAKER_THREAD, client_id}, 2);
+    block(&recording, server, "main;recv");
+    bc_writer_advance(writer, 390 * MS);
+    wake(&recording, server, (BcWakerRow){BC_WAKER_SOFTIRQ, .detail = 3}, 2);
+    block(&recording, consumer, "main;pthread_mutex_lock;futex_wait_[k]");
+    for (int64_t i = 0; i < 20; i++) {
+        bc_writer_add_sample(writer, holder, 0,
+                             recording_add_stack(&recording, i < 15 ? "main;slow;slow" : "main"));
+        bc_writer_advance(writer, (391 + i) * MS);
+    }
+    block(&recording, holder, "main;nap");
+    bc_writer_advance(writer, 420 * MS);
+    wake(&recording, holder, (BcWakerRow){BC_WAKER_TIMER}, 0);
+    wake(&recording, consumer,
+         (BcWakerRow){BC_WAKER_THREAD, holder_id, recording_add_stack(&recording, "main;unlock")},
+         1);
+    bc_writer_advance(writer, 1000 * MS);
+    bc_catalog_set_counter(recording.catalog, "repairs", 4);
+    return save(&recording);
+}
+
+static void test_summary_json(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    g_autoptr(JsonNode) root = run_json("bc stats --format json \"$1\"", report);
+    static const char *const expected[][2] = {
+        {"$.backend", "['bpf']"},
+        {"$.complete", "[true]"},
+        {"$.duration_ns", "[1000000000]"},
+        {"$.samples", "[20]"},
+        {"$.switches", "[3]"},
+        {"$.lost", "[0]"},
+        {"$.notices", "[[]]"},
+        {"$.threads[*].tid", "[10,11,12,13]"},
+        {"$.threads[*].running_ns", "[990000000,970000000,610000000,0]"},
+        {"$.threads[*].blocked_ns", "[10000000,30000000,390000000,1000000000]"},
+        {"$.threads[0].container", "[null]"},
+        {"$.functions[0]", "[{'name':'slow','module':'app','self':15,'total':15}]"},
+        {"$.functions[1].total", "[20]"},
+        {"$.stacks.root", "[20]"},
+        {"$.counters.repairs", "[4]"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+        assert_json(root, expected[i][0], expected[i][1]);
+}
+
+static void test_waits_json(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    g_autoptr(JsonNode) root = run_json("bc report -r waits --format json \"$1\"", report);
+    assert_json(root, "$.waits[*].duration_ns",
+                "[1000000000,290000000,100000000,30000000,10000000]");
+    assert_json(root, "$.waits_without_stack", "[1]");
+    assert_json(root, "$.waits[0]",
+                "[{'tid':13,'name':'idler','start_ns':0,'duration_ns':1000000000,"
+                "'state':'sleeping','ended':false,'latency_ns':null,'stack':['main','pause'],'"
+                "waker':null}]");
+    assert_json(root, "$.waits[1].waker",
+                "[{'kind':'softirq','tid':0,'name':'[softirq NET_RX]','stack':[]}]");
+    assert_json(
+        root, "$.waits[2].waker",
+        "[{'kind':'thread','tid':99,'name':'client','pid':99,'recorded':false,'stack':[]}]");
+    assert_json(root, "$.waits[3].waker.stack", "[['main','unlock']]");
+    assert_json(root, "$.waits[3].waker.meanwhile[*]",
+                "[{'kind':'cpu','ns':15000000,'stack':['main','slow','slow']},"
+                "{'kind':'wait','ns':10000000,'stack':['main','nap']},"
+                "{'kind':'cpu','ns':5000000,'stack':['main']}]");
+}
+
+static void test_stalls_lead(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    g_auto(Run) result = run("bc stats -r waits \"$1\"", report);
+    g_test_message("%s", result.out);
+    assert_contains(result.out, "Waits     5, of which 1 without a stack\n\n"
+                                "consumer (11) stalled for 30.0 ms in 1 wait on a lock\n"
+                                "  blocked in  pthread_mutex_lock < main\n"
+                                "  longest     30.0 ms, at 0.390000 s\n"
+                                "  woken by    holder (10) in unlock < main\n"
+                                "  meanwhile   it ran for 15.0 ms in slow < slow < main\n");
+    assert_contains(result.out,
+                    " 1.00 s      1   1.00 s  idler (13)   not woken         pause < main\n");
+}
+
+static void test_unusual_wait(void)
+{
+    Recording recording = recording_start(-1, NULL);
+    const BcWakerRow waker = {BC_WAKER_THREAD, recording_add_thread(&recording, 1, "feeder", 0)};
+    BcTrack *track =
+        bc_writer_add_track(recording.writer, recording_add_thread(&recording, 2, "eater", 0));
+    for (int64_t i = 0, time_ns = 0; i < 100; i++) {
+        block(&recording, track, "main;take");
+        bc_writer_advance(recording.writer, time_ns += (i % 50 ? 2 : 40) * MS);
+        wake(&recording, track, waker, 0);
+    }
+    g_auto(TempFile) report = save(&recording);
+    g_auto(Run) result = run("bc stats -r waits \"$1\"", report);
+    assert_contains(result.out, "eater (2) stalled for 80.0 ms in 2 waits far longer than usual");
+    assert_contains(result.out, "196 ms     98");
+}
+
+static void test_folded(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    assert_prints("bc export --type folded \"$1\"", report,
+                  "holder;main;slow;slow 15\nholder;main 5\n");
+    assert_prints("cat \"$1\" | bc export --range 400ms:0.407 -", report,
+                  "holder;main;slow;slow 5\nholder;main 2\n");
+    assert_prints(
+        "bc export --weight wait --range 0.05:0.4 --thread consumer --process 12 - <\"$1\"", report,
+        "server;main;recv 290000\nserver;[no stack] 50000\n"
+        "consumer;main;pthread_mutex_lock;futex_wait_[k] 10000\n");
+}
+
+static void test_export_files(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    g_auto(TempFile) old = temp_file_new("old", 3);
+    g_setenv("OLD", old, true);
+    assert_fails("bc export -o \"$OLD\" \"$1\"", report, 1, "replace it with -f");
+    assert_fails("bc export -f -o \"$OLD\" --thread nobody \"$1\"", report, 1, "nobody");
+    assert_prints("cat \"$OLD\"", report, "old");
+    assert_prints("bc export -f -o \"$OLD\" \"$1\" && tail -1 \"$OLD\"", report, "holder;main 5\n");
+    assert_prints("rm \"$OLD\"; bc export -o \"$OLD\" \"$1\" && tail -1 \"$OLD\"", report,
+                  "holder;main 5\n");
+    assert_fails("ln -sf \"$1\" \"$OLD\"; bc export -f -o \"$OLD\" \"$1\"", report, 1,
+                 "the report itself");
+    assert_fails("bc export -f -o \"$1\" - <\"$1\"", report, 1, "the report itself");
+    assert_fails("bc export \"$1\" >>\"$1\"", report, 1, "the report itself");
+}
+
+static void test_exit_codes(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    assert_fails("bc stats", report, 2, "one report");
+    assert_fails("bc stats --range 2:1 \"$1\"", report, 2, "FROM:TO");
+    assert_fails("bc export --type svg \"$1\"", report, 2, "folded");
+    assert_fails("bc stats --range 5:6 \"$1\"", report, 1, "outside the capture");
+    assert_fails("bc stats --thread client \"$1\"", report, 1, "holder, consumer, server, idler");
+    assert_fails("bc stats --process 4242 \"$1\"", report, 1, "no recorded process");
+    assert_fails("bc stats - </dev/null", report, 1, "standard input: it is empty");
+    assert_fails("bc stats \"$1\" >/dev/full", report, 1, "No space left");
+    assert_fails("bc export \"$1\" >/dev/full", report, 1, "No space left");
+    assert_fails("head -c -60 \"$1\" | bc stats - >/dev/null", report, 0, "cut short");
+}
+
+static void test_hostile_names(void)
+{
+    Recording recording = recording_start(-1, NULL);
+    BcCatalog *catalog = recording.catalog;
+    const uint32_t thread = recording_add_thread(&recording, 1, HOSTILE, 0);
+    const BcFrame frame = {bc_catalog_put_module(catalog, &(BcModuleRow){.path = HOSTILE})};
+    bc_catalog_add_name(catalog, frame, 0, NULL, &(BcSourceLine){HOSTILE}, 1);
+    bc_catalog_add_note(catalog, HOSTILE, HOSTILE);
+    bc_catalog_set_counter(catalog, HOSTILE, 1);
+    bc_catalog_set_property(catalog, BC_PROPERTY_TARGET, HOSTILE);
+    BcTrack *track = bc_writer_add_track(recording.writer, thread);
+    bc_writer_add_sample(recording.writer, track, 0,
+                         bc_catalog_add_stack(catalog, &frame, 1, BC_STACK_END_NO_RULE));
+    block(&recording, track, "\033[2J");
+    g_auto(TempFile) report = save(&recording);
+
+    assert_prints("bc export \"$1\"", report,
+                  "a\"b:c\\x0a\\x1b[2J\\xff\\;[truncated];a\"b:c\\x0a\\x1b[2J\\xff\\ 1\n");
+    g_auto(Run) text = run("for r in summary waits; do bc stats -r $r \"$1\" 2>&1; done", report);
+    g_assert_true(g_utf8_validate(text.out, -1, NULL) && !strchr(text.out, '\033'));
+    assert_contains(text.out, "bpfcollect: " HOSTILE_SAFE "\n");
+    g_autoptr(JsonNode) root = run_json("bc stats -r waits --format json \"$1\"", report);
+    JsonArray *threads = json_object_get_array_member(json_node_get_object(root), "threads");
+    g_assert_cmpstr(
+        json_object_get_string_member(json_array_get_object_element(threads, 0), "name"), ==,
+        HOSTILE_SAFE);
+}
+
+static void test_missing_data_is_named(void)
+{
+    Recording recording = recording_start(-1, NULL);
+    bc_catalog_set_property(recording.catalog, BC_PROPERTY_SCHED_SOURCE, "none");
+    bc_catalog_add_loss(recording.catalog, &(BcLossRow){0, {0, 1}, 1234});
+    bc_writer_add_sample(
+        recording.writer,
+        bc_writer_add_track(recording.writer, recording_add_thread(&recording, 1, "a", 0)), 0, 0);
+    g_auto(TempFile) report = save(&recording);
+    g_auto(Run) result = run("bc stats \"$1\"", report);
+    assert_contains(result.out, "Switches  not recorded");
+    g_assert_null(strstr(result.out, "Running"));
+    assert_contains(result.err, "1,234 events were lost");
+    assert_fails("bc export --weight wait \"$1\"", report, 1, "switches were not recorded");
+}
+
+static void test_second_reader(void)
+{
+    for (uint32_t seed = 1; seed <= 3; seed++) {
+        g_autoptr(Story) story = story_new(seed, 2000, -1);
+        g_auto(TempFile) report = temp_file_new(story->file->data, story->file->len);
+        g_autoptr(JsonNode) ours = run_json("bc stats -r waits --format json \"$1\"", report);
+        g_autoptr(JsonNode) theirs = run_json("python3 \"$SECOND_READER\" \"$1\"", report);
+        static const char *const paths[] = {
+            "$.complete",
+            "$.duration_ns",
+            "$.samples",
+            "$.switches",
+            "$.wait_count",
+            "$.waits_without_stack",
+            "$.threads[*].tid",
+            "$.threads[*].samples",
+            "$.threads[*].running_ns",
+            "$.threads[*].runnable_ns",
+            "$.threads[*].blocked_ns",
+            "$.functions[*].name",
+            "$.functions[*].self",
+            "$.functions[*].total",
+        };
+        for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+            g_autoptr(JsonNode) matches = json_path_query(paths[i], theirs, NULL);
+            g_autofree char *expected = json_to_string(matches, false);
+            g_assert_cmpstr(expected, !=, "[]");
+            assert_json(ours, paths[i], g_strdelimit(expected, "\"", '\''));
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/stats/json-has-the-known-totals", test_summary_json);
+    g_test_add_func("/stats/json-waits-name-their-wakers", test_waits_json);
+    g_test_add_func("/stats/idle-waits-do-not-bury-a-stall", test_stalls_lead);
+    g_test_add_func("/stats/an-unusually-long-wait-is-a-stall", test_unusual_wait);
+    g_test_add_func("/stats/failures-and-bad-usage-have-their-exit-codes", test_exit_codes);
+    g_test_add_func("/stats/hostile-names-stay-harmless", test_hostile_names);
+    g_test_add_func("/stats/missing-data-is-named-not-shown-as-zero", test_missing_data_is_named);
+    g_test_add_func("/stats/a-reader-written-from-the-manual-agrees", test_second_reader);
+    g_test_add_func("/export/folded-lines-follow-the-selection", test_folded);
+    g_test_add_func("/export/files-are-replaced-only-on-request", test_export_files);
+    return g_test_run();
+}
