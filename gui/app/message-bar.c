@@ -41,6 +41,11 @@ GtkWidget *bc_message_bar_new(GtkMessageType type, const char *accessible_name)
 void bc_message_bar_add(GtkWidget *bar, const char *text, const char *advice)
 {
     g_autofree char *line = g_strconcat(text, *advice ? " — " : "", advice, NULL);
+
+    /* Messages are written to follow a program's name. A first word may also be a file's. */
+    if (line[strspn(line, "abcdefghijklmnopqrstuvwxyz")] == ' ')
+        line[0] = g_ascii_toupper(line[0]);
+
     g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
     PangoAttribute *bold = pango_attr_weight_new(PANGO_WEIGHT_SEMIBOLD);
     bold->end_index = (guint)strlen(text);

@@ -49,8 +49,6 @@ static void show_error(BcWindow *self, const char *message)
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     g_auto(GStrv) lines = g_strsplit(valid, "\n  ", -1);
     g_autofree char *advice = g_strjoinv("; ", lines + 1);
-    if (g_str_has_prefix(lines[0], "cannot "))
-        lines[0][0] = 'C';
     bc_message_bar_add(self->errors, lines[0], advice);
     g_signal_emit(self, failed, 0, message);
 }
