@@ -64,15 +64,15 @@ static void fill_kernel_function(GtkCellRenderer *cell, GtkWidget *view, const c
 {
     const BcPalette palette = bc_palette_of(view);
     const GdkRGBA ink = bc_palette_rgba(&palette, BC_INK_KERNEL, 1);
-    const GdkRGBA paper = bc_palette_rgba(&palette, BC_INK_BACKGROUND, 1);
+    const GdkRGBA paper = bc_palette_rgba(&palette, BC_INK_KERNEL_TAG, 1);
     g_autofree char *text = g_strconcat(name, "  " KERNEL_TAG, NULL);
     const size_t tag = strlen(text) - strlen(KERNEL_TAG);
 
     g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
-    add_attribute(attributes, pango_attr_scale_new(0.75), tag);
+    add_attribute(attributes, pango_attr_scale_new(0.8), tag);
     add_attribute(attributes, pango_attr_rise_new(PANGO_SCALE), tag);
-    add_attribute(attributes, colour_attribute(pango_attr_background_new, ink), tag);
-    add_attribute(attributes, colour_attribute(pango_attr_foreground_new, paper), tag);
+    add_attribute(attributes, colour_attribute(pango_attr_background_new, paper), tag);
+    add_attribute(attributes, colour_attribute(pango_attr_foreground_new, ink), tag);
     g_object_set(cell, "text", text, "attributes", attributes, "foreground-rgba", &ink, NULL);
 }
 

@@ -182,17 +182,13 @@ const BcFunction *bc_call_model_function(BcCallModel *self, const GtkTreeIter *i
 
 GtkTreePath *bc_call_model_hot_path(BcCallModel *self)
 {
-    if (!self->nodes[ROOT].n_children)
-        return NULL;
-
     const double coolest = COOLEST_HOT_SHARE * (double)bc_call_model_samples(self);
-    GtkTreePath *path = gtk_tree_path_new_first();
-    for (const BcCallNode *node = &self->nodes[self->nodes[ROOT].first_child]; node->n_children;) {
-        const BcCallNode *heaviest = &self->nodes[node->first_child];
-        if (heaviest->total < node->self || (double)heaviest->total < coolest)
+    GtkTreePath *path = gtk_tree_path_new();
+    for (const BcCallNode *node = &self->nodes[ROOT]; node->n_children;) {
+        node = &self->nodes[node->first_child];
+        if (node->self >= node->total - node->self || (double)node->total < coolest)
             break;
-        gtk_tree_path_down(path);
-        node = heaviest;
+        gtk_tree_path_append_index(path, 0);
     }
     return path;
 }

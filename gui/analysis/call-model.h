@@ -26,6 +26,6 @@ uint64_t bc_call_model_samples(BcCallModel *self);
 const BcCallNode *bc_call_model_node(BcCallModel *self, const GtkTreeIter *iter);
 const BcFunction *bc_call_model_function(BcCallModel *self, const GtkTreeIter *iter);
 
-/* Follows the heaviest callee for as long as it outweighs its caller's own samples and still
- * matters. NULL in an empty tree. */
+/* The rows worth expanding: the heaviest callee at each depth, for as long as it matters and spends
+ * most of its time in its own callees. The path may be empty. */
 GtkTreePath *bc_call_model_hot_path(BcCallModel *self);

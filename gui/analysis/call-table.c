@@ -90,8 +90,6 @@ void bc_call_table_show(GtkTreeView *view, BcCallModel *model)
     gtk_adjustment_set_value(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view)), 0);
 
     g_autoptr(GtkTreePath) hot = bc_call_model_hot_path(model);
-    if (!hot)
-        return;
     while (gtk_tree_path_get_depth(hot) > DEEPEST_AUTOMATIC_ROW)
         gtk_tree_path_up(hot);
     gtk_tree_view_expand_to_path(view, hot);

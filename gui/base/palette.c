@@ -12,11 +12,12 @@ static const struct {
     [BC_INK_UNINTERRUPTIBLE] = {0xd55e00, 0xf07a1f}, [BC_INK_SLEEPING] = {0x9a9fa5, 0x80858b},
     [BC_INK_UNKNOWN] = {0x8b9096, 0x92979d},         [BC_INK_LOST] = {0xc01c28, 0xff7b72},
     [BC_INK_SAMPLE] = {0x56616e, 0xb4bdc8},          [BC_INK_ALL_CPUS] = {0x8d9bad, 0x7f8da0},
-    [BC_INK_KERNEL] = {0xa84a00, 0xffb066},          [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
+    [BC_INK_KERNEL] = {0xa84a00, 0xffb066},          [BC_INK_KERNEL_TAG] = {0xfce8d5, 0x553c26},
+    [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
 };
 
 static const uint32_t process_inks[BC_N_PROCESS_INKS] = {
-    0x77aadd, 0xee8866, 0xbbcc33, 0xffaabb, 0x44bb99, 0xeedd88, 0x99ddff, 0xaaaa00,
+    0x6fa3dc, 0xee8866, 0xa5bb33, 0xf09ab5, 0x44bb99, 0xe6bf4d, 0xb195dd,
 };
 
 static uint32_t pack(GdkRGBA colour)

@@ -1,13 +1,15 @@
 /* The viewer's colours, for light and dark themes.
  *
- * States use Okabe and Ito's set and processes Paul Tol's light set, both of which stay distinct
- * under the common kinds of colour blindness. Backgrounds and text come from the GTK theme. */
+ * States use Okabe and Ito's set, which stays distinct under the common kinds of colour blindness.
+ * The processes' colours, after Paul Tol's light set, repeat, so names always go with them.
+ * Backgrounds and text come from the GTK theme. */
 #pragma once
 
 #include <gtk/gtk.h>
 #include <stdint.h>
 
-#define BC_N_PROCESS_INKS 8
+/* A prime, so that processes which start in a rhythm, as in a build, do not all get a few. */
+#define BC_N_PROCESS_INKS 7
 
 /* What a colour means. */
 typedef enum {
@@ -28,6 +30,7 @@ typedef enum {
     BC_INK_SAMPLE,
     BC_INK_ALL_CPUS,
     BC_INK_KERNEL,
+    BC_INK_KERNEL_TAG,
     BC_INK_ON_PROCESS,
     BC_INK_FIRST_PROCESS,
     BC_N_INKS = BC_INK_FIRST_PROCESS + BC_N_PROCESS_INKS,

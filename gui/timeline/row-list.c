@@ -7,9 +7,12 @@
 #define FEW_CPUS 8
 #define FEW_PROCESSES 6
 
+/* A process is minor where the busiest one ran this many times as long. */
+#define MINOR_RATIO 20
+
 typedef struct {
     uint32_t process;
-    int64_t running_ns;
+    int64_t rank; /* the highest comes first */
     bool expanded;
 } Group;
 
@@ -52,23 +55,36 @@ static void lay_out(BcRowList *self)
     }
 }
 
-static int compare_busiest_first(const void *left, const void *right)
+static int compare_ranks(const void *left, const void *right)
 {
     const Group *a = left, *b = right;
-    return (a->running_ns < b->running_ns) - (a->running_ns > b->running_ns);
+    return (a->rank < b->rank) - (a->rank > b->rank);
 }
 
-static void sort_busiest_first(BcRowList *self)
+static int64_t running_ns(BcReport *report, const BcProcess *process)
 {
-    const BcSpan capture = bc_report_info(self->report)->span;
-    for (guint i = 0; i < self->groups->len; i++) {
-        Group *group = &g_array_index(self->groups, Group, i);
-        const BcProcess *process = bc_process_at(self->report, group->process);
-        for (uint32_t t = 0; t < process->n_threads; t++)
-            group->running_ns += bc_thread_times_within(self->report, process->threads[t], capture)
-                                     .state_ns[BC_STATE_RUNNING];
+    const BcSpan capture = bc_report_info(report)->span;
+    int64_t sum_ns = 0;
+    for (uint32_t t = 0; t < process->n_threads; t++) {
+        const BcThreadTimes times = bc_thread_times_within(report, process->threads[t], capture);
+        sum_ns += MIN(times.state_ns[BC_STATE_RUNNING], INT64_MAX - sum_ns);
     }
-    g_array_sort(self->groups, compare_busiest_first);
+    return sum_ns;
+}
+
+/* In order of appearance, a machine would start with screens of idle daemons and a build with its
+ * shells. So the one goes busiest first, and the other keeps its order but puts minor ones last. */
+static void put_work_first(BcRowList *self)
+{
+    Group *groups = (Group *)self->groups->data;
+    int64_t busiest_ns = 0;
+    for (guint i = 0; i < self->groups->len; i++) {
+        groups[i].rank = running_ns(self->report, bc_process_at(self->report, groups[i].process));
+        busiest_ns = MAX(busiest_ns, groups[i].rank);
+    }
+    for (guint i = 0; !bc_report_info(self->report)->system_wide && i < self->groups->len; i++)
+        groups[i].rank = i == 0 || groups[i].rank >= busiest_ns / MINOR_RATIO;
+    g_array_sort(self->groups, compare_ranks);
 }
 
 static void find_groups(BcRowList *self)
@@ -82,10 +98,8 @@ static void find_groups(BcRowList *self)
     }
     for (guint i = 0; self->groups->len <= FEW_PROCESSES && i < self->groups->len; i++)
         g_array_index(self->groups, Group, i).expanded = true;
-
-    /* In order of appearance, a whole machine would start with screens of idle daemons. */
-    if (bc_report_info(self->report)->system_wide)
-        sort_busiest_first(self);
+    if (self->groups->len > FEW_PROCESSES)
+        put_work_first(self);
 }
 
 BcRowList *bc_row_list_new(BcReport *report, int line_height)

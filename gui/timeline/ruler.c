@@ -51,8 +51,10 @@ static void draw_ticks(const BcScene *scene, cairo_t *cr, const Badge *badge)
         const BcQuantity label = bc_ticks_format(ns, ticks.step_ns, scene->view.end_ns);
         const GdkRectangle box = {x + PADDING, 1, bc_scene_text_width(scene, label.text) + 1,
                                   plot.y - MINOR_TICK};
-        if (box.x >= plot.x && box.x + box.width <= plot.x + plot.width &&
-            !gdk_rectangle_intersect(&box, &badge->box, NULL))
+        const bool crowded = badge->box.width &&
+                             box.x < badge->box.x + badge->box.width + 2 * PADDING &&
+                             badge->box.x < box.x + box.width + 2 * PADDING;
+        if (!crowded && box.x >= plot.x && box.x + box.width <= plot.x + plot.width)
             bc_scene_draw_text(scene, cr, label.text, BC_INK_DIM_TEXT, box);
     }
 }

@@ -38,11 +38,11 @@ static GtkWidget *time_scrollbar_new(BcViewState *state)
 }
 
 /* It keeps its room while unneeded, so that expanding a row does not move the time axis. */
-static void hide_if_rows_fit(GtkAdjustment *adjustment, GtkWidget *scrollbar)
+static void disable_if_rows_fit(GtkAdjustment *adjustment, GtkWidget *scrollbar)
 {
     const bool fit =
         gtk_adjustment_get_page_size(adjustment) >= gtk_adjustment_get_upper(adjustment);
-    gtk_widget_set_opacity(scrollbar, fit ? 0 : 1);
+    gtk_widget_set_sensitive(scrollbar, !fit);
 }
 
 static GtkWidget *row_scrollbar_new(BcCanvas *canvas)
@@ -50,7 +50,7 @@ static GtkWidget *row_scrollbar_new(BcCanvas *canvas)
     GtkAdjustment *adjustment = bc_canvas_scroll(canvas);
     GtkWidget *scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, adjustment);
     bc_widget_set_accessible_name(scrollbar, "Rows in view");
-    g_signal_connect_object(adjustment, "changed", G_CALLBACK(hide_if_rows_fit), scrollbar, 0);
+    g_signal_connect_object(adjustment, "changed", G_CALLBACK(disable_if_rows_fit), scrollbar, 0);
     return scrollbar;
 }
 

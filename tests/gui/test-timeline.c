@@ -1,5 +1,6 @@
 /* The timeline and the tree, under real keys and a real mouse. */
 #include "gui/analysis/call-columns.h"
+#include "gui/state/subject.h"
 #include "tests/gui/fixture/driver.h"
 #include "tests/gui/fixture/known-report.h"
 #include "tests/gui/fixture/session.h"
@@ -138,6 +139,42 @@ static void test_collapsing(BcDriver *driver, const void *data)
     g_assert_cmpstr(bc_driver_tree(driver), ==, BC_KNOWN_WORKER_TREE);
 }
 
+static void assert_process_order(BcDriver *driver, bool system_wide, const char *pids)
+{
+    static const int running_ms[] = {1, 2, 200, 3, 400, 4, 300};
+    g_autofree char *path =
+        bc_relay_report_write(running_ms, G_N_ELEMENTS(running_ms), system_wide);
+    bc_window_open(driver->window, (char *[]){path, NULL}, NULL);
+
+    const BcScene *scene = scene_of(driver);
+    g_autoptr(GString) order = g_string_new(NULL);
+    for (int i = 0; i < bc_row_list_count(scene->rows); i++) {
+        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+        g_assert_cmpint(row->kind, !=, BC_ROW_THREAD);
+        if (row->kind == BC_ROW_PROCESS)
+            g_string_append_printf(order, "%u", bc_process_at(scene->report, row->index)->pid);
+    }
+    g_assert_cmpstr(order->str, ==, pids);
+    gtk_widget_destroy(GTK_WIDGET(bc_window_current_page(driver->window)));
+}
+
+static void test_order(BcDriver *driver, const void *data)
+{
+    assert_process_order(driver, false, "1357246");
+    assert_process_order(driver, true, "5736421");
+}
+
+static void test_no_events(BcDriver *driver, const void *data)
+{
+    g_autofree char *path = bc_relay_report_write(NULL, 0, false);
+    bc_window_open(driver->window, (char *[]){path, NULL}, NULL);
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "");
+    point_at(driver, BC_KNOWN_ALL_CPUS, 5e-6);
+    bc_driver_input("click 1 key w f End space Return");
+    g_assert_cmpint(bc_row_list_count(scene_of(driver)->rows), ==, 1);
+    g_assert_nonnull(bc_driver_find(driver->window, "No samples here"));
+}
+
 static void test_many_rows(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 5000);
@@ -267,6 +304,8 @@ int main(int argc, char **argv)
     bc_driver_add("/timeline/middle-drag-and-scrollbar-pan", test_middle_drag_and_scrollbar);
     bc_driver_add("/timeline/clicking-a-label-narrows-the-tree", test_labels);
     bc_driver_add("/timeline/rows-collapse-by-mouse-and-keyboard", test_collapsing);
+    bc_driver_add("/timeline/busy-processes-come-first-among-many", test_order);
+    bc_driver_add("/timeline/report-with-no-events-opens", test_no_events);
     bc_driver_add("/timeline/last-of-5000-rows-can-be-reached", test_many_rows);
     bc_driver_add("/timeline/scrolled-picture-equals-a-fresh-one", test_scrolled_picture);
     bc_driver_add("/timeline/tooltips-say-what-is-under-the-pointer", test_tooltips);
