@@ -70,7 +70,8 @@ uint32_t recording_add_stack(Recording *self, const char *path)
         char *suffix = strstr(names[i], "_[k]");
         if (suffix)
             *suffix = '\0';
-        const BcFrame frame = {suffix ? MODULE_KERNEL : MODULE_PROGRAM, g_str_hash(names[i])};
+        const uint32_t user_module = strstr(names[i], "pthread_") ? MODULE_LIBRARY : MODULE_PROGRAM;
+        const BcFrame frame = {suffix ? MODULE_KERNEL : user_module, g_str_hash(names[i])};
         bc_catalog_add_name(self->catalog, frame, frame.offset, NULL, &(BcSourceLine){names[i]}, 1);
         frames[count - 1 - i] = frame;
     }

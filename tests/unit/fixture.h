@@ -33,7 +33,7 @@ GByteArray *recording_close(Recording *self);
 /* Adds a process with one thread of the same id and name. */
 uint32_t recording_add_thread(Recording *self, uint32_t tid, const char *name, uint32_t flags);
 
-/* A stack of named functions, from "main;work;read_[k]". */
+/* A stack of named functions, from "main;work;read_[k]". Those with pthread_ are the library's. */
 uint32_t recording_add_stack(Recording *self, const char *path);
 
 BcReport *open_bytes(const void *data, size_t bytes, GError **error);

@@ -110,7 +110,7 @@ static TempFile save_pipeline(void)
     block(&recording, server, "main;recv");
     bc_writer_advance(writer, 390 * MS);
     wake(&recording, server, (BcWakerRow){BC_WAKER_SOFTIRQ, .detail = 3}, 2);
-    block(&recording, consumer, "main;pthread_mutex_lock;futex_wait_[k]");
+    block(&recording, consumer, "main;pthread_mutex_lock;__pthread_park;futex_wait_[k]");
     for (int64_t i = 0; i < 20; i++) {
         bc_writer_add_sample(writer, holder, 0,
                              recording_add_stack(&recording, i < 15 ? "main;slow;slow" : "main"));
@@ -217,7 +217,7 @@ static void test_folded(void)
     assert_prints(
         "bc export --weight wait --range 0.05:0.4 --thread consumer --process 12 - <\"$1\"", report,
         "server;main;recv 290000\nserver;[no stack] 50000\n"
-        "consumer;main;pthread_mutex_lock;futex_wait_[k] 10000\n");
+        "consumer;main;pthread_mutex_lock;__pthread_park;futex_wait_[k] 10000\n");
 }
 
 static void test_export_files(void)
