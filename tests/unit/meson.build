@@ -23,3 +23,7 @@ foreach name, needs : unit_tests
     timeout: 300,
   )
 endforeach
+
+if get_option('collector')
+  subdir('collector')
+endif

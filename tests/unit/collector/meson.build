@@ -1,0 +1,7 @@
+foreach name : ['recorder', 'space', 'stream', 'subject', 'unwinder']
+  program = executable('test-' + name, 'test-@0@.c'.format(name),
+    link_with: story_lib,
+    dependencies: target_dep,
+  )
+  test(name, program, suite: 'unit', protocol: 'tap')
+endforeach
