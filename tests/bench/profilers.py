@@ -1,0 +1,79 @@
+"""The profilers under comparison: how to start each, and how to read what it wrote."""
+
+import json
+import os
+import subprocess
+
+FULL_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'cs/period=1/', '--call-graph', 'dwarf',
+             '--switch-events']
+DWARF_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '--call-graph', 'dwarf']
+CHEAP_PERF = ['-e', 'cpu-clock/freq=999/', '-g']
+
+# Stripped programs have no name for _start, so these count as the root in perf's output.
+ROOT_CALLS = {'_start', '__libc_start_main', '__libc_start_main_impl', '_dl_start', '_dl_start_user',
+              'start_thread'}
+
+
+def output_of(command):
+    result = subprocess.run(command, capture_output=True, text=True, errors='replace')
+    if result.returncode:
+        raise SystemExit(f'{" ".join(command)} failed:\n{result.stderr}')
+    return result.stdout
+
+
+class Nothing:
+    def wrap(self, command):
+        return command
+
+    def check(self):
+        pass
+
+
+class Ours:
+    def __init__(self, program):
+        self.program = program
+        self.lost = 0
+
+    def wrap(self, command):
+        return [self.program, 'profile', '-f', '-o', 'ours.bpfrep', '--', *command]
+
+    def stats(self):
+        return json.loads(output_of([self.program, 'stats', '--format', 'json', 'ours.bpfrep']))
+
+    def check(self):
+        self.lost += self.stats()['lost']
+
+    def report_bytes(self):
+        return os.path.getsize('ours.bpfrep')
+
+    def share_reaching_root(self):
+        ends = self.stats()['stacks']
+        return ends['root'] / (sum(ends.values()) - ends['kernel_only'])
+
+
+class Perf:
+    def __init__(self, options):
+        self.options = options
+
+    def wrap(self, command):
+        if os.path.exists('perf.data'):
+            os.remove('perf.data')
+        return ['perf', '--buildid-dir', 'build-ids', 'record', *self.options, '-o', 'perf.data',
+                '--', *command]
+
+    def check(self):
+        pass
+
+    def report_bytes(self):
+        return os.path.getsize('perf.data')
+
+    def share_reaching_root(self):
+        script = output_of(['perf', '--buildid-dir', 'build-ids', 'script', '-i', 'perf.data',
+                            '--no-inline', '--max-stack', '1024', '-F', 'ip,sym'])
+        whole = total = 0
+        for sample in script.strip().split('\n\n'):
+            frames = [line.split(None, 1) for line in sample.splitlines() if line.strip()]
+            user = [frame[-1] for frame in frames if len(frame[0]) < 16]
+            total += bool(user)
+            whole += any(name.split('@')[0] in ROOT_CALLS for name in user[-3:])
+        return whole / total
