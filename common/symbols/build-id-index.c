@@ -96,10 +96,11 @@ static const GPtrArray *paths_of(BcBuildIdIndex *self, const char *build_id)
 /* Takes `candidate`, which may be NULL. Returns whether nothing better can come. */
 static bool keep_better(BcElfFile **best, BcElfFile *candidate)
 {
-    g_autoptr(BcElfFile) loser = candidate;
     if (candidate && (!*best || bc_elf_file_detail(candidate) > bc_elf_file_detail(*best))) {
-        loser = *best;
+        bc_elf_file_unref(*best);
         *best = candidate;
+    } else {
+        bc_elf_file_unref(candidate);
     }
     return *best && bc_elf_file_detail(*best) == BC_ELF_HAS_DWARF;
 }

@@ -66,13 +66,14 @@ BcElfFile *bc_debug_search_binary(const BcDebugSearch *self)
 /* Takes `candidate`, which is verified or NULL. Returns whether the search is over. */
 static bool consider(BcDebugSearch *self, BcElfFile *candidate, bool is_ours)
 {
-    g_autoptr(BcElfFile) loser = candidate;
     BcElfDetail detail = candidate ? bc_elf_file_detail(candidate) : BC_ELF_STRIPPED;
     if (detail > self->detail) {
-        loser = self->separate;
+        bc_elf_file_unref(self->separate);
         self->separate = candidate;
         self->detail = detail;
         self->is_separate_ours = is_ours;
+    } else {
+        bc_elf_file_unref(candidate);
     }
     return self->detail == BC_ELF_HAS_DWARF;
 }

@@ -41,10 +41,28 @@ static bool try_demangler(Demangler demangler, int options, GString *text, const
     return false;
 }
 
+/* In a v0 name, "FG" or "DG" and a number bind that many lifetimes, and libiberty counts through
+ * them even where it prints nothing. The same letters are harmless inside an identifier or a hash.
+ * With each G that leads a long number spoiled, only a harmless name still parses. */
+static bool binds_too_many_lifetimes(const char *name)
+{
+    if (name[1] != 'R')
+        return false;
+    g_autofree char *spoiled = g_strdup(name);
+    for (char *at = spoiled; (at = strchr(at + 1, 'G'));) {
+        if (strchr("FD", at[-1]) && g_ascii_isalnum(at[1]) && g_ascii_isalnum(at[2]))
+            *at = 'H';
+    }
+    if (strcmp(spoiled, name) == 0)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    return !try_demangler(rust_demangle_callback, DMGL_NO_OPTS, text, spoiled);
+}
+
 bool bc_demangle_append(GString *text, const char *name)
 {
     /* A legacy Rust name is also a valid C++ one, so Rust goes first. */
-    if (name[0] == '_' && strlen(name) <= MAX_MANGLED_BYTES &&
+    if (name[0] == '_' && strlen(name) <= MAX_MANGLED_BYTES && !binds_too_many_lifetimes(name) &&
         (try_demangler(rust_demangle_callback, DMGL_NO_OPTS, text, name) ||
          try_demangler(cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
                        text, name)))

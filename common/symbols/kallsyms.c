@@ -51,8 +51,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 /* "ADDRESS TYPE NAME", then perhaps a tab and "[OWNER]". */
 static bool parse_line(char *text, Line *line)
 {
-    char *rest;
-    line->address = strtoull(text, &rest, 16);
+    char *rest = text;
+    /* strtoull() was a tenth of the time to load. */
+    for (line->address = 0; g_ascii_isxdigit(*rest); rest++)
+        line->address =
+            line->address << 4 | (*rest <= '9' ? *rest - '0' : (*rest | 0x20) - 'a' + 10);
     if (rest == text || rest[0] != ' ' || rest[1] == '\0' || rest[2] != ' ')
         return false;
     line->type = rest[1];

@@ -17,6 +17,7 @@ common_sources += files(
   'source-lines.c',
   'symbol-folders.c',
   'symbol-table.c',
+  'tail-jump.c',
 )
 common_deps += [
   dependency('libelf'),

@@ -6,6 +6,7 @@
 #include "common/symbols/plt.h"
 #include "common/symbols/source-lines.h"
 #include "common/symbols/symbol-table.h"
+#include "common/symbols/tail-jump.h"
 
 /* MiniDebugInfo has only the names that .dynsym lacks, so it comes last: they are the odd aliases.
  */
@@ -116,7 +117,7 @@ static bool find_in_tables(BcNameChain *self, FindFunc find, uint64_t address, B
     return false;
 }
 
-static bool accept(BcNameChain *self, BcTableSymbol found, uint64_t *start)
+static bool take_symbol(BcNameChain *self, BcTableSymbol found, uint64_t *start)
 {
     *start = found.start;
     if (found.name)
@@ -128,7 +129,7 @@ static bool find_function(BcNameChain *self, uint64_t address, uint64_t *start)
 {
     BcTableSymbol found;
     return find_in_tables(self, bc_symbol_table_find, address, &found) &&
-           accept(self, found, start);
+           take_symbol(self, found, start);
 }
 
 static bool find_stub(BcNameChain *self, uint64_t address, uint64_t *start)
@@ -139,7 +140,7 @@ static bool find_stub(BcNameChain *self, uint64_t address, uint64_t *start)
     BcTableSymbol target = {.name = stub.target};
     if (stub.resolver)
         find_in_tables(self, bc_symbol_table_find_indirect, stub.resolver, &target);
-    accept(self, (BcTableSymbol){stub.start, target.name}, start);
+    take_symbol(self, (BcTableSymbol){stub.start, target.name}, start);
     if (target.name)
         g_string_append(self->name, "@plt");
     return true;
@@ -164,7 +165,7 @@ static bool find_label(BcNameChain *self, uint64_t address, uint64_t *start)
             nearest = found;
     }
     return nearest.name && label_reaches(self, nearest.start, address) &&
-           accept(self, nearest, start);
+           take_symbol(self, nearest, start);
 }
 
 static bool find_in_dwarf(BcNameChain *self, const BcSourcePlace *place, uint64_t *start)
@@ -180,9 +181,14 @@ static bool find_in_dwarf(BcNameChain *self, const BcSourcePlace *place, uint64_
 static bool find_extent(BcNameChain *self, uint64_t address, uint64_t *start)
 {
     const BcRange *extent = bc_range_index_find(extents(self), address);
-    if (extent)
-        *start = extent->start;
-    return extent;
+    if (!extent)
+        return false;
+    BcTableSymbol entry;
+    bool is_vdso_body =
+        bc_elf_file_is_in_memory(self->file) && table(self, TABLE_DYNSYM) &&
+        bc_tail_jump_find(self->file, table(self, TABLE_DYNSYM), extent->start, &entry);
+    return take_symbol(self, (BcTableSymbol){extent->start, is_vdso_body ? entry.name : NULL},
+                       start);
 }
 
 bool bc_name_chain_lookup(BcNameChain *self, uint64_t address, BcSymbol *symbol)

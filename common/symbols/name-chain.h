@@ -4,7 +4,7 @@
  *   2. PLT stubs
  *   3. symbols without a size, as far as their FDE or else the next symbol
  *   4. DWARF's functions
- *   5. FDEs, which give a start and no name
+ *   5. FDEs, which give a start and no name, except in the vDSO (see tail-jump.h)
  *
  * DWARF then adds lines and inlined calls to whichever answered. */
 #pragma once

@@ -169,16 +169,15 @@ static const char *keep(BcSourceLines *self, const char *text)
     return text ? g_string_chunk_insert(self->text, text) : NULL;
 }
 
-/* A relative compilation folder, as distributions write, would add nothing. */
+/* Makes "../src/a.c" and "/build/../src/a.c" one path. Other absolute paths stay, since their ".."
+ * may follow a link, and so do paths in a relative folder, as distributions write them. */
 static const char *whole_path(BcSourceLines *self, Unit *unit, const char *path)
 {
-    if (!path || path[0] == '/')
-        return path;
-    if (g_str_equal(path, "???")) /* libdw's file 0, before DWARF 5 */
+    if (!path || g_str_equal(path, "???")) /* libdw's file 0, before DWARF 5 */
         return NULL;
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-    if (!folder || folder[0] != '/')
+    if (!folder || folder[0] != '/' || (path[0] == '/' && !g_str_has_prefix(path, folder)))
         return path;
     g_autofree char *whole = g_canonicalize_filename(path, folder);
     return keep(self, whole);
