@@ -27,3 +27,4 @@ endforeach
 if get_option('collector')
   subdir('collector')
 endif
+subdir('symbols')
