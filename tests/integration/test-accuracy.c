@@ -168,7 +168,7 @@ static void cpuctxsw_none_leaves_only_samples(void)
     bc_run("bpfcollect profile -o r --cpuctxsw none sh -c 'actor spin=200 sleep=10; true'");
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_cmpint(bc_int(stats, "switches"), ==, 0);
-    g_assert_cmpint(bc_samples_matching("r", "actor;*;spin*"), >, 100);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*;spin_for*"), >, 100);
 }
 
 int main(int argc, char **argv)

@@ -119,8 +119,8 @@ static void a_command_that_ends_before_the_duration_gives_its_status(void)
 static void delay_leaves_out_the_beginning(void)
 {
     bc_run("bpfcollect profile -o r --delay 1 actor spin=50 sleep=1500 spin-again=200");
-    g_assert_cmpint(bc_samples_matching("r", "*;spin"), ==, 0);
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_again"), >, 100);
+    g_assert_cmpint(bc_samples_matching("r", "*;spin_for*"), ==, 0);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_again*"), >, 100);
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "actor"), "sleeping_ns"), <, 1500000000);
 }
@@ -151,7 +151,7 @@ static void a_killed_collector_leaves_a_report_with_names(void)
 {
     g_autoptr(BcProcess) collector =
         bc_process_start("bpfcollect profile -o r actor mark=pid spin-until=stop");
-    bc_await_samples("r", "actor;*main;perform;spin_until");
+    bc_await_samples("r", "actor;*main;perform;spin_until*");
     kill(collector->pid, SIGKILL);
     bc_process_finish(collector, -SIGKILL);
     bc_file_write("stop", "");
@@ -160,7 +160,7 @@ static void a_killed_collector_leaves_a_report_with_names(void)
     g_autoptr(JsonObject) stats = bc_stats_read("r");
     g_assert_false(json_object_get_boolean_member(stats, "complete"));
     g_assert_cmpuint(json_array_get_length(json_object_get_array_member(stats, "notices")), >, 0);
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_until"), >, 0);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_until*"), >, 0);
 }
 
 int main(int argc, char **argv)

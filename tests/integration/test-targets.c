@@ -34,14 +34,14 @@ static void children_and_grandchildren_are_recorded(void)
     int grandchild = bc_file_await_number("grandchild");
     assert_ids(bc_stats_thread(stats, "child"), child, child);
     assert_ids(bc_stats_thread(stats, "grandchild"), grandchild, grandchild);
-    g_assert_cmpint(bc_samples_matching("r", "grandchild;*main;perform;spin*"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "grandchild;*main;perform;spin_for*"), >, 50);
 }
 
 static void an_orphan_is_still_recorded(void)
 {
     bc_run("bpfcollect profile -o r sh -c '(actor name=orphan sleep-until=go spin=100 mark=done &);"
            " actor mark=go sleep-until=done'");
-    g_assert_cmpint(bc_samples_matching("r", "orphan;*;spin*"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "orphan;*;spin_for*"), >, 50);
 }
 
 static void many_short_processes_are_all_recorded(void)
@@ -74,7 +74,7 @@ static void an_exec_brings_its_command_line_and_its_functions(void)
     JsonObject *thread = bc_stats_thread(stats, "actor");
     g_assert_cmpstr(bc_string(thread, "process"), ==, "actor");
     bc_assert_command(thread, "actor 'mark=caf\u00e9 $x; y' spin=100");
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin*"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_for*"), >, 50);
 }
 
 static void a_renamed_thread_keeps_its_samples(void)
@@ -83,8 +83,8 @@ static void a_renamed_thread_keeps_its_samples(void)
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_null(bc_stats_find_thread(stats, "before"));
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "after \"it\""), "running_ns"), >=, 196000000);
-    g_assert_cmpint(bc_samples_matching("r", "after \"it\";*;spin"), >, 50);
-    g_assert_cmpint(bc_samples_matching("r", "after \"it\";*;spin_again"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "after \"it\";*;spin_for*"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "after \"it\";*;spin_again*"), >, 50);
 }
 
 static void unrelated_processes_stay_out(void)
@@ -165,7 +165,7 @@ static void attaching_follows_later_children(void)
     bc_file_write("go", "");
     bc_process_finish(shell, 0);
     bc_process_finish(collector, 0);
-    g_assert_cmpint(bc_samples_matching("r", "late;*;spin*"), >, 50);
+    g_assert_cmpint(bc_samples_matching("r", "late;*;spin_for*"), >, 50);
 }
 
 static void a_missing_pid_is_named_and_nothing_is_recorded(void)
@@ -184,7 +184,7 @@ static void a_collector_in_a_pid_namespace_uses_its_pids(void)
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     int pid = bc_file_await_number("pid");
     assert_ids(bc_stats_thread(stats, "actor"), pid, pid);
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin*"), >, 100);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_for*"), >, 100);
 }
 
 static void a_collector_in_a_pid_namespace_attaches(void)
@@ -207,7 +207,7 @@ static void a_nested_target_has_both_pids(const void *prefix)
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_cmpint(bc_file_await_number("inner"), ==, 1);
     assert_ids(bc_stats_thread(stats, "actor"), bc_file_await_number("outer"), 1);
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin*"), >, 100);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_for*"), >, 100);
 }
 
 int main(int argc, char **argv)

@@ -21,7 +21,7 @@ static void ctrl_c_ends_with_a_whole_report(void)
     bc_await_death(bc_file_await_number("pid"));
     bc_assert_matches(run->out, "r\\.bpfrep");
     json_object_unref(bc_stats_read_whole("r"));
-    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_until"), >, 0);
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;perform;spin_until*"), >, 0);
 }
 
 static void a_command_that_handles_ctrl_c_gives_its_own_status(void)

@@ -62,7 +62,7 @@ static void system_wide_records_old_and_new_processes(void)
     g_assert_cmpint(bc_int(bystander, "running_ns"), >, 0);
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "rcu_preempt"), "voluntary_switches"), >, 0);
     g_assert_cmpint(bc_samples_matching("r", "bystander;*main;perform;spin_until*"), >, 0);
-    g_assert_cmpint(bc_samples_matching("r", "newcomer;*main;perform;spin*"), >, 0);
+    g_assert_cmpint(bc_samples_matching("r", "newcomer;*main;perform;spin_for*"), >, 0);
 }
 
 static int64_t switches_of(JsonObject *stats, const char *name)
@@ -81,12 +81,12 @@ static void samples_and_switches_go_system_wide_separately(void)
         "bpfcollect profile -o switches --cpuctxsw system-wide actor name=own spin=500\n"));
 
     g_autoptr(JsonObject) samples = bc_stats_read_whole("samples");
-    g_assert_cmpint(bc_samples_matching("samples", "own;*;spin*"), >, 0);
+    g_assert_cmpint(bc_samples_matching("samples", "own;*;spin_for*"), >, 0);
     g_assert_cmpint(bc_samples_matching("samples", "bystander;*;spin_until*"), >, 0);
     g_assert_cmpint(switches_of(samples, "own"), >, 0);
 
     g_autoptr(JsonObject) switches = bc_stats_read_whole("switches");
-    g_assert_cmpint(bc_samples_matching("switches", "own;*;spin*"), >, 0);
+    g_assert_cmpint(bc_samples_matching("switches", "own;*;spin_for*"), >, 0);
     g_assert_cmpint(bc_samples_matching("switches", "bystander;*"), ==, 0);
     g_assert_cmpint(switches_of(switches, "bystander"), >, 0);
 }

@@ -25,7 +25,7 @@ static long number(const char *text)
     return strtol(text, NULL, 10);
 }
 
-static void spin(const char *ms)
+static void spin_for(const char *ms)
 {
     burn_ms(number(ms));
 }
@@ -108,7 +108,7 @@ static const struct {
     const char *name;
     void (*perform)(const char *value);
 } steps[] = {
-    {"spin", spin},               /* =MS of CPU time */
+    {"spin", spin_for},           /* =MS of CPU time */
     {"spin-again", spin_again},   /* =MS, in a function of another name */
     {"spin-until", spin_until},   /* =FILE exists */
     {"sleep", sleep_for},         /* =MS */
