@@ -11,6 +11,11 @@
 static gboolean count_quiet_frames(GtkWidget *window, GdkFrameClock *clock, void *data)
 {
     int *frames = data;
+    /* Themes wash out a window that lacks the focus. */
+    if (gtk_widget_get_state_flags(window) & GTK_STATE_FLAG_BACKDROP) {
+        gtk_widget_unset_state_flags(window, GTK_STATE_FLAG_BACKDROP);
+        *frames = 0;
+    }
     *frames = bc_window_is_settled(BC_WINDOW(window)) ? *frames + 1 : 0;
     return G_SOURCE_CONTINUE;
 }
