@@ -3,6 +3,7 @@
  * Names may come before or after their frames, so functions are made only once all are read. */
 #include "common/format/schema.h"
 #include "common/model/report-private.h"
+#include "common/symbols/symbol-folders.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@
 typedef struct {
     const char *name; /* NULL until it is defined */
     BcModuleKind kind;
+    const char *build_id; /* NULL where its offsets cannot be looked up in a binary */
 } Module;
 
 typedef struct {
@@ -37,6 +39,7 @@ struct BcCode {
     BcIntern *function_keys; /* the addresses of (name, module) */
     GArray *functions;
     GArray *locations;
+    bool splits_by_line;
 };
 
 BcCode *bc_code_new(void)
@@ -114,6 +117,9 @@ bool bc_code_load_definitions(BcReport *self, BcEpoch *epoch, GBytes *payload)
         g_array_index(self->code->modules, Module, index) = (Module){
             bc_report_keep_text(self, module_name(row)),
             row->kind < BC_N_MODULE_KINDS ? row->kind : BC_MODULE_UNKNOWN,
+            *row->build_id && !(row->flags & BC_MODULE_FILE_OFFSETS)
+                ? bc_report_keep_text(self, row->build_id)
+                : NULL,
         };
     }
     for (size_t i = 0; i < frames->len; i++) {
@@ -128,6 +134,17 @@ static const char *find_string(const BcCode *self, const BcEpoch *epoch, uint32_
     return self->strings->pdata[bc_id_map_find(epoch->strings, id)];
 }
 
+/* Each epoch names its frames again, so the old rows are reused. */
+static Name *replace_names(BcCode *self, Frame *frame, size_t count)
+{
+    if (count > frame->count) {
+        frame->first = self->names->len;
+        g_array_set_size(self->names, frame->first + count);
+    }
+    frame->count = count;
+    return &g_array_index(self->names, Name, frame->first);
+}
+
 /* `rows` are a function's and those of the calls inlined there. */
 static void name_frame(BcCode *self, const BcEpoch *epoch, const BcNameRow *rows, size_t n_rows)
 {
@@ -137,14 +154,9 @@ static void name_frame(BcCode *self, const BcEpoch *epoch, const BcNameRow *rows
     if (text_was_lost && frame->count)
         return;
 
-    /* Each epoch names its frames again, so the old rows are reused. */
-    if (n_rows > frame->count) {
-        frame->first = self->names->len;
-        g_array_set_size(self->names, frame->first + n_rows);
-    }
-    frame->count = n_rows;
+    Name *names = replace_names(self, frame, n_rows);
     for (size_t i = 0; i < n_rows; i++)
-        g_array_index(self->names, Name, frame->first + i) = (Name){
+        names[i] = (Name){
             .function = find_string(self, epoch, rows[i].function),
             .file = find_string(self, epoch, rows[i].file),
             .owner = find_string(self, epoch, rows[i].owner),
@@ -176,6 +188,71 @@ bool bc_code_load_names(BcReport *self, BcEpoch *epoch, GBytes *payload)
     return true;
 }
 
+static void name_frame_from(BcReport *self, uint32_t index, BcBinary *binary)
+{
+    const uint64_t offset = bc_intern_key(self->code->frame_keys, index).b;
+    Frame *frame = &g_array_index(self->code->frames, Frame, index);
+    BcSymbol symbol;
+    if (!bc_binary_lookup(binary, offset, &symbol) || !symbol.lines[0].function)
+        return;
+    const bool had_lines =
+        frame->count && g_array_index(self->code->names, Name, frame->first).line;
+    if (had_lines && !symbol.lines[0].line)
+        return;
+
+    Name *names = replace_names(self->code, frame, MIN(symbol.n_lines, BC_MAX_INLINE_DEPTH + 1));
+    for (size_t i = 0; i < frame->count; i++) {
+        const BcSourceLine *line = &symbol.lines[i];
+        names[i] = (Name){
+            .function = line->function ? bc_report_keep_text(self, line->function) : NULL,
+            .file = line->file ? bc_report_keep_text(self, line->file) : NULL,
+            .line = line->line,
+        };
+    }
+}
+
+static void add_note(BcReport *self, const char *text, const char *fix)
+{
+    const BcNotice note = {bc_report_keep_text(self, text), bc_report_keep_text(self, fix ?: "")};
+    g_array_append_val(self->notes, note);
+}
+
+static void name_module_from(BcReport *self, uint32_t module, BcBinary *binary)
+{
+    BcCode *code = self->code;
+    for (uint32_t frame = 1; frame < code->frames->len; frame++)
+        if (bc_intern_key(code->frame_keys, frame).a == module)
+            name_frame_from(self, frame, binary);
+
+    if (bc_binary_gap(binary)) {
+        g_auto(GStrv) lines = g_strsplit(bc_binary_gap(binary), "\n  ", 2);
+        g_autofree char *text =
+            g_strdup_printf("names from --symbols for %s are incomplete: %s",
+                            g_array_index(code->modules, Module, module).name, lines[0]);
+        add_note(self, text, lines[1]);
+    }
+    bc_binary_drop_names(binary);
+}
+
+bool bc_code_add_symbols(BcReport *self, const char *const *paths, GError **error)
+{
+    g_autoptr(BcSymbolFolders) folders = bc_symbol_folders_new(paths, error);
+    if (!folders)
+        return false;
+    bool found_any = false;
+    for (uint32_t module = 0; module < self->code->modules->len; module++) {
+        const char *build_id = g_array_index(self->code->modules, Module, module).build_id;
+        g_autoptr(BcBinary) binary = build_id ? bc_symbol_folders_find(folders, build_id) : NULL;
+        if (binary)
+            name_module_from(self, module, binary);
+        found_any |= binary != NULL;
+    }
+    if (!found_any)
+        add_note(self, "--symbols added no names: no file there has a recorded binary's build id",
+                 "give the very build that ran, before it was stripped, or its debug file");
+    return true;
+}
+
 /* The texts must come from bc_report_keep_text(). */
 static uint32_t add_function(BcCode *self, BcFunction function)
 {
@@ -198,6 +275,12 @@ static uint32_t function_for(BcReport *self, const Module *module, uint64_t offs
         const uint64_t start = name->into <= offset ? offset - name->into : offset;
         g_autofree char *text =
             g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, start);
+        function.name = bc_report_keep_text(self, text);
+    }
+    if (self->code->splits_by_line && name->file && name->line) {
+        const char *slash = strrchr(name->file, '/');
+        g_autofree char *text = g_strdup_printf("%s (%s:%u)", function.name,
+                                                slash ? slash + 1 : name->file, name->line);
         function.name = bc_report_keep_text(self, text);
     }
     if (name->owner) {
@@ -228,9 +311,10 @@ static void locate_frame(BcReport *self, uint32_t index)
     }
 }
 
-void bc_code_finish(BcReport *self)
+void bc_code_finish(BcReport *self, bool splits_by_line)
 {
     BcCode *code = self->code;
+    code->splits_by_line = splits_by_line;
     const char *unknown = bc_report_keep_text(self, UNKNOWN);
     add_function(code, (BcFunction){unknown, unknown});
     add_function(code, (BcFunction){bc_report_keep_text(self, "[truncated]"), ""});

@@ -98,7 +98,8 @@ void bc_code_free(BcCode *self);
 bool bc_code_load_definitions(BcReport *self, BcEpoch *epoch, GBytes *payload);
 bool bc_code_load_names(BcReport *self, BcEpoch *epoch, GBytes *payload);
 size_t bc_code_count_rows(const BcCode *self);
-void bc_code_finish(BcReport *self);
+bool bc_code_add_symbols(BcReport *self, const char *const *paths, GError **error);
+void bc_code_finish(BcReport *self, bool splits_by_line);
 
 /* stacks.c */
 void bc_stacks_init(BcReport *self);

@@ -114,7 +114,9 @@ static bool load(BcReport *self, const char *path, const BcReportOptions *option
             return false;
     }
     g_clear_pointer(&self->stack_keys, bc_intern_free);
-    bc_code_finish(self);
+    if (options->symbol_folders && !bc_code_add_symbols(self, options->symbol_folders, error))
+        return false;
+    bc_code_finish(self, options->splits_by_line);
 
     const size_t n_recorded_losses = self->losses->len;
     if (!bc_summaries_load(self, options, error))

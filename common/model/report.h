@@ -67,6 +67,8 @@ typedef struct {
     BcProgress *progress;
     bool verify;        /* check every chunk now, as is always done for a file of up to 64 MB */
     size_t cache_bytes; /* for decoded windows; 0 takes the default */
+    const char *const *symbol_folders; /* for more names, by build id; ends with NULL */
+    bool splits_by_line; /* each line of source is a function of its own: `name (file:line)` */
 } BcReportOptions;
 
 /* A cut or damaged report opens, with a notice. The error's message names the file. `options` may

@@ -11,6 +11,7 @@ void bc_query_clear(BcQuery *self)
 {
     g_clear_pointer(&self->threads, g_ptr_array_unref);
     g_clear_pointer(&self->processes, g_ptr_array_unref);
+    g_clear_pointer(&self->symbol_folders, g_ptr_array_unref);
 }
 
 static bool parse_range(const char *text, BcSpan *range)
@@ -41,6 +42,8 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
         return BC_PARSED_ERROR;
     }
     self->path = operands->pdata[0];
+    if (self->symbol_folders)
+        g_ptr_array_add(self->symbol_folders, NULL);
     return BC_PARSED_OK;
 }
 
@@ -68,8 +71,13 @@ BcSelection *bc_query_open(const BcQuery *self, GError **error)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    g_autoptr(BcReport) report =
-        bc_report_open(self->path, &(BcReportOptions){.verify = true}, error);
+    const BcReportOptions options = {
+        .verify = true,
+        .symbol_folders =
+            self->symbol_folders ? (const char *const *)self->symbol_folders->pdata : NULL,
+        .splits_by_line = self->by_line,
+    };
+    g_autoptr(BcReport) report = bc_report_open(self->path, &options, error);
     if (!report)
         return NULL;
     g_autoptr(BcSelection) selection = bc_selection_new(report);

@@ -12,6 +12,8 @@ typedef struct {
     const char *range_text;
     GPtrArray *threads;
     GPtrArray *processes;
+    GPtrArray *symbol_folders;
+    bool by_line;
     BcSpan range;
 } BcQuery;
 
@@ -25,7 +27,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcQuery, bc_query_clear)
     {"thread", 0, BC_OPTION_LIST, &(query).threads, "TID|NAME",                                    \
      "only this thread; repeat it to add more"},                                                   \
     {"process", 0, BC_OPTION_LIST, &(query).processes, "PID|NAME",                                 \
-     "only this process; repeat it to add more"}
+     "only this process; repeat it to add more"},                                                  \
+    {"symbols", 0, BC_OPTION_LIST, &(query).symbol_folders, "DIR",                                 \
+     "add names from the unstripped binaries or debug files there"},                               \
+    {"lines", 0, BC_OPTION_BOOLEAN, &(query).by_line, NULL,                                        \
+     "split functions by source line: function (file:line)"}
 /* clang-format on */
 
 /* Reads the command line, whose syntax has BC_QUERY_OPTIONS and one file. */

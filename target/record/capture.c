@@ -204,8 +204,8 @@ bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void
         unnamed = bc_recorder_write_names(self->recorder, PROGRESS_INTERVAL_NS);
     if (unnamed) {
         bc_catalog_add_note(bc_recorder_catalog(self->recorder),
-                            "Some functions have no names: looking them up was interrupted.",
-                            "Give the binaries' folder with --symbols.");
+                            "some functions have no names: looking them up was interrupted",
+                            "give the binaries' folder with --symbols");
         bc_recorder_write_names(self->recorder, 0);
     }
 

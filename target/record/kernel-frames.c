@@ -40,7 +40,7 @@ BcKernelFrames *bc_kernel_frames_new(BcCatalog *catalog, BcKernelSymbols *symbol
 
     if (symbols->error) {
         g_auto(GStrv) lines = g_strsplit(symbols->error->message, "\n  ", 2);
-        g_autofree char *text = g_strdup_printf("Kernel frames have no names: %s.", lines[0]);
+        g_autofree char *text = g_strdup_printf("kernel frames have no names: %s", lines[0]);
         bc_catalog_add_note(catalog, text, lines[1]);
     }
     return self;

@@ -23,7 +23,7 @@ void bc_lives_start_image(BcLives *self, const BcEvent *event);
 void bc_lives_add_mapping(BcLives *self, const BcEvent *event);
 void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu);
 
-/* After a loss that may have held the end of an exec. */
+/* At the start and after a loss, where the end of an exec may have gone unseen. */
 void bc_lives_assume_execs_finished(BcLives *self);
 
 void bc_lives_reread_mappings(BcLives *self);

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t function_start;
     size_t first_line;
     size_t n_lines;
+    const char *gap;
 } Job;
 
 /* It goes to the thread with jobs, and comes back with their lines. One without jobs ends it. */
@@ -19,6 +20,8 @@ typedef struct {
 
 struct BcNamer {
     BcCatalog *catalog;
+    BcNameGapFunc on_gap;
+    void *data;
     GThread *thread;
     GAsyncQueue *requests;
     GAsyncQueue *answers;
@@ -53,7 +56,10 @@ static void free_batch(void *data)
 static void do_job(Batch *batch, Job *job)
 {
     BcSymbol symbol;
-    if (!bc_binary_lookup(job->binary, job->frame.offset, &symbol))
+    const bool is_found = bc_binary_lookup(job->binary, job->frame.offset, &symbol);
+    const char *gap = bc_binary_gap(job->binary);
+    job->gap = gap ? g_string_chunk_insert_const(batch->text, gap) : NULL;
+    if (!is_found)
         return;
     job->function_start = symbol.function_start;
     job->first_line = batch->lines->len;
@@ -81,10 +87,12 @@ static void *do_batches(void *data)
     return NULL;
 }
 
-BcNamer *bc_namer_new(BcCatalog *catalog)
+BcNamer *bc_namer_new(BcCatalog *catalog, BcNameGapFunc on_gap, void *data)
 {
     BcNamer *self = g_new0(BcNamer, 1);
     self->catalog = catalog;
+    self->on_gap = on_gap;
+    self->data = data;
     self->requests = g_async_queue_new_full(free_batch);
     self->answers = g_async_queue_new_full(free_batch);
     self->filling = new_batch();
@@ -123,6 +131,8 @@ static void add_names(BcNamer *self, const Batch *batch)
 {
     for (size_t i = 0; i < batch->jobs->len; i++) {
         const Job *job = &g_array_index(batch->jobs, Job, i);
+        if (job->gap)
+            self->on_gap(job->frame.module, job->gap, self->data);
         if (job->n_lines)
             bc_catalog_add_name(self->catalog, job->frame, job->function_start, NULL,
                                 &g_array_index(batch->lines, BcSourceLine, job->first_line),

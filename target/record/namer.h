@@ -5,7 +5,10 @@
 
 typedef struct BcNamer BcNamer;
 
-BcNamer *bc_namer_new(BcCatalog *catalog);
+/* Called while collecting, with the text of bc_binary_gap(). */
+typedef void (*BcNameGapFunc)(uint32_t module, const char *gap, void *data);
+
+BcNamer *bc_namer_new(BcCatalog *catalog, BcNameGapFunc on_gap, void *data);
 
 /* Names that were not collected are dropped. */
 void bc_namer_free(BcNamer *self);

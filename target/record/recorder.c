@@ -92,6 +92,7 @@ static void advance(BcRecorder *self, int64_t time_ns)
 {
     if (!self->lives.is_started && time_ns >= self->start_ns) {
         self->lives.is_started = true;
+        bc_lives_assume_execs_finished(&self->lives);
         bc_scheduler_start(self->lives.scheduler, self->start_ns);
     }
     bc_scheduler_advance(self->lives.scheduler, time_ns);
@@ -185,9 +186,9 @@ static void add_mapping_overflow(BcRecorder *self)
 {
     bc_catalog_set_counter(self->catalog, "mapping_overflows", ++self->mapping_overflows);
     bc_catalog_add_note(self->catalog,
-                        "Some mappings were lost, so the frames of short-lived processes may be "
-                        "unknown.",
-                        "Write the report to a faster disk.");
+                        "some mappings were lost, so the frames of short-lived processes may be "
+                        "unknown",
+                        "write the report to a faster disk");
     bc_lives_reread_mappings(&self->lives);
 }
 

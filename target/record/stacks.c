@@ -11,6 +11,7 @@ struct BcStacks {
     BcKernelFrames *kernel;
     BcNamer *namer;
     GHashTable *unreadable; /* ids of the modules that have frames and no binary */
+    GHashTable *incomplete; /* and of those whose binary gave less than it should */
     uint64_t unwound_in_bpf;
     uint64_t handed_over;
 
@@ -25,9 +26,22 @@ static void note_unreadable(BcStacks *self, const BcModule *module)
         g_hash_table_size(self->unreadable) > MAX_NOTED_BINARIES)
         return;
     g_autofree char *text = g_strdup_printf(
-        "%s has no names, and stacks end there: it was deleted, replaced or unreadable.",
+        "%s has no names, and stacks end there: it was deleted, replaced or unreadable",
         module->path);
-    bc_catalog_add_note(self->catalog, text, "Keep the file in place while recording.");
+    bc_catalog_add_note(self->catalog, text, "keep the file in place while recording");
+}
+
+static void on_name_gap(uint32_t module_id, const char *gap, void *data)
+{
+    BcStacks *self = data;
+    const BcModule *module = bc_modules_by_id(self->modules, module_id);
+    if (!g_hash_table_add(self->incomplete, GUINT_TO_POINTER(module_id)) ||
+        g_hash_table_size(self->incomplete) > MAX_NOTED_BINARIES)
+        return;
+    g_auto(GStrv) lines = g_strsplit(gap, "\n  ", 2);
+    g_autofree char *text = g_strdup_printf("names in %s are incomplete: %s",
+                                            module ? module->path : "a binary", lines[0]);
+    bc_catalog_add_note(self->catalog, text, lines[1]);
 }
 
 static void on_new_frame(BcFrame frame, void *data)
@@ -50,8 +64,9 @@ BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols 
     self->modules = modules;
     self->rule_table = rule_table;
     self->kernel = bc_kernel_frames_new(catalog, kernel_symbols);
-    self->namer = bc_namer_new(catalog);
+    self->namer = bc_namer_new(catalog, on_name_gap, self);
     self->unreadable = g_hash_table_new(NULL, NULL);
+    self->incomplete = g_hash_table_new(NULL, NULL);
     bc_catalog_watch_frames(catalog, on_new_frame, self);
     return self;
 }
@@ -62,6 +77,7 @@ void bc_stacks_free(BcStacks *self)
     bc_namer_free(self->namer);
     bc_kernel_frames_free(self->kernel);
     g_hash_table_unref(self->unreadable);
+    g_hash_table_unref(self->incomplete);
     g_free(self);
 }
 
@@ -125,6 +141,8 @@ void bc_stacks_describe(const BcStacks *self)
 {
     bc_catalog_set_counter(self->catalog, "stacks_unwound_in_bpf", self->unwound_in_bpf);
     bc_catalog_set_counter(self->catalog, "stacks_handed_over", self->handed_over);
+    bc_catalog_set_counter(self->catalog, "binaries_with_incomplete_names",
+                           g_hash_table_size(self->incomplete));
     bc_catalog_set_counter(self->catalog, "binaries_unreadable",
                            g_hash_table_size(self->unreadable));
 }

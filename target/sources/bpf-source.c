@@ -143,6 +143,7 @@ BcBpfSource *bc_bpf_source_new(const BcBpfOptions *options, GError **error)
     self->mappings = bc_mapping_source_new(self->epoll_fd, error);
     if (!self->mappings || !open_timers(self, error) || !load(self, error))
         return NULL;
+    bc_mapping_source_pause(self->mappings);
     return g_steal_pointer(&self);
 }
 
@@ -209,6 +210,7 @@ bool bc_bpf_source_start(BcBpfSource *self, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (!attach(self, required[i]))
             return bc_bpf_errors_fail(error, errno, "attach to the scheduler's tracepoints");
+    bc_mapping_source_start(self->mappings, bc_bpf_source_now_ns(self));
 
     for (unsigned cpu = 0; cpu < self->timers->len; cpu++) {
         const int fd = g_array_index(self->timers, int, cpu);
@@ -252,19 +254,19 @@ static void describe(void *data, BcCatalog *catalog)
     bc_catalog_set_counter(catalog, "stack_copies_cut", bc_bpf_rings_skipped_copies(self->rings));
     if (untracked)
         bc_catalog_add_note(catalog,
-                            "Some threads are missing: more than " G_STRINGIFY(
-                                BC_MAX_THREADS) " were alive at once.",
-                            "Record fewer processes, with --pid.");
+                            "some threads are missing: more than " G_STRINGIFY(
+                                BC_MAX_THREADS) " were alive at once",
+                            "record fewer processes, with --pid");
     if (self->lacks_interrupt_tracepoints)
         bc_catalog_add_note(catalog,
-                            "This kernel lacks some interrupt tracepoints, so a wake-up by an "
-                            "interrupt may be blamed on the thread that it interrupted.",
+                            "this kernel lacks some interrupt tracepoints, so a wake-up by an "
+                            "interrupt may be blamed on the thread that it interrupted",
                             "");
     if (!self->may_read_user)
         bc_catalog_add_note(catalog,
-                            "Stacks follow frame pointers only: reading user memory from BPF can "
-                            "hang this kernel.",
-                            "Upgrade to Linux 6.1.36, 6.3.10 or later.");
+                            "stacks follow frame pointers only: reading user memory from BPF can "
+                            "hang this kernel",
+                            "upgrade to Linux 6.1.36, 6.3.10 or later");
 }
 
 static uint32_t tid_of(BcBpfSource *self, uint64_t task)

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <time.h>
@@ -40,6 +41,7 @@ struct BcMappingSource {
     GArray *fds;
     struct perf_event_mmap_page **rings;
     size_t mapped_bytes;
+    int64_t start_ns;
     uint64_t record[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
@@ -68,6 +70,7 @@ BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error)
 
     BcMappingSource *self = g_new0(BcMappingSource, 1);
     self->fds = fds;
+    self->start_ns = INT64_MAX;
     self->rings = g_new0(struct perf_event_mmap_page *, fds->len);
     self->mapped_bytes = RING_BYTES + getpagesize();
     for (unsigned cpu = 0; cpu < fds->len; cpu++) {
@@ -94,6 +97,24 @@ void bc_mapping_source_free(BcMappingSource *self)
     g_free(self->rings);
     g_array_unref(self->fds);
     g_free(self);
+}
+
+static void control_all(BcMappingSource *self, unsigned long request)
+{
+    for (unsigned cpu = 0; cpu < self->fds->len; cpu++)
+        if (self->rings[cpu])
+            ioctl(g_array_index(self->fds, int, cpu), request, 0);
+}
+
+void bc_mapping_source_pause(BcMappingSource *self)
+{
+    control_all(self, PERF_EVENT_IOC_DISABLE);
+}
+
+void bc_mapping_source_start(BcMappingSource *self, int64_t now_ns)
+{
+    self->start_ns = now_ns;
+    control_all(self, PERF_EVENT_IOC_ENABLE);
 }
 
 static void add_mapping(BcStream *stream, int64_t time_ns, const Mmap2Record *record)
@@ -125,16 +146,18 @@ static void add_kernel_code(BcStream *stream, int64_t time_ns, const KsymbolReco
     memcpy(BC_EVENT_TAIL(event, kernel_code), record->name, name_bytes);
 }
 
-static void add_record(BcStream *stream, const uint64_t *words)
+static void add_record(const BcMappingSource *self, BcStream *stream, const uint64_t *words)
 {
     const struct perf_event_header *header = (const void *)words;
     const int64_t time_ns = (int64_t)words[header->size / sizeof *words - 1];
-    if (header->type == PERF_RECORD_MMAP2)
+    if (header->type == PERF_RECORD_KSYMBOL)
+        add_kernel_code(stream, time_ns, (const void *)words);
+    else if (time_ns < self->start_ns)
+        return;
+    else if (header->type == PERF_RECORD_MMAP2)
         add_mapping(stream, time_ns, (const void *)words);
     else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
         bc_stream_add(stream, BC_EVENT_NEW_IMAGE, time_ns, ((const CommRecord *)words)->pid, 0);
-    else if (header->type == PERF_RECORD_KSYMBOL)
-        add_kernel_code(stream, time_ns, (const void *)words);
     else if (header->type == PERF_RECORD_LOST)
         bc_stream_add(stream, BC_EVENT_MAPPINGS_LOST, time_ns, 0, 0);
 }
@@ -149,7 +172,7 @@ static void drain_ring(BcMappingSource *self, struct perf_event_mmap_page *ring,
         const size_t before_wrap = MIN(bytes, RING_BYTES - at);
         memcpy(self->record, data + at, before_wrap);
         memcpy((uint8_t *)self->record + before_wrap, data, bytes - before_wrap);
-        add_record(stream, self->record);
+        add_record(self, stream, self->record);
         tail += bytes;
     }
     __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);

@@ -14,4 +14,9 @@ typedef struct BcMappingSource BcMappingSource;
 BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error);
 void bc_mapping_source_free(BcMappingSource *self);
 
+/* A new source reports only kernel code, and runs until paused. Mappings are reported from the time
+ * given here: /proc shows the earlier ones, and a replay of half their history would undo that. */
+void bc_mapping_source_pause(BcMappingSource *self);
+void bc_mapping_source_start(BcMappingSource *self, int64_t now_ns);
+
 void bc_mapping_source_drain(BcMappingSource *self, BcStream *stream);

@@ -67,9 +67,9 @@ class Bench:
         def measure(profiler):
             with socket.create_server(('127.0.0.1', 0)) as probe:
                 port = str(probe.getsockname()[1])
-            server = subprocess.Popen(
-                profiler.wrap(['redis-server', '--bind', '127.0.0.1', '--port', port, '--save', '']),
-                stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+            command = ['redis-server', '--bind', '127.0.0.1', '--port', port, '--save', '']
+            server = subprocess.Popen(profiler.wrap(command), stdout=subprocess.PIPE,
+                                      stderr=subprocess.DEVNULL, text=True)
             if not any('Ready to accept' in line for line in server.stdout):
                 raise SystemExit('redis-server did not start')
             table = output_of(['redis-benchmark', '-p', port, '-c', '1', '-t', 'get', '-n', '20000',
@@ -81,8 +81,9 @@ class Bench:
         base, ours, perf = map(statistics.median, self.interleave(
             [Nothing(), self.ours, Perf(FULL_PERF)], 41, measure))
         our_loss, perf_loss = 1 - ours / base, 1 - perf / base
-        row(f'Redis with one client: throughput lost, of {base:,.0f} requests/s', f'{perf_loss:.1%}',
-            f'{our_loss:.1%}', f'{our_loss / perf_loss:.2f}', 'at most 1/4', our_loss <= perf_loss / 4)
+        row(f'Redis with one client: throughput lost, of {base:,.0f} requests/s',
+            f'{perf_loss:.1%}', f'{our_loss:.1%}', f'{our_loss / perf_loss:.2f}', 'at most 1/4',
+            our_loss <= perf_loss / 4)
 
     def busy(self):
         base, ours, perf = map(statistics.median, self.interleave(
@@ -108,10 +109,10 @@ class Bench:
                 'at least 99%', ours >= 0.99)
 
     def size(self):
-        compile_for_5_s = ['sh', '-c', 'timeout 5 clang++ -O2 -c source.cc source.cc source.cc; true']
+        for_5_s = ['sh', '-c', 'timeout 5 clang++ -O2 -c source.cc source.cc source.cc; true']
 
         def measure(profiler):
-            output_of(profiler.wrap(compile_for_5_s))
+            output_of(profiler.wrap(for_5_s))
             return profiler.report_bytes() / 1e6
 
         ours, perf = map(statistics.median,
@@ -160,7 +161,7 @@ class Bench:
             share, long_mb = self.watch_collector(workload, 70)
             row(f'The collector, for {name}: share of a core', '', f'{share:.1%}', '',
                 f'at most {limit:.0%}', share <= limit)
-            row('The same: memory after 7 s and after 70 s', '', f'{short_mb:.0f}, {long_mb:.0f} MB',
+            row('The same: memory after 7 s and 70 s', '', f'{short_mb:.0f}, {long_mb:.0f} MB',
                 f'{long_mb / short_mb:.2f}', 'under 100 MB, and flat',
                 long_mb < 100 and long_mb / short_mb <= 1.1)
 

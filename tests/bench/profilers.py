@@ -10,8 +10,8 @@ DWARF_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '--call-graph', 'dwarf']
 CHEAP_PERF = ['-e', 'cpu-clock/freq=999/', '-g']
 
 # Stripped programs have no name for _start, so these count as the root in perf's output.
-ROOT_CALLS = {'_start', '__libc_start_main', '__libc_start_main_impl', '_dl_start', '_dl_start_user',
-              'start_thread'}
+ROOT_CALLS = {'_start', '__libc_start_main', '__libc_start_main_impl', '_dl_start',
+              '_dl_start_user', 'start_thread'}
 
 
 def output_of(command):
