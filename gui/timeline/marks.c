@@ -7,6 +7,7 @@
 /* In logical pixels. */
 #define ROW_MARGIN 2
 #define SAMPLE_LANE 5
+#define NARROWEST_SLICE 6
 #define NARROWEST_CAPTION 36
 #define NARROWEST_LOSS 4
 
@@ -163,16 +164,17 @@ static uint32_t thread_filling(const BcMarks *self, int x)
     return self->cpus[x].busy_ns >= self->column_ns[x] ? self->cpus[x].thread : BC_NO_INDEX;
 }
 
-static void add_captions(BcMarks *self, Lane lane)
+static void mark_slices(BcMarks *self, Lane lane)
 {
     for (int left = 0, right = 1; left < n_columns(self); left = right++) {
         const uint32_t thread = thread_filling(self, left);
         while (right < n_columns(self) && thread_filling(self, right) == thread)
             right++;
-        if (thread == BC_NO_INDEX || right - left < NARROWEST_CAPTION * self->scale)
+        if (thread == BC_NO_INDEX || right - left < NARROWEST_SLICE * self->scale)
             continue;
         const BcCaption caption = {left, right, thread};
-        g_array_append_val(self->captions, caption);
+        if (right - left >= NARROWEST_CAPTION * self->scale)
+            g_array_append_val(self->captions, caption);
 
         /* Threads of one process share a colour, so their slices need a line between them. */
         if (left > 0 && thread_filling(self, left - 1) != BC_NO_INDEX)
@@ -193,7 +195,7 @@ static void decide_cpu(BcMarks *self, uint32_t cpu, Lane lane)
             ink = bc_ink_of_process(bc_thread_at(self->report, column->thread)->process);
         add_bar(self, x, lane, share_of(self, x, column->busy_ns), ink);
     }
-    add_captions(self, lane);
+    mark_slices(self, lane);
 }
 
 static bool is_alive(const BcThreadColumn *column)

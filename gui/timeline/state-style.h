@@ -6,9 +6,9 @@
 
 typedef struct {
     BcState state;
+    BcInk ink;
     const char *name;
     const char *meaning;
-    BcInk ink;
     double height; /* its share of the strip; 0 is a hairline */
     bool hatched;
 } BcStateStyle;
