@@ -33,16 +33,16 @@ copy_module() {
     echo "$3" >>"$2/etc/modules"
 }
 
-# Usage: prepare_base CACHE  Leaves CACHE/vmlinuz and CACHE/root, unless they are there already.
+# Usage: prepare_base CACHE  Leaves CACHE/kernel and CACHE/root, unless they are there already.
 prepare_base() {
-    [[ ! -d $1 ]] || return 0
+    [[ ! -f $1/kernel ]] || return 0
     echo "lab: downloading the kernel for $guest into $1" >&2
     local packages=$scratch/packages base=$1.partial module
     fetch_packages "$packages" >"$scratch/apt.log" 2>&1 ||
         fail "cannot download $kernel_package:" "$(cat "$scratch/apt.log")"
-    rm -rf "$base"
+    rm -rf "$base" "$1"
     mkdir -p "$base"/root/{bin,etc,modules}
-    cp "$packages"/boot/vmlinuz-* "$base/vmlinuz"
+    unpack_kernel "$packages"/boot/vmlinuz-* >"$base/kernel" || fail "cannot unpack the kernel"
     cp "$packages/bin/busybox" "$base/root/bin/"
     for module in "${modules[@]}"; do
         copy_module "$packages" "$base/root" "$module"
