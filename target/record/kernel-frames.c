@@ -6,7 +6,7 @@
 #define NAMED_OFFSETS (UINT64_C(1) << 62)
 
 /* Tracepoint glue and an interrupt's entry are never deeper than this. */
-#define MAX_MACHINERY_FRAMES 24
+#define MAX_MACHINERY_FRAMES 32
 
 struct BcKernelFrames {
     BcCatalog *catalog;
@@ -58,6 +58,7 @@ static bool look_up(BcKernelFrames *self, uint64_t address, BcSymbol *symbol)
     return self->symbols->kallsyms && bc_kallsyms_lookup(self->symbols->kallsyms, address, symbol);
 }
 
+/* Returns `count` where it is not there. */
 static size_t find_function(BcKernelFrames *self, const uint64_t *addresses, size_t count,
                             const char *name)
 {
@@ -67,13 +68,20 @@ static size_t find_function(BcKernelFrames *self, const uint64_t *addresses, siz
             g_strcmp0(symbol.lines[0].function, name) == 0)
             return i;
     }
-    return 0;
+    return count;
+}
+
+bool bc_kernel_frames_may_hold(BcKernelFrames *self, const uint64_t *addresses, size_t count,
+                               const char *function)
+{
+    return !self->symbols->kallsyms || find_function(self, addresses, count, function) < count;
 }
 
 size_t bc_kernel_frames_from_addresses(BcKernelFrames *self, const uint64_t *addresses,
                                        size_t count, const char *innermost, BcFrame *frames)
 {
-    const size_t first = find_function(self, addresses, count, innermost);
+    const size_t found = find_function(self, addresses, count, innermost);
+    const size_t first = found < count ? found : 0;
     for (size_t i = first; i < count; i++)
         *frames++ = (BcFrame){self->module, addresses[i] - (i > 0) - self->symbols->text_start};
     return count - first;

@@ -14,6 +14,7 @@ struct BcStacks {
     GHashTable *incomplete; /* and of those whose binary gave less than it should */
     uint64_t unwound_in_bpf;
     uint64_t handed_over;
+    uint64_t too_late;
 
     BcUserStack user;
     size_t n_kernel;
@@ -103,6 +104,12 @@ uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess
         [BC_STACK_OF_WAKER] = "try_to_wake_up",
     };
     const BcStackEvent *stack = &event->stack;
+    if (stack->purpose == BC_STACK_OF_RESUMING &&
+        !bc_kernel_frames_may_hold(self->kernel, bc_stack_event_kernel(event), stack->n_kernel,
+                                   innermost[stack->purpose])) {
+        self->too_late++;
+        return 0;
+    }
     self->unwound_in_bpf += stack->walk == BC_WALK_ROOT;
     self->handed_over += stack->walk >= BC_WALK_HANDED_OVER;
     self->n_kernel =
@@ -141,6 +148,7 @@ void bc_stacks_describe(const BcStacks *self)
 {
     bc_catalog_set_counter(self->catalog, "stacks_unwound_in_bpf", self->unwound_in_bpf);
     bc_catalog_set_counter(self->catalog, "stacks_handed_over", self->handed_over);
+    bc_catalog_set_counter(self->catalog, "wait_stacks_too_late", self->too_late);
     bc_catalog_set_counter(self->catalog, "binaries_with_incomplete_names",
                            g_hash_table_size(self->incomplete));
     bc_catalog_set_counter(self->catalog, "binaries_unreadable",

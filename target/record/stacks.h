@@ -11,7 +11,8 @@ BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols 
                         const BcRuleTable *rule_table);
 void bc_stacks_free(BcStacks *self);
 
-/* These return the stack's id. */
+/* These return the stack's id. It is 0 for a wait's that was taken after the thread had moved on.
+ */
 uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess *process);
 
 /* A sleeper can wake while it is read, so its stack is first read and then added, if it did not. */
