@@ -72,3 +72,13 @@ bool bc_quantity_parse_duration(const char *text, int64_t *ns)
     }
     return false;
 }
+
+bool bc_quantity_parse_range(const char *text, BcSpan *range)
+{
+    g_auto(GStrv) ends = g_strsplit(text, ":", -1);
+    *range = (BcSpan){0, INT64_MAX};
+    return g_strv_length(ends) == 2 &&
+           (!*ends[0] || bc_quantity_parse_duration(ends[0], &range->start_ns)) &&
+           (!*ends[1] || bc_quantity_parse_duration(ends[1], &range->end_ns)) &&
+           range->start_ns < range->end_ns;
+}

@@ -1,9 +1,7 @@
 /* Numbers as people read and type them, the same in every locale. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/base/span.h"
 
 /* Returned by value, so that it can stand in a printf call: bc_quantity_bytes(n).text */
 typedef struct {
@@ -16,3 +14,6 @@ BcQuantity bc_quantity_count(uint64_t count); /* 12,345 */
 
 /* Reads 10, 1.5s, 500ms, 20us, 2m or 1h. A bare number is seconds. */
 bool bc_quantity_parse_duration(const char *text, int64_t *ns);
+
+/* Reads FROM:TO, two such times in order. Either may be left out. */
+bool bc_quantity_parse_range(const char *text, BcSpan *range);

@@ -5,12 +5,7 @@
 
 static bool parse_range(const char *text, BcSpan *range, GError **error)
 {
-    g_auto(GStrv) ends = g_strsplit(text, ":", -1);
-    *range = (BcSpan){0, INT64_MAX};
-    if (g_strv_length(ends) == 2 &&
-        (!*ends[0] || bc_quantity_parse_duration(ends[0], &range->start_ns)) &&
-        (!*ends[1] || bc_quantity_parse_duration(ends[1], &range->end_ns)) &&
-        bc_span_length_ns(*range))
+    if (bc_quantity_parse_range(text, range))
         return true;
     return bc_fail(error, BC_ERROR_USAGE,
                    "cannot use --range %s: it takes FROM:TO in seconds, with FROM the earlier, "
@@ -24,6 +19,8 @@ bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
     const GOptionEntry entries[] = {
         {"range", 0, 0, G_OPTION_ARG_FILENAME, &range,
          "Select this time, in seconds; either end may be left out", "FROM:TO"},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->opening.symbol_folders,
+         "Add names from the unstripped binaries or debug files there", "DIR"},
         {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &self->screenshot,
          "Save the loaded window as a picture, and exit", "OUT.png"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &self->version, "Print the version, and exit"},
@@ -46,13 +43,15 @@ bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
                        "will not save a screenshot over the report %s: name the picture first, as "
                        "in --screenshot OUT.png FILE",
                        self->screenshot);
-    if (range && !*self->files)
-        return bc_fail(error, BC_ERROR_USAGE, "cannot use --range without a report to open");
-    return !range || parse_range(range, &self->range, error);
+    if ((range || self->opening.symbol_folders) && !*self->files)
+        return bc_fail(error, BC_ERROR_USAGE, "cannot use %s without a report to open",
+                       range ? "--range" : "--symbols");
+    return !range || parse_range(range, &self->opening.range, error);
 }
 
 void bc_arguments_clear(BcArguments *self)
 {
     g_clear_pointer(&self->files, g_strfreev);
     g_clear_pointer(&self->screenshot, g_free);
+    g_clear_pointer(&self->opening.symbol_folders, g_strfreev);
 }

@@ -1,12 +1,12 @@
 /* The viewer's command line. Reading it needs no display. */
 #pragma once
 
-#include "common/base/span.h"
+#include "gui/app/page.h"
 
 typedef struct {
     char **files;     /* never NULL once parsed */
     char *screenshot; /* or NULL */
-    BcSpan range;     /* has no length where none was given */
+    BcPageOpening opening;
     gboolean version;
 } BcArguments;
 

@@ -23,7 +23,7 @@ static int take_screenshot(BcWindow *window, const BcArguments *arguments)
 {
     int failures = 0;
     g_signal_connect(window, "failed", G_CALLBACK(count_failure), &failures);
-    bc_window_open(window, arguments->files, &arguments->range);
+    bc_window_open(window, arguments->files, &arguments->opening);
     gtk_window_set_focus_on_map(GTK_WINDOW(window), FALSE);
     gtk_widget_show(GTK_WIDGET(window));
 
@@ -36,7 +36,7 @@ static int take_screenshot(BcWindow *window, const BcArguments *arguments)
 static int run(BcWindow *window, const BcArguments *arguments)
 {
     g_signal_connect(window, "destroy", G_CALLBACK(gtk_main_quit), NULL);
-    bc_window_open(window, arguments->files, &arguments->range);
+    bc_window_open(window, arguments->files, &arguments->opening);
     gtk_widget_show(GTK_WIDGET(window));
     gtk_main();
     return EXIT_SUCCESS;

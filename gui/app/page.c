@@ -101,6 +101,7 @@ static void check_first_range(BcPage *self)
 
 typedef struct {
     char *path;
+    char **symbol_folders;
     BcReport *report;
     GError *error;
 } Load;
@@ -108,7 +109,10 @@ typedef struct {
 static void load_run(void *data, BcProgress *progress)
 {
     Load *load = data;
-    const BcReportOptions options = {.progress = progress};
+    const BcReportOptions options = {
+        .progress = progress,
+        .symbol_folders = (const char *const *)load->symbol_folders,
+    };
     load->report = bc_report_open(load->path, &options, &load->error);
 }
 
@@ -133,6 +137,7 @@ static void load_free(void *data)
     Load *load = data;
     g_clear_pointer(&load->report, bc_report_unref);
     g_clear_error(&load->error);
+    g_strfreev(load->symbol_folders);
     g_free(load->path);
     g_free(load);
 }
@@ -148,7 +153,7 @@ static gboolean show_progress(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-static void start_loading(BcPage *self)
+static void start_loading(BcPage *self, char **symbol_folders)
 {
     GtkWidget *box = bc_box_fill(GTK_WIDGET(self), bc_box_new(GTK_ORIENTATION_VERTICAL, 16, NULL));
     g_object_set(box, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, "width-request", 360,
@@ -164,6 +169,7 @@ static void start_loading(BcPage *self)
     static const BcJobType type = {load_run, load_done, load_free};
     Load *load = g_new0(Load, 1);
     load->path = g_strdup(self->path);
+    load->symbol_folders = g_strdupv(symbol_folders);
     self->job = bc_job_start(&type, load, self);
     self->progress_timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, self);
 }
@@ -216,15 +222,15 @@ static void bc_page_init(BcPage *self)
     gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
 }
 
-GtkWidget *bc_page_new(const char *path, const BcSpan *range)
+GtkWidget *bc_page_new(const char *path, const BcPageOpening *opening)
 {
     BcPage *self = g_object_new(BC_TYPE_PAGE, NULL);
     self->path = g_strdup(path);
     self->name = g_filename_display_basename(path);
     self->identity = identify(path);
-    if (range)
-        self->first_range = *range;
-    start_loading(self);
+    if (opening)
+        self->first_range = opening->range;
+    start_loading(self, opening ? opening->symbol_folders : NULL);
     gtk_widget_show_all(GTK_WIDGET(self));
     return GTK_WIDGET(self);
 }

@@ -12,8 +12,13 @@
 #define BC_TYPE_PAGE (bc_page_get_type())
 G_DECLARE_FINAL_TYPE(BcPage, bc_page, BC, PAGE, GtkBox)
 
-/* Selects `range`, unless that is NULL. Destroying the page cancels the loading. */
-GtkWidget *bc_page_new(const char *path, const BcSpan *range);
+typedef struct {
+    BcSpan range;          /* to select; has no length for none */
+    char **symbol_folders; /* or NULL */
+} BcPageOpening;
+
+/* `opening` may be NULL. Destroying the page cancels the loading. */
+GtkWidget *bc_page_new(const char *path, const BcPageOpening *opening);
 
 const char *bc_page_path(BcPage *self);
 

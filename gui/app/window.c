@@ -84,13 +84,13 @@ static GtkWidget *tab_label_new(BcPage *page)
 }
 
 /* Returns the position of the report's tab. */
-static int open_path(BcWindow *self, const char *path, const BcSpan *range)
+static int open_path(BcWindow *self, const char *path, const BcPageOpening *opening)
 {
     for (int i = 0; i < gtk_notebook_get_n_pages(self->tabs); i++) {
         if (bc_page_shows(page_at(self, i), path))
             return i;
     }
-    GtkWidget *page = bc_page_new(path, range);
+    GtkWidget *page = bc_page_new(path, opening);
     g_signal_connect(page, "loaded", G_CALLBACK(on_page_loaded), self);
     g_signal_connect(page, "failed", G_CALLBACK(on_page_failed), self);
     const int position = gtk_notebook_append_page(self->tabs, page, tab_label_new(BC_PAGE(page)));
@@ -108,14 +108,14 @@ static char *path_of(const char *location)
     return g_file_get_path(file);
 }
 
-void bc_window_open(BcWindow *self, char *const *locations, const BcSpan *range)
+void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening *opening)
 {
     int first = -1;
     bc_message_bar_clear(self->errors);
     for (; *locations; locations++) {
         g_autofree char *path = path_of(*locations);
         if (path) {
-            const int position = open_path(self, path, range);
+            const int position = open_path(self, path, opening);
             first = first < 0 ? position : first;
         } else {
             g_autofree char *message = g_strdup_printf(

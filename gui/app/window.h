@@ -12,8 +12,8 @@ G_DECLARE_FINAL_TYPE(BcWindow, bc_window, BC, WINDOW, GtkWindow)
 BcWindow *bc_window_new(bool remember);
 
 /* Starts loading each of `locations`, a list of paths or URIs that ends with NULL, and turns to the
- * first. A report that is open and unchanged keeps its tab. `range` may be NULL. */
-void bc_window_open(BcWindow *self, char *const *locations, const BcSpan *range);
+ * first. A report that is open and unchanged keeps its tab. `opening` may be NULL. */
+void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening *opening);
 
 /* NULL on the welcome page. */
 BcPage *bc_window_current_page(BcWindow *self);

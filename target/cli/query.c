@@ -14,15 +14,6 @@ void bc_query_clear(BcQuery *self)
     g_clear_pointer(&self->symbol_folders, g_ptr_array_unref);
 }
 
-static bool parse_range(const char *text, BcSpan *range)
-{
-    g_auto(GStrv) ends = g_strsplit(text, ":", -1);
-    return g_strv_length(ends) == 2 &&
-           (!*ends[0] || bc_quantity_parse_duration(ends[0], &range->start_ns)) &&
-           (!*ends[1] || bc_quantity_parse_duration(ends[1], &range->end_ns)) &&
-           range->start_ns < range->end_ns;
-}
-
 BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
 {
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
@@ -35,7 +26,7 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
         bc_options_complain(syntax, "%s takes one report, such as report1.bpfrep", syntax->name);
         return BC_PARSED_ERROR;
     }
-    if (self->range_text && !parse_range(self->range_text, &self->range)) {
+    if (self->range_text && !bc_quantity_parse_range(self->range_text, &self->range)) {
         bc_options_complain(syntax,
                             "--range takes FROM:TO with FROM first, such as 1.5:2, not '%s'",
                             self->range_text);

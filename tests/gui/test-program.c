@@ -155,6 +155,7 @@ static void test_screenshot_failures(void)
     expect("", "--screenshot out.png missing.bpfrep", 1, "cannot open missing.bpfrep");
     expect("", "--screenshot nowhere/out.png r.bpfrep", 1, "cannot save the screenshot nowhere/");
     expect("", "--screenshot out.png --range 9: r.bpfrep", 1, "r.bpfrep ends at 4.00 s");
+    expect("", "--screenshot out.png --symbols no-such-folder r.bpfrep", 1, "no-such-folder");
 }
 
 static void test_no_display(void)
