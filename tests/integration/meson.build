@@ -20,3 +20,5 @@ foreach name : ['accuracy', 'lifetime', 'output', 'targets', 'terminal']
     timeout: 300,
   )
 endforeach
+
+subdir('cases')

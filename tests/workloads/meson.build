@@ -9,3 +9,5 @@ foreach name : ['actor', 'clocks', 'demo', 'shares']
   )
 endforeach
 workloads_dir = meson.current_build_dir()
+
+subdir('cases')
