@@ -137,10 +137,9 @@ int bc_sched_switch(struct bpf_raw_tracepoint_args *ctx)
         prev->off_cpu_since_ns = now_ns;
         prev->on_cpu = 0;
         prev->blocked = left != BC_LEFT_RUNNABLE;
-        prev->has_wait_stack =
-            prev->blocked && (!can_interrupt_self || spend(&cpu->wait_budget_ns, now_ns));
-        if (prev->has_wait_stack)
-            send_stack(ctx, cpu, prev, BC_STACK_OF_BLOCKING, now_ns, 0);
+        prev->has_wait_stack = prev->blocked &&
+                               (!can_interrupt_self || spend(&cpu->wait_budget_ns, now_ns)) &&
+                               send_stack(ctx, cpu, prev, BC_STACK_OF_BLOCKING, now_ns, 0);
     }
     return 0;
 }

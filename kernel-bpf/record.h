@@ -40,6 +40,7 @@ struct bc_kernel_layout {
     __u32 task_group_leader;
     __u32 task_thread_pid;
     __u32 task_comm;
+    __u32 task_signal_stack; /* its size follows it */
     __u32 stack_user_regs;
     __u32 pid_numbers;
     __u32 namespace_level; /* the collector's */
@@ -256,10 +257,17 @@ struct bc_stack_record {
     __u64 words[BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES + BC_MAX_PT_WORDS];
 };
 
-/* Stack memory for the next stack record with the same time and detail. */
+enum bc_copy_range {
+    BC_COPY_FROM_SP,
+    BC_COPY_BELOW_TOP, /* where the first cannot reach the outer frames */
+    BC_N_COPY_RANGES,
+};
+
+/* Stack memory for the next stack record with the same time and detail. The data ends with the
+ * record. The pieces of a range come in ascending order. */
 struct bc_piece_record {
     struct bc_record head;
     __u64 address;
-    __u64 bytes;
+    __u64 range;
     __u8 data[BC_PIECE_BYTES];
 };

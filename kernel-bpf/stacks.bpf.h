@@ -32,6 +32,8 @@
 #define MIDWAY_BYTES (64 << 10)
 #define LARGEST_STACK_BYTES (64 << 20)
 #define RED_ZONE_BYTES 128
+#define BELOW_TOP_BYTES (256 << 10)
+#define UNKNOWN_END (~0ULL)
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -54,7 +56,8 @@ struct scratch {
     __u64 pc, sp, fp;
     __u64 lr; /* 0 once it is no longer the frame's own */
     __u64 copy_at, copy_end;
-    __u64 copy_end_is_known;
+    __u64 copy_was_cut;
+    struct bc_piece_record piece;
     union {
         struct bc_stack_record stack;
         struct bc_exec_record exec;
@@ -162,30 +165,60 @@ __noinline int bc_copy_one_piece(__u32 slot)
     if (!s || !cpu || !ring || s->copy_at >= s->copy_end)
         return 0;
 
+    struct bc_piece_record *piece = &s->piece;
+    __u64 bytes = BC_PIECE_BYTES - (s->copy_at & (BC_PIECE_BYTES - 1));
+    if (bytes > s->copy_end - s->copy_at)
+        bytes = s->copy_end - s->copy_at;
+    piece->address = s->copy_at;
+    s->copy_at += bytes;
+    barrier_var(bytes);
+    if (bytes > BC_PIECE_BYTES)
+        return 0;
+
+    /* Below a known top, this is a page of a large frame that was never touched. */
+    if (bpf_probe_read_user(piece->data, bytes, (void *)piece->address) != 0)
+        return s->copy_end != UNKNOWN_END || piece->address < s->sp;
+
     /* Copies never take the room that switches and samples need. */
-    struct bc_piece_record *piece = 0;
-    if (bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) < settings.ring_bytes / 4 * 3)
-        piece = bpf_ringbuf_reserve(ring, sizeof *piece, 0);
-    if (!piece) {
+    bytes += __builtin_offsetof(struct bc_piece_record, data);
+    if (bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > settings.ring_bytes / 4 * 3 ||
+        bpf_ringbuf_output(ring, piece, bytes, BPF_RB_NO_WAKEUP) != 0) {
         cpu->skipped_copies++;
+        s->copy_was_cut = 1;
         return 0;
     }
+    count_sent(cpu, bytes);
+    return 1;
+}
 
-    const __u64 address = s->copy_at;
-    __u64 bytes = BC_PIECE_BYTES - (address & (BC_PIECE_BYTES - 1));
-    s->copy_at += bytes;
-    piece->head = s->stack.head;
-    piece->head.type = BC_RECORD_PIECE;
-    piece->address = address;
-    piece->bytes = bytes;
-    count_sent(cpu, sizeof *piece);
-    if (bpf_probe_read_user(piece->data, bytes, (void *)address) == 0) {
-        bpf_ringbuf_submit(piece, BPF_RB_NO_WAKEUP);
-        return 1;
-    }
-    /* Below a known top this is a page of a large frame that was never touched. */
-    bpf_ringbuf_discard(piece, BPF_RB_NO_WAKEUP);
-    return s->copy_end_is_known || address < s->sp;
+static __noinline void copy_range(struct scratch *s, __u32 slot, enum bc_copy_range range,
+                                  __u64 start, __u64 end)
+{
+    s->piece.head = s->stack.head;
+    s->piece.head.type = BC_RECORD_PIECE;
+    s->piece.range = range;
+    s->copy_at = start;
+    s->copy_end = end;
+    for (int i = 0; i < BC_MAX_PIECES && bc_copy_one_piece(slot); i++)
+        continue;
+}
+
+static __always_inline void copy_stack(struct scratch *s, __u32 slot, __u64 stack_top)
+{
+    const __u64 signal_stack = bpf_get_current_task() + settings.layout.task_signal_stack;
+    const __u64 signal_base = kernel_u64(signal_stack);
+    const __u64 signal_bytes = kernel_u64(signal_stack + 8);
+    const int on_signal_stack = s->sp - signal_base < signal_bytes;
+    const __u64 top = stack_top + 2 * sizeof(__u64);
+
+    __u64 end = top - s->sp < LARGEST_STACK_BYTES ? top : UNKNOWN_END;
+    if (on_signal_stack)
+        end = signal_base + signal_bytes;
+
+    /* In an epilogue, the rules still point at registers that were popped. */
+    copy_range(s, slot, BC_COPY_FROM_SP, s->sp - RED_ZONE_BYTES, end);
+    if (stack_top && !s->copy_was_cut && (on_signal_stack || (end == top && s->copy_at < top)))
+        copy_range(s, slot, BC_COPY_BELOW_TOP, top - BELOW_TOP_BYTES, top);
 }
 
 static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
@@ -203,12 +236,7 @@ static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
         s->regs[PT_FP] = s->fp;
     }
 
-    /* In an epilogue, the rules still point at registers that were popped. */
-    s->copy_at = s->sp - RED_ZONE_BYTES;
-    s->copy_end_is_known = stack_top - s->sp < LARGEST_STACK_BYTES;
-    s->copy_end = s->copy_end_is_known ? stack_top + 16 : ~0ULL;
-    for (int i = 0; i < BC_MAX_PIECES && bc_copy_one_piece(slot); i++)
-        continue;
+    copy_stack(s, slot, stack_top);
 
     const __u64 index = (__u64)record->n_kernel + record->n_user;
     if (index <= BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES)
@@ -268,14 +296,14 @@ static __always_inline void add_user_frames(void *ctx, struct scratch *s, __u32 
     }
 }
 
-static __always_inline void send_stack(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
-                                       enum bc_stack_purpose purpose, __u64 time_ns,
-                                       __u32 woken_tid)
+/* Returns whether it was sent. A stack that can be taken again later is not sent in part. */
+static __always_inline int send_stack(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
+                                      enum bc_stack_purpose purpose, __u64 time_ns, __u32 woken_tid)
 {
     const __u32 slot = purpose == BC_STACK_OF_SAMPLE ? SLOT_SAMPLE : SLOT_SCHEDULER;
     struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
     if (!s)
-        return;
+        return 0;
     struct bc_stack_record *record = &s->stack;
     const long kernel_bytes = bpf_get_stack(ctx, record->words, BC_MAX_KERNEL_FRAMES * 8, 0);
     record->head = (struct bc_record){BC_RECORD_STACK, purpose, thread->tid, time_ns};
@@ -285,13 +313,15 @@ static __always_inline void send_stack(void *ctx, struct bc_cpu *cpu, struct bc_
     record->n_kernel = kernel_bytes > 0 ? (__u64)kernel_bytes / 8 : 0;
     record->n_user = 0;
     record->pc_is_exact = 1;
+    s->copy_was_cut = 0;
     add_user_frames(ctx, s, slot, thread);
+    if (s->copy_was_cut && purpose == BC_STACK_OF_BLOCKING)
+        return 0;
 
     __u64 bytes = __builtin_offsetof(struct bc_stack_record, words) +
                   8 * ((__u64)record->n_kernel + record->n_user);
     if (record->walk >= BC_WALK_HANDED_OVER)
         bytes += sizeof s->regs;
     barrier_var(bytes);
-    if (bytes <= sizeof *record)
-        send(cpu, &record->head, bytes);
+    return bytes <= sizeof *record && send(cpu, &record->head, bytes);
 }

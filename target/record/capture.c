@@ -4,6 +4,7 @@
 #include "target/subject/procfs.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 /* An event is stamped a moment before it is sent. */
@@ -11,6 +12,7 @@
 #define RETRY_WHEN_FULL_NS (5 * BC_NS_PER_MS)
 #define PROGRESS_INTERVAL_NS (100 * BC_NS_PER_MS)
 #define MAX_TREE_SCANS 4
+#define COLLECTOR_NICENESS (-10)
 
 struct BcCapture {
     BcCapturePlan plan;
@@ -145,6 +147,9 @@ static void *record(void *data)
 
 bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GError **error)
 {
+    /* The threads made here inherit it. At an equal share they would fall behind a large build. */
+    setpriority(PRIO_PROCESS, 0, COLLECTOR_NICENESS);
+
     const BcLiveSource live = bc_bpf_source_as_live(self->source);
     self->sink = bc_sink_new(output_fd);
     self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &live);

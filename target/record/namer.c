@@ -1,5 +1,7 @@
 #include "target/record/namer.h"
 
+#include <sys/resource.h>
+
 #define BATCH_FRAMES 512
 
 typedef struct {
@@ -77,6 +79,8 @@ static void do_job(Batch *batch, Job *job)
 static void *do_batches(void *data)
 {
     BcNamer *self = data;
+    /* Nothing is lost while names wait, so this thread gives up the collector's priority. */
+    setpriority(PRIO_PROCESS, 0, 0);
     for (bool goes_on = true; goes_on;) {
         Batch *batch = g_async_queue_pop(self->requests);
         for (size_t i = 0; i < batch->jobs->len; i++)

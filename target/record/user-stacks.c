@@ -8,25 +8,31 @@
 #define PAGE_BYTES 4096
 
 typedef struct {
+    uint64_t address;
+    const uint8_t *data;
+    size_t bytes;
+} Memory;
+
+typedef struct {
     BcAddressSpace *space;
     const BcRuleTable *rule_table;
     uint64_t rule_space;
-
-    uint64_t memory_address;
-    const uint8_t *memory;
-    size_t memory_bytes;
-    pid_t sleeper;
+    Memory copies[BC_N_COPY_RANGES];
+    pid_t sleeper; /* whose last page read is the first copy */
     uint8_t *page;
 } Walk;
 
 static bool read_copied_word(void *data, uint64_t address, uint64_t *word)
 {
     const Walk *walk = data;
-    const uint64_t offset = address - walk->memory_address;
-    if (offset >= walk->memory_bytes || walk->memory_bytes - offset < sizeof *word)
-        return false;
-    memcpy(word, walk->memory + offset, sizeof *word);
-    return true;
+    for (const Memory *copy = walk->copies; copy < walk->copies + BC_N_COPY_RANGES; copy++) {
+        const uint64_t offset = address - copy->address;
+        if (offset < copy->bytes && copy->bytes - offset >= sizeof *word) {
+            memcpy(word, copy->data + offset, sizeof *word);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_live_word(void *data, uint64_t address, uint64_t *word)
@@ -34,11 +40,11 @@ static bool read_live_word(void *data, uint64_t address, uint64_t *word)
     Walk *walk = data;
     if (read_copied_word(walk, address, word))
         return true;
-    walk->memory_address = address & -(uint64_t)PAGE_BYTES;
+    const uint64_t page_address = address & -(uint64_t)PAGE_BYTES;
     const struct iovec local = {walk->page, PAGE_BYTES};
-    const struct iovec remote = {GSIZE_TO_POINTER(walk->memory_address), PAGE_BYTES};
+    const struct iovec remote = {GSIZE_TO_POINTER(page_address), PAGE_BYTES};
     const ssize_t bytes = process_vm_readv(walk->sleeper, &local, 1, &remote, 1, 0);
-    walk->memory_bytes = MAX(bytes, 0);
+    walk->copies[0] = (Memory){page_address, walk->page, MAX(bytes, 0)};
     return read_copied_word(walk, address, word);
 }
 
@@ -142,10 +148,10 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
             .space = process->space,
             .rule_table = rule_table,
             .rule_space = process->rule_space = stack->space,
-            .memory_address = stack->copy_address,
-            .memory = bc_stack_event_copy(event),
-            .memory_bytes = stack->copy_bytes,
         };
+        const uint8_t *data = bc_stack_event_copies(event);
+        for (size_t i = 0; i < BC_N_COPY_RANGES; data += stack->copies[i++].bytes)
+            walk.copies[i] = (Memory){stack->copies[i].address, data, stack->copies[i].bytes};
         unwind(self, &walk, bc_stack_event_registers(event));
     }
 }
@@ -156,7 +162,6 @@ void bc_user_stack_from_sleeper(BcUserStack *self, const BcLiveThread *thread,
     uint8_t page[PAGE_BYTES];
     Walk walk = {
         .space = thread->process->space,
-        .memory = page,
         .page = page,
         .sleeper = (pid_t)thread->row.tid,
     };

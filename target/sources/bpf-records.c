@@ -49,9 +49,9 @@ static void add_wake(BcBpfDecoder *self, const struct bc_wake_record *record)
     }
 }
 
-static BcStackCopy *copy_for(BcBpfDecoder *self, const struct bc_record *head)
+static BcStackCopy *copy_for(BcBpfDecoder *self, const struct bc_record *head, size_t range)
 {
-    BcStackCopy *copy = &self->copies[head->detail == BC_STACK_OF_SAMPLE];
+    BcStackCopy *copy = &self->copies[head->detail == BC_STACK_OF_SAMPLE][range];
     if (!copy->bytes)
         copy->bytes = g_byte_array_new();
     if (copy->time_ns != (int64_t)head->time_ns)
@@ -60,18 +60,19 @@ static BcStackCopy *copy_for(BcBpfDecoder *self, const struct bc_record *head)
     return copy;
 }
 
-static void add_piece(BcBpfDecoder *self, const struct bc_piece_record *record)
+static void add_piece(BcBpfDecoder *self, const struct bc_piece_record *record, size_t bytes)
 {
-    BcStackCopy *copy = copy_for(self, &record->head);
+    const size_t data_bytes = bytes - offsetof(struct bc_piece_record, data);
+    BcStackCopy *copy = copy_for(self, &record->head, record->range);
     const size_t old_bytes = copy->bytes->len;
     if (!old_bytes)
         copy->address = record->address;
     const uint64_t at = record->address - copy->address;
     if (at < old_bytes || at > (size_t)BC_MAX_PIECES * BC_PIECE_BYTES)
         return;
-    g_byte_array_set_size(copy->bytes, at + record->bytes);
+    g_byte_array_set_size(copy->bytes, at + data_bytes);
     memset(copy->bytes->data + old_bytes, 0, at - old_bytes);
-    memcpy(copy->bytes->data + at, record->data, record->bytes);
+    memcpy(copy->bytes->data + at, record->data, data_bytes);
 }
 
 static BcRegisters handed_over_registers(const struct bc_stack_record *record)
@@ -87,11 +88,13 @@ static BcRegisters handed_over_registers(const struct bc_stack_record *record)
 
 static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
 {
+    const bool is_handed_over = record->walk >= BC_WALK_HANDED_OVER;
     const size_t frames_bytes = sizeof(uint64_t) * (record->n_kernel + record->n_user);
-    BcStackCopy *copy = record->walk >= BC_WALK_HANDED_OVER ? copy_for(self, &record->head) : NULL;
-    BcEvent *event = add(self, BC_EVENT_STACK, &record->head,
-                         sizeof(BcStackEvent) + frames_bytes +
-                             (copy ? sizeof(BcRegisters) + copy->bytes->len : 0));
+    size_t tail_bytes = frames_bytes + (is_handed_over ? sizeof(BcRegisters) : 0);
+    for (size_t range = 0; is_handed_over && range < BC_N_COPY_RANGES; range++)
+        tail_bytes += copy_for(self, &record->head, range)->bytes->len;
+
+    BcEvent *event = add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes);
     event->stack = (BcStackEvent){
         .space = record->space,
         .step_sum = record->step_sum,
@@ -102,16 +105,19 @@ static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
         .walk = record->walk,
     };
     uint8_t *tail = mempcpy(BC_EVENT_TAIL(event, stack), record->words, frames_bytes);
-    if (!copy)
+    if (!is_handed_over)
         return;
 
     const BcRegisters registers = handed_over_registers(record);
     tail = mempcpy(tail, &registers, sizeof registers);
-    if (copy->bytes->len)
-        memcpy(tail, copy->bytes->data, copy->bytes->len);
-    event->stack.copy_address = copy->address;
-    event->stack.copy_bytes = copy->bytes->len;
-    g_byte_array_set_size(copy->bytes, 0);
+    for (size_t range = 0; range < BC_N_COPY_RANGES; range++) {
+        const BcStackCopy *copy = copy_for(self, &record->head, range);
+        if (copy->bytes->len)
+            tail = mempcpy(tail, copy->bytes->data, copy->bytes->len);
+        event->stack.copies[range].address = copy->address;
+        event->stack.copies[range].bytes = copy->bytes->len;
+        g_byte_array_set_size(copy->bytes, 0);
+    }
     self->saw_hand_over = true;
 }
 
@@ -129,7 +135,7 @@ void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size
         add_stack(self, (const void *)record);
         break;
     case BC_RECORD_PIECE:
-        add_piece(self, (const void *)record);
+        add_piece(self, (const void *)record, bytes);
         break;
     case BC_RECORD_TASK:
         add_task(self, (const void *)record);
@@ -147,5 +153,6 @@ void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size
 void bc_bpf_decoder_clear(BcBpfDecoder *self)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(self->copies); i++)
-        g_clear_pointer(&self->copies[i].bytes, g_byte_array_unref);
+        for (size_t range = 0; range < BC_N_COPY_RANGES; range++)
+            g_clear_pointer(&self->copies[i][range].bytes, g_byte_array_unref);
 }

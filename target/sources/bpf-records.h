@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
     BcStream *stream;
-    BcStackCopy copies[2]; /* a sample can arrive amid the pieces of another stack */
+    BcStackCopy copies[2]
+                      [BC_N_COPY_RANGES]; /* a sample can arrive amid the pieces of another stack */
     bool saw_hand_over;
 } BcBpfDecoder;
 

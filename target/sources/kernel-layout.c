@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "target/unwind/arch.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -29,6 +30,7 @@ typedef struct {
     BcKernelLayout *layout;
     Specimen leader;
     Specimen thread;
+    char signal_stack[64 << 10];
     const char *missing;
 } Search;
 
@@ -98,6 +100,14 @@ static bool find_comm(Search *self)
         memmem(self->thread.bytes, TASK_BYTES, SPECIMEN_NAME, sizeof SPECIMEN_NAME);
     self->layout->bpf.task_comm = name ? name - self->thread.bytes : 0;
     return name;
+}
+
+static bool find_signal_stack(Search *self)
+{
+    const uint64_t fields[] = {(uintptr_t)self->signal_stack, sizeof self->signal_stack};
+    const uint8_t *found = memmem(self->thread.bytes, TASK_BYTES, fields, sizeof fields);
+    self->layout->bpf.task_signal_stack = found ? found - self->thread.bytes : 0;
+    return found;
 }
 
 static bool find_host_ids(Search *self, uint32_t tid, uint32_t pid)
@@ -225,11 +235,15 @@ static void *search_from_thread(void *data)
 {
     Search *self = data;
     prctl(PR_SET_NAME, SPECIMEN_NAME);
+    stack_t old_signal_stack;
+    sigaltstack(&(stack_t){self->signal_stack, 0, sizeof self->signal_stack}, &old_signal_stack);
     take_specimen(self->memory, &self->thread);
+    sigaltstack(&old_signal_stack, NULL);
+
     if (!find_comm(self)) {
         self->missing = "name";
-    } else if (!find_stack(self)) {
-        self->missing = "registers";
+    } else if (!find_stack(self) || !find_signal_stack(self)) {
+        self->missing = "stacks";
     } else if (!find_ids(self) || !find_group_leader(self)) {
         self->missing = "ids";
     } else {

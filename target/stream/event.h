@@ -66,12 +66,14 @@ typedef struct {
 } BcWakeEvent;
 
 /* The tail is the kernel's frames, the user's, and where the walk was handed over, BcRegisters and
- * the copy of the stack. See struct bc_stack_record. */
+ * the copies of the stack. See struct bc_stack_record. */
 typedef struct {
     uint64_t space;
     uint64_t step_sum;
-    uint64_t copy_address;
-    uint32_t copy_bytes;
+    struct {
+        uint64_t address;
+        uint64_t bytes;
+    } copies[BC_N_COPY_RANGES];
     uint32_t woken_tid;
     uint16_t n_kernel;
     uint16_t n_user;
@@ -128,7 +130,7 @@ static inline const BcRegisters *bc_stack_event_registers(const BcEvent *event)
     return (const BcRegisters *)(bc_stack_event_user(event) + event->stack.n_user);
 }
 
-static inline const uint8_t *bc_stack_event_copy(const BcEvent *event)
+static inline const uint8_t *bc_stack_event_copies(const BcEvent *event)
 {
     return (const uint8_t *)(bc_stack_event_registers(event) + 1);
 }

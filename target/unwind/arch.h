@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* The machine code around an address that has no CFI. Bytes outside the file's code are 0. */
-#define BC_CODE_BEFORE 8
+#define BC_CODE_BEFORE 12
 #define BC_CODE_AFTER 16
 
 typedef struct {

@@ -43,10 +43,11 @@ static bool leaf(BcRule *rule, int32_t pushed_bytes)
 static bool rule_from_code(const BcCode *code, BcRule *rule)
 {
     const uint32_t here = instruction(code, 0);
-    if ((here == MOV_X8_SIGRETURN && instruction(code, 1) == SVC) ||
-        (here == SVC && instruction(code, -1) == MOV_X8_SIGRETURN)) {
-        *rule = (BcRule){.kind = BC_RULE_SIGNAL};
-        return true;
+    for (ptrdiff_t at = -2; at <= 0; at++) {
+        if (instruction(code, at) == MOV_X8_SIGRETURN && instruction(code, at + 1) == SVC) {
+            *rule = (BcRule){.kind = BC_RULE_SIGNAL};
+            return true;
+        }
     }
     if (!code->pc_is_exact)
         return false;

@@ -57,7 +57,7 @@ static bool plt_rule(const BcCode *code, BcRule *rule)
 /* glibc ends the CFI of clone and clone3 before the system call, and resumes it in the child. */
 static bool is_in_clone(const BcCode *code)
 {
-    for (int at = -BC_CODE_BEFORE; at <= 0; at++)
+    for (int at = -9; at <= 0; at++)
         if (MATCHES(code, at, SYSCALL TEST_RAX "\x7c") ||
             MATCHES(code, at, SYSCALL TEST_EAX "\x7c"))
             return true;
@@ -66,7 +66,8 @@ static bool is_in_clone(const BcCode *code)
 
 static bool rule_from_code(const BcCode *code, BcRule *rule)
 {
-    if (MATCHES(code, 0, SIGRETURN) || MATCHES(code, -7, SIGRETURN)) {
+    if (MATCHES(code, 0, SIGRETURN) || MATCHES(code, -7, SIGRETURN) ||
+        (code->pc_is_exact && MATCHES(code, -9, SIGRETURN))) {
         *rule = (BcRule){.kind = BC_RULE_SIGNAL};
         return true;
     }
