@@ -2,7 +2,10 @@ story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common
 
 # name: what it needs besides common/
 unit_tests = {'base': [], 'damage': [], 'report': [], 'round-trip': []}
-unit_env = {'SECOND_READER': meson.current_source_dir() / 'read-report.py'}
+unit_env = {
+  'RELEASED_REPORTS': meson.current_source_dir() / 'reports',
+  'SECOND_READER': meson.current_source_dir() / 'read-report.py',
+}
 unit_programs = []
 if get_option('collector')
   unit_tests += {'options': [target_dep], 'stats': [dependency('json-glib-1.0')]}

@@ -328,6 +328,24 @@ static void test_second_reader(void)
     }
 }
 
+/* The demo, recorded in a guest. These files are never to be made again. */
+static void test_format_1(void)
+{
+    g_autofree char *report = g_build_filename(g_getenv("RELEASED_REPORTS"), "format-1", NULL);
+    g_autoptr(JsonNode) root = run_json("bc stats -r waits --format json \"$1.bpfrep\"", report);
+    assert_json(root, "$.complete", "[true]");
+    assert_json(root, "$.notices", "[[]]");
+    assert_json(root, "$.samples", "[1462]");
+    assert_json(root, "$.switches", "[160]");
+    assert_json(root, "$.wait_count", "[16]");
+    assert_json(root, "$.threads[*].running_ns",
+                "[1890314590,1129923370,1005876410,490732710,309614700]");
+    assert_json(root, "$.waits[0].waker.name", "['filter-2']");
+    assert_prints("for w in cpu wait; do bc export --type folded --weight $w \"$1.bpfrep\" | "
+                  "diff - \"$1.$w.folded\"; done",
+                  report, "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -339,6 +357,7 @@ int main(int argc, char **argv)
     g_test_add_func("/stats/hostile-names-stay-harmless", test_hostile_names);
     g_test_add_func("/stats/missing-data-is-named-not-shown-as-zero", test_missing_data_is_named);
     g_test_add_func("/stats/a-reader-written-from-the-manual-agrees", test_second_reader);
+    g_test_add_func("/stats/a-report-of-format-1-opens-whole", test_format_1);
     g_test_add_func("/export/folded-lines-follow-the-selection", test_folded);
     g_test_add_func("/export/files-are-replaced-only-on-request", test_export_files);
     return g_test_run();
