@@ -29,18 +29,17 @@ static void a_thousand_brief_processes_have_their_commands_and_names(void)
     bc_stacks_assert(stacks, "^t\\d+;.*_inner", "^t\\d+;" BC_TO_MAIN TAN, 4 * PAIRS);
 }
 
-/* `pace` is the rounds, and the milliseconds in each library. A stack may be cut short just after
- * a change of library, and then says so. */
-static void a_library_at_anothers_address_has_its_own_names_and_callers(const void *pace)
+/* `pace` is the rounds, and the milliseconds in each library. A stack may be cut short just after a
+ * change of library, and then says so. */
+static BcStacks *alternate_libraries(const char *pace, const char *bait)
 {
     g_autoptr(BcProcess) run = bc_process_run(
-        0, "bpfcollect profile -o r lives alternate %1$s '%2$s/red.so' '%2$s/tan.so'",
-        (const char *)pace, BC_WORKLOADS);
+        0, "bpfcollect profile -o r lives alternate %1$s '%2$s/red.so' '%2$s/tan.so' %3$s", pace,
+        BC_WORKLOADS, bait);
     g_auto(GStrv) addresses = g_strsplit(run->out->str, "\n", 3);
     g_assert_cmpstr(addresses[0], ==, addresses[1]);
 
-    g_autoptr(BcStacks) stacks = bc_stacks_read("");
-    bc_stacks_refute(stacks, "decoy");
+    BcStacks *stacks = bc_stacks_read("");
     bc_stacks_assert(stacks, "red_inner",
                      "^lives;(" BC_TO_MAIN "alternate;visit_as_red;visit;" RED
                      "|\\[truncated\\];red_inner)",
@@ -49,7 +48,21 @@ static void a_library_at_anothers_address_has_its_own_names_and_callers(const vo
                      "^lives;(" BC_TO_MAIN "alternate;visit_as_tan;visit;" TAN
                      "|\\[truncated\\];tan_inner)",
                      300);
-    bc_stacks_assert_rooted(stacks, "[^;]+");
+    return stacks;
+}
+
+static void a_library_at_anothers_address_has_its_own_names_and_callers(const void *pace)
+{
+    g_autoptr(BcStacks) stacks = alternate_libraries(pace, "");
+    bc_stacks_assert_rooted(stacks, "_start|_dl_start_user");
+}
+
+/* Here the old library's rules lead straight to the root, so a stale walk looks whole. */
+static void the_old_librarys_rules_never_give_a_wrong_caller(const void *pace)
+{
+    g_autoptr(BcStacks) stacks = alternate_libraries(pace, "bait");
+    g_test_message("measured: %ld of %ld samples are cut short",
+                   bc_stacks_weigh(stacks, "truncated.*_inner"), bc_stacks_weigh(stacks, "_inner"));
 }
 
 static void install_editions(void)
@@ -118,7 +131,7 @@ static void rapid_rebuilds_never_lend_their_names(const void *install)
     g_test_message("measured: %ld of %ld samples are named", bc_stacks_weigh(stacks, "_inner"),
                    bc_stacks_weigh(stacks, "^(red|tan);"));
     g_assert_cmpint(bc_stacks_weigh(stacks, "^(red|tan);"), >, 300);
-    bc_stacks_refute(stacks, "^red;.*tan_|^tan;.*red_|decoy");
+    bc_stacks_refute(stacks, "^red;.*tan_|^tan;.*red_");
 }
 
 int main(int argc, char **argv)
@@ -137,6 +150,8 @@ int main(int argc, char **argv)
                    "2 200");
     BC_ADD_VARIANT("/builds", a_library_at_anothers_address_has_its_own_names_and_callers,
                    "quickly", "80 5");
+    BC_ADD_VARIANT("/builds", the_old_librarys_rules_never_give_a_wrong_caller, "slowly", "2 200");
+    BC_ADD_VARIANT("/builds", the_old_librarys_rules_never_give_a_wrong_caller, "quickly", "80 5");
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         const char *name = changes[i].name, *command = changes[i].command;
         BC_ADD_VARIANT("/builds", a_change_between_two_runs_leaves_each_its_names, name, command);

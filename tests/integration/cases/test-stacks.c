@@ -59,6 +59,18 @@ static void past_the_depth_limit_the_root_is_truncated(void)
     g_assert_cmpuint(deepest_whole, ==, DEPTH_LIMIT);
 }
 
+static void a_sample_on_the_way_to_or_from_a_handler_has_its_callers(void)
+{
+    bc_run("bpfcollect profile -o r -F 3000 shapes many-signals");
+    g_autoptr(BcStacks) stacks = bc_stacks_read("");
+    bc_stacks_assert_rooted(stacks, ANY_ROOT);
+    bc_stacks_assert(
+        stacks, ";main;many_signals;",
+        "^shapes;" BC_TO_MAIN "many_signals;[^;]*(raise|clock_gettime|sigaction|_dl_runtime)", 600);
+    g_assert_cmpint(bc_samples_matching("r", "shapes;_start;*;many_signals;*sigreturn*_[k]*"), >,
+                    10);
+}
+
 static void a_sample_in_the_vdso_has_its_callers(void)
 {
     bc_run("bpfcollect profile -o r shapes in-vdso");
@@ -122,6 +134,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(builds); i++)
         BC_ADD_VARIANT("/stacks", each_build_has_the_same_chain, builds[i], builds[i]);
     BC_ADD_CASE("/stacks", past_the_depth_limit_the_root_is_truncated);
+    BC_ADD_CASE("/stacks", a_sample_on_the_way_to_or_from_a_handler_has_its_callers);
     BC_ADD_CASE("/stacks", a_sample_in_the_vdso_has_its_callers);
     BC_ADD_CASE("/stacks", a_sample_in_a_plt_stub_has_its_name_and_callers);
     BC_ADD_CASE("/stacks", a_sample_in_lazy_binding_has_its_callers);

@@ -145,14 +145,11 @@ static void let_crowd_work(BcProcess *crowd)
 
 static void a_launched_crowd_uses_one_cpu_in_all(void)
 {
-    g_autoptr(BcProcess) run =
-        bc_process_start(FEW_FILES "bpfcollect profile -o r --kill none lives crowd");
+    g_autoptr(BcProcess) run = bc_process_start(FEW_FILES "bpfcollect profile -o r lives crowd");
     bc_process_await_output(run, "ready\n");
     let_crowd_work(run);
     kill(run->pid, SIGTERM);
-    for (BcPatience patience = bc_patience("the collector"); bc_process_is_running(run);)
-        bc_pause(patience);
-    kill(bc_output_number(run, CROWD_PID), SIGKILL);
+    bc_process_finish(run, 128 + SIGTERM);
     assert_crowd_used(bc_output_number(run, CROWD_AFTER_NS) +
                       bc_output_number(run, CROWD_STOLEN_NS));
 }

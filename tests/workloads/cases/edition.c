@@ -14,39 +14,34 @@
 #define NAME_IN(edition, name) JOIN(edition, name)
 #define OWN(name) NAME_IN(EDITION, name)
 
-void run(int ms);
+void run(int ms, void *bait);
 
-static FRAME void decoy(void)
+/* The other edition's rules would take `bait` for this frame's return address. */
+static FRAME void OWN(inner)(int ms, void *bait)
 {
-    sleep_ms(1);
-}
-
-/* The other edition's rules would find a plausible return address in this frame. */
-static FRAME void OWN(inner)(int ms)
-{
-    volatile uintptr_t room[FRAME_WORDS];
+    void *volatile room[FRAME_WORDS];
     for (int i = 0; i < FRAME_WORDS; i++)
-        room[i] = (uintptr_t)decoy + 1;
+        room[i] = bait;
     KEEP(room);
     burn_ms(ms);
 }
 
-static FRAME void OWN(outer)(int ms)
+static FRAME void OWN(outer)(int ms, void *bait)
 {
-    uintptr_t room[FRAME_WORDS];
+    void *room[FRAME_WORDS];
     KEEP(room);
-    OWN(inner)(ms);
+    OWN(inner)(ms, bait);
 }
 
-FRAME void run(int ms)
+FRAME void run(int ms, void *bait)
 {
-    OWN(outer)(ms);
+    OWN(outer)(ms, bait);
 }
 
 int main(int argc, char **argv)
 {
     must(argc == 3, "run without a name and a time");
     take_name(argv[1]);
-    run(number(argv[2]));
+    run(number(argv[2]), NULL);
     return 0;
 }

@@ -2,9 +2,19 @@
 #include "tests/workloads/cases/scene.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/syscall.h>
+
+/* The outermost return address. An unwinder that is misled to it believes that it has finished. */
+static void *root_address(void)
+{
+    void *frames[32];
+    return frames[backtrace(frames, 32) - 1];
+}
+
+static void *bait;
 
 /* Runs an edition's library, and prints where its code was. */
 static FRAME void visit(const char *path, int ms)
@@ -12,9 +22,9 @@ static FRAME void visit(const char *path, int ms)
     void *library = dlopen(path, RTLD_NOW);
     if (!library)
         errx(1, "%s", dlerror());
-    void (*run)(int) = dlsym(library, "run");
+    void (*run)(int, void *) = dlsym(library, "run");
     printf("%p\n", run);
-    run(ms);
+    run(ms, bait);
     dlclose(library);
 }
 
@@ -28,9 +38,10 @@ static FRAME void visit_as_tan(const char *path, int ms)
     visit(path, ms);
 }
 
-/* Arguments: ROUNDS MS RED-LIBRARY TAN-LIBRARY. */
+/* Arguments: ROUNDS MS RED-LIBRARY TAN-LIBRARY [bait]. */
 static FRAME void alternate(char **args)
 {
+    bait = args[4] ? root_address() : NULL;
     for (int round = number(args[0]); round > 0; round--) {
         visit_as_red(args[2], number(args[1]));
         visit_as_tan(args[3], number(args[1]));

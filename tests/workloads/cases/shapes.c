@@ -83,6 +83,20 @@ static FRAME void in_handler(char **args)
     pthread_join(sender, NULL);
 }
 
+static FRAME void on_each_signal(int signal_number)
+{
+    handled = 1;
+}
+
+/* Most of the time goes on the kernel's entering and leaving the handler. */
+static FRAME void many_signals(char **args)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_each_signal}, NULL);
+    while (thread_cpu_ns() < LOOP_NS)
+        for (int i = 0; i < 1000; i++)
+            raise(SIGUSR1);
+}
+
 static FRAME void call_vdso(void)
 {
     struct timespec now;
@@ -162,10 +176,15 @@ static FRAME void untouched(char **args)
 int main(int argc, char **argv)
 {
     static const Scene scenes[] = {
-        {"large-frames", large_frames}, {"small-frames", small_frames},
-        {"in-handler", in_handler},     {"in-vdso", in_vdso},
-        {"in-stub", in_stub},           {"moving-frames", moving_frames},
-        {"untouched", untouched},       {0},
+        {"large-frames", large_frames},
+        {"small-frames", small_frames},
+        {"in-handler", in_handler},
+        {"many-signals", many_signals},
+        {"in-vdso", in_vdso},
+        {"in-stub", in_stub},
+        {"moving-frames", moving_frames},
+        {"untouched", untouched},
+        {0},
     };
     choose_scene(scenes, argv)->play(argv + 2);
     return 0;
