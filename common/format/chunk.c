@@ -37,15 +37,15 @@ void bc_chunk_append_file_header(GByteArray *out)
 /* Returns the compressed size, or 0 where that would not be smaller. `out` has room for `bytes`. */
 static size_t deflate_into(uint8_t *out, const uint8_t *payload, size_t bytes, BcChunkType type)
 {
-    /* State changes are nearly all of a busy report, and their times have no matches to find. */
-    const int strategy = type == BC_CHUNK_STATES ? Z_RLE : Z_DEFAULT_STRATEGY;
+    /* State changes are nearly all of a busy report, and a longer search gains 1% on them. */
+    const int level = type == BC_CHUNK_STATES ? Z_BEST_SPEED : 4;
     z_stream stream = {
         .next_in = (uint8_t *)payload,
         .avail_in = bytes,
         .next_out = out,
         .avail_out = bytes,
     };
-    if (deflateInit2(&stream, 4, Z_DEFLATED, MAX_WBITS, 8, strategy) != Z_OK)
+    if (deflateInit(&stream, level) != Z_OK)
         return 0;
     const bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out < bytes;
     deflateEnd(&stream);
