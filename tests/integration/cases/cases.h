@@ -14,8 +14,12 @@
 #define BC_TO_MAIN "_start;([^;]+;){1,2}main;"
 #define BC_TO_THREAD "[^;]*clone3?;[^;]*start_thread;"
 
+/* The head of a PLT, which a first call passes through. It has no name. */
+#define BC_PLT_HEAD "[^;]+\\+0x[0-9a-f]+$"
+
 /* The end of a stack in a function that calls only burn_ms() and sleep_ms(). */
-#define BC_END "(;[^;]*(burn_ms|sleep_ms|clock_gettime|nanosleep|_dl_runtime_resolve).*)?$"
+#define BC_END \
+    "(;[^;]*(burn_ms|sleep_ms|clock_gettime|nanosleep|_dl_runtime_resolve).*|;" BC_PLT_HEAD ")?$"
 
 /* Call instead of bc_sandbox_init. */
 void bc_cases_init(int *argc, char ***argv);

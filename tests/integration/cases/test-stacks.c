@@ -64,9 +64,11 @@ static void a_sample_on_the_way_to_or_from_a_handler_has_its_callers(void)
     bc_run("bpfcollect profile -o r -F 3000 shapes many-signals");
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
     bc_stacks_assert_rooted(stacks, ANY_ROOT);
-    bc_stacks_assert(
-        stacks, ";main;many_signals;",
-        "^shapes;" BC_TO_MAIN "many_signals;[^;]*(raise|clock_gettime|sigaction|_dl_runtime)", 600);
+    bc_stacks_assert(stacks, ";main;many_signals;",
+                     "^shapes;" BC_TO_MAIN
+                     "many_signals;[^;]*(raise|clock_gettime|sigaction|_dl_runtime|" BC_PLT_HEAD
+                     ")",
+                     600);
     g_assert_cmpint(bc_samples_matching("r", "shapes;_start;*;many_signals;*sigreturn*_[k]*"), >,
                     10);
 }

@@ -54,8 +54,8 @@ endif
 case_cxx = find_program('g++', required: false)
 if case_cxx.found()
   case_builds += {
-    'names': [case_cxx, 'names.cc', ['-g', '-DSPACE=ours']],
-    'names-other': [case_cxx, 'names.cc', ['-g', '-DSPACE=else_']],
+    'names': [case_cxx, 'names.cc', ['-g', '-DSPACE=ours', '-Wl,-z,now']],
+    'names-other': [case_cxx, 'names.cc', ['-g', '-DSPACE=else_', '-Wl,-z,now']],
     'names-exported': [case_cxx, 'names.cc', ['-DSPACE=ours', '-rdynamic', '-s']],
   }
 endif
