@@ -65,3 +65,32 @@ build() {
     fi
     ninja -C "$folder"
 }
+
+# Usage: foreign_apt ARCH FOLDER PROGRAM ARGUMENT...  Runs apt-get or apt-cache for an architecture
+# with its state in the folder, so that it needs no root and changes nothing on the machine.
+foreign_apt() {
+    "$3" -qq -o "Dir::State::Lists=$2/apt/lists" -o "Dir::Cache=$2/apt" \
+        -o Dir::State::Status=/dev/null -o Acquire::Languages=none -o Acquire::Retries=3 \
+        -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "APT::Sandbox::User=$(id -un)" \
+        "${@:4}"
+}
+
+# Usage: unpack_packages ARCH FOLDER PACKAGE...  Unpacks just those packages into the folder, whose
+# path is absolute. A linux-image-* package stands for the kernel that it depends on.
+unpack_packages() (
+    mkdir -p "$2/apt/lists/partial" && cd "$2" || exit
+    # An unreachable source matters only if the download then fails.
+    foreign_apt "$1" "$2" apt-get update || true
+    local package packages=()
+    for package in "${@:3}"; do
+        [[ $package != linux-image-* ]] ||
+            package=$(foreign_apt "$1" "$2" apt-cache depends "$package" |
+                awk '/Depends: linux-image/ { print $2; exit }')
+        packages+=("$package")
+    done
+    foreign_apt "$1" "$2" apt-get download "${packages[@]}" || exit
+    for package in ./*.deb; do
+        dpkg-deb --extract "$package" . || exit
+    done
+    rm -rf apt ./*.deb
+)

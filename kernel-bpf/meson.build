@@ -8,14 +8,15 @@ if not bpf_arch_flags.has_key(host_machine.cpu_family())
 endif
 
 # With -target bpf, clang does not look where Debian keeps <asm/types.h>.
-multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+system_include = meson.get_external_property('sys_root', '') + '/usr/include'
 bpf_flags = [
   '-target', 'bpf', '-mcpu=v2', '-std=gnu11', '-O2', '-g', '-Wall', '-Wextra',
   '-Wno-unused-parameter', '-fno-stack-protector',
   '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()),
   '-I', meson.project_source_root(),
   '-idirafter', libbpf_dep.get_variable('includedir'),
-  '-idirafter', '/usr/include' / multiarch,
+  '-idirafter', system_include,
+  '-idirafter', system_include / host_machine.cpu_family() + '-linux-gnu',
   bpf_arch_flags[host_machine.cpu_family()],
 ]
 if get_option('werror')

@@ -60,7 +60,7 @@ static void write_chunk(BcSink *self, BcChunkHeader header, const uint8_t *paylo
 
 static Pending *next_pending(BcSink *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     while (g_queue_is_empty(&self->queue) && !self->closing)
         g_cond_wait(&self->changed, &self->lock);
     Pending *pending = g_queue_pop_head(&self->queue);
@@ -109,7 +109,7 @@ void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GB
         .payload = payload,
     };
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     while (self->queued_bytes > QUEUE_LIMIT_BYTES)
         g_cond_wait(&self->changed, &self->lock);
     self->queued_bytes += payload->len;
@@ -119,13 +119,13 @@ void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GB
 
 uint64_t bc_sink_written_bytes(BcSink *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return self->written_bytes;
 }
 
 bool bc_sink_has_failed(BcSink *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return self->write_errno != 0;
 }
 

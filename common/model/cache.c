@@ -49,7 +49,7 @@ void bc_cache_free(BcCache *self)
 
 BcTracks *bc_cache_peek(BcCache *self, size_t window)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     Slot *slot = &self->slots[window];
     if (!slot->tracks)
         return NULL;
@@ -61,7 +61,7 @@ BcTracks *bc_cache_peek(BcCache *self, size_t window)
 /* Returns the tracks that had to go, for the caller to free outside the lock. */
 static GSList *store(BcCache *self, Slot *slot, BcTracks *tracks)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (slot->tracks)
         return NULL;
     slot->tracks = bc_tracks_ref(tracks);
@@ -91,7 +91,7 @@ BcTracks *bc_cache_fetch(BcCache *self, size_t window)
 
 bool bc_cache_could_add(BcCache *self, size_t first, size_t end, int64_t width_ns)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     uint64_t bytes = 0;
     bool lacks_one = false;
     for (size_t i = first; i < end && bytes <= self->limit_bytes; i++) {

@@ -103,7 +103,7 @@ void bc_stream_publish(BcStream *self, int64_t complete_until_ns)
 
 void bc_stream_close(BcStream *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     self->closed = true;
     g_cond_signal(&self->changed);
 }
@@ -166,7 +166,7 @@ static void drop_read_event(BcStream *self)
 bool bc_stream_wait(BcStream *self, int64_t *complete_until_ns)
 {
     drop_read_event(self);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     while (!self->has_news && !self->closed)
         g_cond_wait(&self->changed, &self->lock);
     if (!self->has_news)

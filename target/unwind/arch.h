@@ -16,6 +16,8 @@ typedef struct {
     bool is_dynamic; /* the file is linked dynamically */
     const char *section;
     uint64_t into_section;
+    const uint8_t *whole_section; /* NULL for a large one */
+    size_t section_bytes;
 } BcCode;
 
 typedef struct {

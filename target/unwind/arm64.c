@@ -1,5 +1,7 @@
 #include "target/unwind/arch.h"
 
+#include "target/unwind/arm64-epilogue.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -49,6 +51,9 @@ static bool rule_from_code(const BcCode *code, BcRule *rule)
             return true;
         }
     }
+    if (code->whole_section &&
+        bc_arm64_epilogue_rule(code->whole_section, code->section_bytes, code->into_section, rule))
+        return true;
     if (!code->pc_is_exact)
         return false;
 

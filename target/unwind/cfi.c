@@ -9,6 +9,7 @@
 
 #define MAX_CACHED_RULES (1U << 15)
 #define MAX_REACH_BYTES 512
+#define SMALL_SECTION_BYTES (64 << 10)
 
 /* The loader's entry code runs on for this long, through its call to the constructors. */
 #define ENTRY_CODE_BYTES 96
@@ -174,19 +175,28 @@ static BcRule rule_from_frame(const BcArch *arch, Dwarf_Frame *frame, uint64_t a
 static bool read_code(BcCfi *self, uint64_t pc, BcCode *code)
 {
     GElf_Shdr found = {0};
+    Elf_Scn *found_section = NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(self->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header))
             continue;
         code->is_dynamic |= header.sh_type == SHT_DYNAMIC;
-        if (header.sh_flags & SHF_EXECINSTR && pc - header.sh_addr < header.sh_size)
+        if (header.sh_flags & SHF_EXECINSTR && pc - header.sh_addr < header.sh_size) {
             found = header;
+            found_section = section;
+        }
     }
     if (!found.sh_size)
         return false;
 
     code->section = section_name(self->elf, &found);
     code->into_section = pc - found.sh_addr;
+    const Elf_Data *whole =
+        found.sh_size <= SMALL_SECTION_BYTES ? elf_getdata(found_section, NULL) : NULL;
+    if (whole) {
+        code->whole_section = whole->d_buf;
+        code->section_bytes = whole->d_size;
+    }
     const size_t before = MIN(code->into_section, BC_CODE_BEFORE);
     const size_t bytes = before + MIN(found.sh_size - code->into_section, BC_CODE_AFTER);
     const Elf_Data *data = elf_getdata_rawchunk(
@@ -214,6 +224,10 @@ static BcRule work_out_rule(BcCfi *self, uint64_t address, bool pc_is_exact)
 {
     if (!self->elf)
         return (BcRule){.kind = BC_RULE_NONE};
+
+    /* On ARM64 the CFI marks the root only after the first instruction. */
+    if (address && address == bc_binary_entry_point(self->binary))
+        return (BcRule){.kind = BC_RULE_ROOT};
 
     Dwarf_Frame *frame = frame_in(self->eh_frames, address) ?: find_debug_frame(self, address);
     BcRule rule = self->arch->frame_pointer_rule;

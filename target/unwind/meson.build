@@ -1,5 +1,6 @@
 target_sources += files(
   'arch.c',
+  'arm64-epilogue.c',
   'arm64.c',
   'cfi.c',
   'expression.c',

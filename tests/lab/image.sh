@@ -1,25 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # The guest's file sets the variables that are read here.
 # Makes what a guest boots from: Debian's kernel, and an initramfs with busybox and our programs.
 
-# Usage: fetch_packages FOLDER  Unpacks the guest's kernel and busybox there. Apt gets a state
-# folder of its own, so this needs no root and changes nothing on the machine.
-fetch_packages() (
-    mkdir -p "$1/apt/lists/partial" && cd "$1" || exit
-    local options=(-qq -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt"
-        -o Dir::State::Status=/dev/null -o Acquire::Languages=none -o Acquire::Retries=3
-        -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
-        -o "APT::Sandbox::User=$(id -un)")
-    # An unreachable source matters only if the download then fails.
-    apt-get "${options[@]}" update || true
-    local kernel package
-    kernel=$(apt-cache "${options[@]}" depends "$kernel_package" |
-        awk '/Depends: linux-image/ { print $2; exit }')
-    [[ -n $kernel ]] && apt-get "${options[@]}" download "$kernel" busybox-static || exit
-    for package in ./*.deb; do
-        dpkg-deb --extract "$package" . || exit
-    done
-)
-
 # Usage: copy_module PACKAGES ROOT NAME  Copies a kernel module after those that it depends on,
 # and lists it in the guest's /etc/modules in that order.
 copy_module() {
@@ -38,7 +19,8 @@ prepare_base() {
     [[ ! -f $1/kernel ]] || return 0
     echo "lab: downloading the kernel for $guest into $1" >&2
     local packages=$scratch/packages base=$1.partial module
-    fetch_packages "$packages" >"$scratch/apt.log" 2>&1 ||
+    unpack_packages "$architecture" "$packages" "$kernel_package" busybox-static \
+        >"$scratch/apt.log" 2>&1 ||
         fail "cannot download $kernel_package:" "$(cat "$scratch/apt.log")"
     rm -rf "$base" "$1"
     mkdir -p "$base"/root/{bin,etc,modules}

@@ -9,3 +9,16 @@ test('guest',
   is_parallel: false,
   timeout: 600,
 )
+
+test('arm64',
+  executable('test-arm64', 'test-arm64.c',
+    c_args: '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+    link_with: cases_lib,
+    dependencies: fixture_dep,
+  ),
+  suite: 'lab',
+  protocol: 'tap',
+  depends: bpfcollect,
+  is_parallel: false,
+  timeout: 600,
+)
