@@ -166,7 +166,7 @@ int bc_sched_waking(struct bpf_raw_tracepoint_args *ctx)
 
     struct bc_wake_record record;
     __builtin_memset(&record, 0, sizeof record);
-    const enum bc_woken_by context = current_context(cpu, &record.source);
+    const enum bc_woken_by context = current_context(ctx, cpu, &record.source);
     const __u64 task = bpf_get_current_task();
     struct bc_thread *waker = context == BC_WOKEN_BY_THREAD ? find_thread(task) : 0;
     const __u64 now_ns = bpf_ktime_get_ns();

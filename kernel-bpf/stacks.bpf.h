@@ -32,6 +32,7 @@
 #define MIDWAY_BYTES (64 << 10)
 #define LARGEST_STACK_BYTES (64 << 20)
 #define RED_ZONE_BYTES 128
+#define WINDOW_BYTES 512
 #define BELOW_TOP_BYTES (256 << 10)
 #define UNKNOWN_END (~0ULL)
 
@@ -55,6 +56,8 @@ struct scratch {
     __u64 regs[PT_WORDS];
     __u64 pc, sp, fp;
     __u64 lr; /* 0 once it is no longer the frame's own */
+    __u64 window_at, window_bytes;
+    __u64 window[WINDOW_BYTES / 8];
     __u64 copy_at, copy_end;
     __u64 copy_was_cut;
     struct bc_piece_record piece;
@@ -74,6 +77,23 @@ struct {
 static __always_inline int read_user_u64(__u64 *value, __u64 address)
 {
     return bpf_probe_read_user(value, sizeof *value, (void *)address) == 0;
+}
+
+/* A read costs about the same whatever its size, and most frames are small. */
+static __always_inline int read_stack(struct scratch *s, __u64 *value, __u64 address)
+{
+    if (address % 8)
+        return read_user_u64(value, address);
+    if (address - s->window_at >= s->window_bytes) {
+        __u64 bytes = BC_PIECE_BYTES - address % BC_PIECE_BYTES;
+        barrier_var(bytes);
+        if (bytes > WINDOW_BYTES)
+            bytes = WINDOW_BYTES;
+        s->window_at = address;
+        s->window_bytes = bpf_probe_read_user(s->window, bytes, (void *)address) == 0 ? bytes : 0;
+    }
+    *value = s->window[(address - s->window_at) / 8 % (WINDOW_BYTES / 8)];
+    return s->window_bytes != 0;
 }
 
 static __always_inline __u64 find_step(__u64 tag)
@@ -108,8 +128,8 @@ static __always_inline int step_over_call(struct scratch *s, union bc_step step)
     const __u64 cfa = (step.kind == BC_STEP_FROM_SP ? s->sp : s->fp) + step.cfa_offset;
     __u64 pc = s->lr;
     __u64 fp = s->fp;
-    if (cfa < s->sp || (step.return_offset && !read_user_u64(&pc, cfa + step.return_offset)) ||
-        (step.fp_offset && !read_user_u64(&fp, cfa + step.fp_offset)) || !pc)
+    if (cfa < s->sp || (step.fp_offset && !read_stack(s, &fp, cfa + step.fp_offset)) ||
+        (step.return_offset && !read_stack(s, &pc, cfa + step.return_offset)) || !pc)
         return 0;
     s->pc = pc & settings.address_mask;
     s->sp = cfa;
@@ -245,6 +265,7 @@ static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
 
 static __noinline int walk_by_rules(struct scratch *s, __u32 slot)
 {
+    s->window_bytes = 0;
     s->pc = s->regs[PT_PC];
     s->sp = s->regs[PT_SP];
     s->fp = s->regs[PT_FP];
