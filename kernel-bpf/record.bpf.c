@@ -15,7 +15,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define VERY_LONG_WAIT_NS 10000000
 
 /* Shorter ones share a budget: on each CPU one stack in this time, with a reserve. */
-#define BUDGET_INTERVAL_NS 2000000ULL
+#define BUDGET_INTERVAL_NS 5000000ULL
 #define BUDGET_RESERVE 200
 
 /* Set by the collector where bc_self_interrupt() runs as soon as a switch is over. */

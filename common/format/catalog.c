@@ -40,6 +40,11 @@ static const struct {
     [NAMES] = {&bc_table_names, BC_CHUNK_NAMES},
 };
 
+typedef struct {
+    BcFrame frame;
+    uint32_t id;
+} Node;
+
 struct BcCatalog {
     GPtrArray *pending[N_LISTS];  /* copies of rows, see copy_row() */
     GHashTable *lasting[N_LISTS]; /* copies of the rows that each epoch restates, by id or name */
@@ -49,6 +54,8 @@ struct BcCatalog {
     BcIntern *frames; /* (module, offset) */
     BcIntern *stacks; /* (parent | end << 32, frame) */
     GHashTable *strings;
+    GArray *last_stack; /* Node, from the root */
+    BcStackEnd last_end;
 
     BcNewFrameFunc on_new_frame;
     void *on_new_frame_data;
@@ -124,6 +131,7 @@ BcCatalog *bc_catalog_new(void)
     }
     self->frames = bc_intern_new();
     self->stacks = bc_intern_new();
+    self->last_stack = g_array_new(false, false, sizeof(Node));
     self->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return self;
 }
@@ -137,6 +145,7 @@ void bc_catalog_free(BcCatalog *self)
     bc_intern_free(self->frames);
     bc_intern_free(self->stacks);
     g_hash_table_unref(self->strings);
+    g_array_unref(self->last_stack);
     g_free(self);
 }
 
@@ -220,7 +229,20 @@ static uint32_t add_frame(BcCatalog *self, BcFrame frame)
 uint32_t bc_catalog_add_stack(BcCatalog *self, const BcFrame *frames, size_t n_frames,
                               BcStackEnd end)
 {
+    /* Successive stacks mostly share their outer frames, which then need no look-up. */
+    GArray *last = self->last_stack;
     uint32_t parent = 0;
+    size_t depth = 0;
+    for (; end == self->last_end && depth < last->len && n_frames; depth++, n_frames--) {
+        const Node *node = &g_array_index(last, Node, depth);
+        if (node->frame.module != frames[n_frames - 1].module ||
+            node->frame.offset != frames[n_frames - 1].offset)
+            break;
+        parent = node->id;
+    }
+    self->last_end = end;
+    g_array_set_size(last, depth + n_frames);
+
     while (n_frames--) {
         BcStackRow row = {
             .parent = parent,
@@ -232,6 +254,7 @@ uint32_t bc_catalog_add_stack(BcCatalog *self, const BcFrame *frames, size_t n_f
         parent = row.id = bc_intern_add(self->stacks, key, &added);
         if (added)
             add_pending(self, STACKS, &row);
+        g_array_index(last, Node, depth++) = (Node){frames[n_frames], row.id};
     }
     return parent;
 }
@@ -345,6 +368,7 @@ void bc_catalog_start_epoch(BcCatalog *self, uint32_t *const *kept, size_t n_kep
     self->frames = bc_intern_new();
     self->stacks = bc_intern_new();
     g_hash_table_remove_all(self->strings);
+    g_array_set_size(self->last_stack, 0);
     for (size_t i = 0; i < n_kept; i++)
         *kept[i] = copy_stack(self, old_frames, old_stacks, *kept[i]);
 }

@@ -27,6 +27,7 @@ struct BcSink {
     GCond changed;
     GQueue queue;
     size_t queued_bytes;
+    bool is_idle;
     bool closing;
     uint64_t written_bytes;
     int write_errno;
@@ -61,11 +62,14 @@ static void write_chunk(BcSink *self, BcChunkHeader header, const uint8_t *paylo
 static Pending *next_pending(BcSink *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    self->is_idle = true;
+    g_cond_broadcast(&self->changed);
     while (g_queue_is_empty(&self->queue) && !self->closing)
         g_cond_wait(&self->changed, &self->lock);
     Pending *pending = g_queue_pop_head(&self->queue);
     if (pending)
         self->queued_bytes -= pending->payload->len;
+    self->is_idle = false;
     g_cond_broadcast(&self->changed);
     return pending;
 }
@@ -129,6 +133,19 @@ bool bc_sink_has_failed(BcSink *self)
     return self->write_errno != 0;
 }
 
+static bool check_writes(const BcSink *self, GError **error)
+{
+    return !self->write_errno || bc_fail_errno(error, self->write_errno, "cannot write the report");
+}
+
+bool bc_sink_flush(BcSink *self, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (!self->is_idle || !g_queue_is_empty(&self->queue))
+        g_cond_wait(&self->changed, &self->lock);
+    return check_writes(self, error);
+}
+
 static void stop_thread(BcSink *self)
 {
     if (!self->thread)
@@ -156,7 +173,7 @@ bool bc_sink_finish(BcSink *self, GError **error)
     header.type = BC_CHUNK_END;
     write_chunk(self, header, (const uint8_t *)&index_position, BC_END_PAYLOAD_BYTES);
 
-    return !self->write_errno || bc_fail_errno(error, self->write_errno, "cannot write the report");
+    return check_writes(self, error);
 }
 
 void bc_sink_free(BcSink *self)

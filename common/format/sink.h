@@ -18,6 +18,9 @@ void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GB
 uint64_t bc_sink_written_bytes(BcSink *self);
 bool bc_sink_has_failed(BcSink *self);
 
+/* Waits until what is queued is written, and reports the first failed write. */
+bool bc_sink_flush(BcSink *self, GError **error);
+
 /* Writes what is queued, the index and the end mark, and reports the first failed write. */
 bool bc_sink_finish(BcSink *self, GError **error);
 

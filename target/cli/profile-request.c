@@ -35,8 +35,6 @@ static const char *contradiction_in(const BcProfileRequest *self, const Choices 
         return "--run-as needs a command to run";
     if (choices->hz < 1 || choices->hz > MAX_HZ)
         return "--sampling-frequency takes 1 to " G_STRINGIFY(MAX_HZ) " Hz";
-    if (self->prints_stats && g_strcmp0(self->output, "-") == 0)
-        return "--stats needs a report file, not -o -";
     return NULL;
 }
 
@@ -50,6 +48,10 @@ static void apply(BcProfileRequest *self, const Choices *choices)
         choices->sample == BC_SCOPE_SYSTEM || choices->cpuctxsw == BC_SCOPE_SYSTEM;
     const int usual =
         choices->system_wide || (names_system && !has_tree) ? BC_SCOPE_SYSTEM : BC_SCOPE_TREE;
+    static const char *const standard_output[] = {"/dev/stdout", "/dev/fd/1", "/proc/self/fd/1",
+                                                  NULL};
+    if (self->output && g_strv_contains(standard_output, self->output))
+        self->output = "-";
     self->kill_signal = kill_signals[choices->kill];
     self->source = (BcBpfOptions){
         .sample_scope = choices->sample == NOT_GIVEN ? usual : choices->sample,
@@ -72,7 +74,7 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
         {"force-overwrite", 'f', BC_OPTION_BOOLEAN, &self->may_replace, NULL,
          "replace an existing report"},
         {"duration", 'd', BC_OPTION_DURATION, &self->duration_ns, "SECONDS",
-         "stop after this long"},
+         "stop after this long (0, for no limit)"},
         {"delay", 'y', BC_OPTION_DURATION, &self->delay_ns, "SECONDS", "start after this long"},
         {"kill", 0, BC_OPTION_CHOICE, &choices.kill, "sigterm|sigkill|none",
          "for a command that outlives the recording (sigterm)"},

@@ -20,7 +20,9 @@
 #define CHECK_INTERVAL_NS (100 * BC_NS_PER_MS)
 #define FOR_EVER INT64_MAX
 
-#define CLEAR_LINE "\r\033[K"
+/* Progress starts wherever the command left the cursor, and must not erase what lies before it. */
+#define SAVE_CURSOR "\0337"
+#define ERASE_PROGRESS "\0338\033[K"
 
 typedef struct {
     const BcProfileRequest *request;
@@ -30,7 +32,7 @@ typedef struct {
     BcReportFile *file;
     BcCapture *capture;
     BcSignals signals;
-    unsigned stops_before_finishing;
+    bool has_signalled_command;
 } Profile;
 
 static void clear_profile(Profile *self)
@@ -117,12 +119,16 @@ static bool prepare(Profile *self, GError **error)
     const BcProfileRequest *request = self->request;
     if (!find_subject(self, error))
         return false;
-    bc_signals_init(&self->signals);
-    raise_descriptor_limit();
     self->file =
         bc_report_file_open(request->output, subject_pid(self), request->may_replace, error);
     if (!self->file)
         return false;
+    if (request->prints_stats && bc_report_file_is_stream(self->file))
+        return bc_fail(error, BC_ERROR_USAGE, "--stats needs a report file that it can read back");
+
+    /* Only now, since opening a FIFO can wait for ever. */
+    bc_signals_init(&self->signals);
+    raise_descriptor_limit();
 
     /* After a delay, a command is found as any running process is. */
     BcCapturePlan plan = {request->source, self->target, list_tree, self};
@@ -146,57 +152,81 @@ static bool wait_out(Profile *self, int64_t duration_ns)
     return false;
 }
 
+static void apply_kill_option(Profile *self)
+{
+    const int kill_signal = self->request->kill_signal;
+    if (!self->launch || !kill_signal || self->has_signalled_command ||
+        bc_launch_has_exited(self->launch))
+        return;
+    self->has_signalled_command = true;
+    bc_launch_signal_tree(self->launch, kill_signal);
+    bc_launch_signal_tree(self->launch, SIGCONT);
+}
+
+static void tell_of_survivors(Profile *self)
+{
+    if (!bc_launch_has_children())
+        return;
+    g_autoptr(GArray) pids = bc_launch_tree(self->launch);
+    if (pids->len)
+        fprintf(stderr,
+                "bpfcollect: still running, and recorded no further: process %u%s\n"
+                "  to record a daemon, keep it in the foreground or give its pid with --pid\n",
+                g_array_index(pids, uint32_t, 0), pids->len > 1 ? " and others" : "");
+}
+
 /* Returns the exit status. */
 static int end_command(Profile *self)
 {
-    const BcSignals *signals = &self->signals;
     if (!self->launch)
         return 0;
-    const int kill_signal = self->request->kill_signal;
-    if (signals->came_from_terminal)
+    if (self->signals.came_from_terminal)
         wait_out(self, GRACE_NS);
-    if (!bc_launch_has_exited(self->launch) && kill_signal) {
-        bc_launch_signal_tree(self->launch, kill_signal);
+    apply_kill_option(self);
+    if (self->has_signalled_command)
         wait_out(self, GRACE_NS);
-    }
-    if (bc_launch_has_exited(self->launch))
-        return bc_launch_exit_status(self->launch);
-    fprintf(stderr, "bpfcollect: the command is still running, as process %u\n", subject_pid(self));
-    return 128 + signals->last_stop;
+
+    const bool has_exited = bc_launch_has_exited(self->launch);
+    if (has_exited)
+        tell_of_survivors(self);
+    else
+        fprintf(stderr, "bpfcollect: the command is still running, as process %u\n",
+                subject_pid(self));
+    return has_exited ? bc_launch_exit_status(self->launch) : 128 + self->signals.last_stop;
 }
 
 static bool show_progress(size_t unnamed, void *data)
 {
-    Profile *self = data;
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, CLEAR_LINE "bpfcollect: finishing the report: %s addresses to name",
+        fprintf(stderr, ERASE_PROGRESS "bpfcollect: finishing the report: %s addresses to name",
                 bc_quantity_count(unnamed).text);
-    bc_signals_read(&self->signals, 0);
-    return self->signals.stops == self->stops_before_finishing;
+    return !bc_signals_came_while_finishing();
 }
 
 static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error)
 {
-    /* Ctrl+C can arrive twice, from the terminal and from sudo. */
-    bc_signals_read(&self->signals, self->signals.stops ? 20 * BC_NS_PER_MS : 0);
-    self->stops_before_finishing = self->signals.stops;
+    bc_signals_begin_finishing(&self->signals);
     if (isatty(STDERR_FILENO))
-        fputs(self->signals.came_from_terminal ? CLEAR_LINE "bpfcollect: finishing the report"
-                                               : "bpfcollect: finishing the report",
-              stderr);
-    const bool is_written = bc_capture_finish(self->capture, show_progress, self, totals, error);
+        fputs(SAVE_CURSOR "bpfcollect: finishing the report", stderr);
+    bc_capture_stop(self->capture);
+    if (!self->signals.came_from_terminal && !bc_capture_has_failed(self->capture))
+        apply_kill_option(self);
+
+    const bool is_written = bc_capture_finish(self->capture, show_progress, NULL, totals, error);
     if (isatty(STDERR_FILENO))
-        fputs(CLEAR_LINE, stderr);
+        fputs(ERASE_PROGRESS, stderr);
+    bc_signals_end_finishing(&self->signals);
     return is_written;
 }
 
 static void print_closing_line(const Profile *self, const BcCaptureTotals *totals)
 {
-    fprintf(stderr, "bpfcollect: wrote %s (%s): %s samples, %s switches, %s lost\n",
+    const BcRecorderTotals *events = &totals->events;
+    fprintf(stderr, "bpfcollect: wrote %s (%s): %s sample%s, %s switch%s, %s lost\n",
             bc_report_file_path(self->file) ?: "standard output",
-            bc_quantity_bytes(totals->bytes).text, bc_quantity_count(totals->events.samples).text,
-            bc_quantity_count(totals->events.switches).text,
-            bc_quantity_count(totals->events.lost).text);
+            bc_quantity_bytes(totals->bytes).text, bc_quantity_count(events->samples).text,
+            events->samples == 1 ? "" : "s", bc_quantity_count(events->switches).text,
+            events->switches == 1 ? "" : "es", bc_quantity_count(events->lost).text);
 }
 
 static int record(Profile *self)
@@ -216,7 +246,7 @@ static int record(Profile *self)
 
     BcCaptureTotals totals;
     if (!finish_report(self, &totals, &error)) {
-        fprintf(stderr, "bpfcollect: %s\n  recording has stopped; the first %s can be opened\n",
+        fprintf(stderr, "bpfcollect: %s\n  recording has stopped, with %s written\n",
                 error->message, bc_quantity_bytes(totals.bytes).text);
         /* The command's work is not ours to spoil. */
         if (self->launch && !self->signals.stops && !self->request->duration_ns)

@@ -177,6 +177,12 @@ int bc_report_file_fd(const BcReportFile *self)
     return self->fd;
 }
 
+bool bc_report_file_is_stream(const BcReportFile *self)
+{
+    struct stat file;
+    return !self->path || fstat(self->fd, &file) != 0 || !S_ISREG(file.st_mode);
+}
+
 const char *bc_report_file_path(const BcReportFile *self)
 {
     return self->path;

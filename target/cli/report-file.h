@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcReportFile, bc_report_file_free)
 
 int bc_report_file_fd(const BcReportFile *self);
 
+/* Standard output, a FIFO or a device. */
+bool bc_report_file_is_stream(const BcReportFile *self);
+
 /* NULL for standard output. */
 const char *bc_report_file_path(const BcReportFile *self);
 

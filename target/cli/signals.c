@@ -3,7 +3,6 @@
 #include "common/base/span.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -18,12 +17,13 @@ void bc_signals_init(BcSignals *self)
     sigaddset(&set, SIGINT);
     sigaddset(&set, SIGQUIT);
     sigaddset(&set, SIGTERM);
-    sigaddset(&set, SIGCHLD);
     struct sigaction on_hangup;
     if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN)
         sigaddset(&set, SIGHUP);
+    *self = (BcSignals){.stop_set = set};
+    sigaddset(&set, SIGCHLD);
     sigprocmask(SIG_BLOCK, &set, NULL);
-    *self = (BcSignals){.fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)};
+    self->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 void bc_signals_read(BcSignals *self, int64_t timeout_ns)
@@ -38,4 +38,36 @@ void bc_signals_read(BcSignals *self, int64_t timeout_ns)
         self->stops++;
         self->came_from_terminal |= info.ssi_code == SI_KERNEL;
     }
+}
+
+static volatile sig_atomic_t came_while_finishing;
+
+static void on_signal_while_finishing(int number)
+{
+    if (came_while_finishing)
+        _exit(128 + number);
+    came_while_finishing = true;
+}
+
+void bc_signals_begin_finishing(BcSignals *self)
+{
+    /* Ctrl+C can arrive twice, from the terminal and from sudo. */
+    bc_signals_read(self, self->stops ? 20 * BC_NS_PER_MS : 0);
+
+    const struct sigaction action = {.sa_handler = on_signal_while_finishing,
+                                     .sa_flags = SA_RESTART};
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&self->stop_set, number) == 1)
+            sigaction(number, &action, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &self->stop_set, NULL);
+}
+
+void bc_signals_end_finishing(BcSignals *self)
+{
+    pthread_sigmask(SIG_BLOCK, &self->stop_set, NULL);
+}
+
+bool bc_signals_came_while_finishing(void)
+{
+    return came_while_finishing;
 }

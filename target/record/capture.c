@@ -160,14 +160,21 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
     const int64_t start_ns = bc_bpf_source_now_ns(self->source);
     self->end_ns = duration_ns ? start_ns + duration_ns : INT64_MAX;
     bc_recorder_set_start(self->recorder, start_ns);
+    if (!bc_sink_flush(self->sink, error))
+        return false;
     self->recording = g_thread_new("bc-record", record, self);
     return true;
+}
+
+bool bc_capture_has_failed(BcCapture *self)
+{
+    return bc_sink_has_failed(self->sink);
 }
 
 bool bc_capture_step(BcCapture *self, int other_fd)
 {
     const int64_t now_ns = bc_bpf_source_now_ns(self->source);
-    if (now_ns >= self->end_ns || bc_sink_has_failed(self->sink))
+    if (now_ns >= self->end_ns || bc_capture_has_failed(self))
         return false;
 
     struct pollfd fds[] = {{other_fd, POLLIN}, {-1, POLLIN}};
@@ -182,7 +189,7 @@ bool bc_capture_step(BcCapture *self, int other_fd)
     return true;
 }
 
-static void record_to_the_end(BcCapture *self)
+void bc_capture_stop(BcCapture *self)
 {
     const int64_t end_ns = MIN(bc_bpf_source_now_ns(self->source), self->end_ns);
     bc_bpf_source_drain(self->source, self->stream);
@@ -201,7 +208,6 @@ static void record_to_the_end(BcCapture *self)
 bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,
                        BcCaptureTotals *totals, GError **error)
 {
-    record_to_the_end(self);
     totals->events = bc_recorder_finish(self->recorder);
 
     size_t unnamed = bc_recorder_write_names(self->recorder, 0);

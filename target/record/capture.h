@@ -30,12 +30,18 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error);
 void bc_capture_free(BcCapture *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCapture, bc_capture_free)
 
-/* Recording is live when it returns. `duration_ns` is 0 for no limit. */
+/* Recording is live, and the report has taken its first bytes, when it returns. `duration_ns` is 0
+ * for no limit. */
 bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GError **error);
 
 /* Drains, and then waits until the next drain is due or `other_fd` is readable. Returns false once
  * the duration is over or the report cannot be written. */
 bool bc_capture_step(BcCapture *self, int other_fd);
+
+bool bc_capture_has_failed(BcCapture *self);
+
+/* Records to the end and detaches. The target is not looked at after this. */
+void bc_capture_stop(BcCapture *self);
 
 /* `on_progress` is called a few times a second with the number of addresses still to name. It
  * returns false to do without those names. */

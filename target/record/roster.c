@@ -160,7 +160,7 @@ void bc_roster_rename(BcRoster *self, BcLiveThread *thread, const char *name)
     set_text(&thread->row.name, name);
     bc_catalog_put_thread(self->catalog, &thread->row);
     if (is_leader(thread)) {
-        set_text(&thread->process->row.name, name);
+        set_text(&thread->process->row.name, thread->row.name);
         put_process(self, thread->process);
     }
 }

@@ -118,7 +118,7 @@ static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
         event->stack.copies[range].bytes = copy->bytes->len;
         g_byte_array_set_size(copy->bytes, 0);
     }
-    self->saw_hand_over = true;
+    self->copied_bytes += tail_bytes;
 }
 
 void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size_t bytes)

@@ -13,7 +13,7 @@ typedef struct {
     BcStream *stream;
     BcStackCopy copies[2]
                       [BC_N_COPY_RANGES]; /* a sample can arrive amid the pieces of another stack */
-    bool saw_hand_over;
+    size_t copied_bytes; /* of the stacks handed over, for the caller to read and reset */
 } BcBpfDecoder;
 
 void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size_t bytes);

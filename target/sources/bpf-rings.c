@@ -144,21 +144,21 @@ static void add_loss(struct bc_cpu *cpu, uint32_t number, BcStream *stream)
     __atomic_store_n(&cpu->reported_lost, lost, __ATOMIC_RELEASE);
 }
 
-bool bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream)
+size_t bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream)
 {
-    bool saw_hand_over = false;
+    size_t copied_bytes = 0;
     ring_buffer__consume(self->doorbell);
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
         Ring *ring = &self->rings[cpu];
         ring->bytes_this_drain = 0;
         ring->decoder.stream = stream;
-        ring->decoder.saw_hand_over = false;
+        ring->decoder.copied_bytes = 0;
         bc_stream_start_run(stream, cpu);
         ring_buffer__consume(ring->reader);
-        saw_hand_over |= ring->decoder.saw_hand_over;
+        copied_bytes += ring->decoder.copied_bytes;
         add_loss(&self->cpus[cpu], cpu, stream);
     }
-    return saw_hand_over;
+    return copied_bytes;
 }
 
 uint64_t bc_bpf_rings_untracked_threads(const BcBpfRings *self)

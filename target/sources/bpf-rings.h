@@ -13,8 +13,8 @@ void bc_bpf_rings_free(BcBpfRings *self);
 /* `epoll_fd` becomes ready when a ring is filling. */
 bool bc_bpf_rings_connect(BcBpfRings *self, int epoll_fd, GError **error);
 
-/* Returns whether BPF handed over a stack, and so is waiting for rules. */
-bool bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream);
+/* Returns the size of the stacks that BPF handed over for want of rules. */
+size_t bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream);
 
 /* Sums over the CPUs. Any thread may call them. */
 uint64_t bc_bpf_rings_untracked_threads(const BcBpfRings *self);

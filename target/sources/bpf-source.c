@@ -16,6 +16,9 @@
 #include <unistd.h>
 
 #define DRAIN_INTERVAL_NS (100 * BC_NS_PER_MS)
+
+/* Each drain disturbs the workload, so they come sooner only while the copying is the dearer. */
+#define LEARNING_BYTES (1U << 20)
 #define LEARNING_DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
 
 /* With no samples, a slow timer still finds the threads that run without ever switching. */
@@ -243,7 +246,8 @@ int64_t bc_bpf_source_drain(BcBpfSource *self, BcStream *stream)
     struct epoll_event ready[64];
     epoll_wait(self->epoll_fd, ready, G_N_ELEMENTS(ready), 0);
     bc_mapping_source_drain(self->mappings, stream);
-    return bc_bpf_rings_drain(self->rings, stream) ? LEARNING_DRAIN_INTERVAL_NS : DRAIN_INTERVAL_NS;
+    return bc_bpf_rings_drain(self->rings, stream) >= LEARNING_BYTES ? LEARNING_DRAIN_INTERVAL_NS
+                                                                     : DRAIN_INTERVAL_NS;
 }
 
 static void describe(void *data, BcCatalog *catalog)

@@ -53,8 +53,11 @@ BcAccount *bc_account_find(const char *text, GError **error)
     const bool by_number = parse_id(parts[0], &self->uid);
     read_passwd(self, parts[0], by_number);
 
-    const bool has_gid = parts[1] ? parse_id(parts[1], &self->gid) : self->name != NULL;
-    if (!has_gid || (!self->name && !by_number)) {
+    if (parts[1] && !parse_id(parts[1], &self->gid)) {
+        bc_fail(error, BC_ERROR_USAGE, "cannot run as '%s': give the group by its number", text);
+        return NULL;
+    }
+    if (!self->name && !(by_number && parts[1])) {
         bc_fail(error, BC_ERROR_NOT_FOUND,
                 "cannot run as '%s': /etc/passwd has no such user\n"
                 "  give a user from a directory service by number: --run-as UID:GID",
@@ -78,8 +81,11 @@ bool bc_account_become(const BcAccount *self)
     if (self->name) {
         setenv("USER", self->name, true);
         setenv("LOGNAME", self->name, true);
-        setenv("HOME", self->home, true);
+    } else {
+        unsetenv("USER");
+        unsetenv("LOGNAME");
     }
+    setenv("HOME", self->home ?: "/", true);
     return (setgroups(self->groups->len, (const gid_t *)self->groups->data) == 0 ||
             self->uid == getuid()) &&
            setresgid(self->gid, self->gid, self->gid) == 0 &&

@@ -14,6 +14,14 @@ struct BcAttach {
     GString *description;
 };
 
+static bool has_exited(uint32_t pid, int pidfd)
+{
+    if (pidfd >= 0)
+        return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) > 0;
+    BcProcStat stat;
+    return !bc_procfs_stat(pid, bc_procfs_live_thread(pid), &stat) || stat.state == BC_STATE_ABSENT;
+}
+
 static bool add_process(BcAttach *self, const char *text, GError **error)
 {
     guint64 number;
@@ -26,6 +34,13 @@ static bool add_process(BcAttach *self, const char *text, GError **error)
         return bc_fail(error, BC_ERROR_NOT_FOUND,
                        "there is no process %s\n  ps -e lists those that can be seen from here",
                        text);
+
+    if (has_exited(pid, -1))
+        return bc_fail(error, BC_ERROR_NOT_FOUND, "process %u (%s) has already exited", pid,
+                       stat.name);
+    for (size_t i = 0; i < self->pids->len; i++)
+        if (g_array_index(self->pids, uint32_t, i) == pid)
+            return true;
 
     const int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     g_array_append_val(self->pids, pid);
@@ -80,14 +95,6 @@ uint32_t bc_attach_first_pid(const BcAttach *self)
 const char *bc_attach_description(const BcAttach *self)
 {
     return self->description->str;
-}
-
-static bool has_exited(uint32_t pid, int pidfd)
-{
-    if (pidfd >= 0)
-        return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) > 0;
-    BcProcStat stat;
-    return !bc_procfs_stat(pid, bc_procfs_live_thread(pid), &stat) || stat.state == BC_STATE_ABSENT;
 }
 
 bool bc_attach_all_have_exited(BcAttach *self)

@@ -62,11 +62,16 @@ static GArray *own_descendants(void)
     return bc_procfs_descendants(roots);
 }
 
-static GArray *inherited_children(void)
+bool bc_launch_has_children(void)
 {
     siginfo_t info;
-    const bool has_children = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-    return has_children ? own_descendants() : g_array_new(false, false, sizeof(uint32_t));
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+static GArray *inherited_children(void)
+{
+    return bc_launch_has_children() ? own_descendants()
+                                    : g_array_new(false, false, sizeof(uint32_t));
 }
 
 BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput output,

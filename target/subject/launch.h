@@ -39,6 +39,9 @@ bool bc_launch_has_exited(BcLaunch *self);
 /* As a shell gives it: 128 plus the signal, for a command that was killed. */
 int bc_launch_exit_status(const BcLaunch *self);
 
+/* Whether this process has any, which is far cheaper to ask than what they are. */
+bool bc_launch_has_children(void);
+
 /* The pids, as uint32_t, of the command and all that it started. */
 GArray *bc_launch_tree(const BcLaunch *self);
 

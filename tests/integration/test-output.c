@@ -4,6 +4,8 @@
 #include "tests/integration/fixture/results.h"
 #include "tests/integration/fixture/sandbox.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,6 +117,54 @@ static void a_full_disk_is_an_error(void)
     bc_assert_matches(run->err, "No space left");
 }
 
+static void force_keeps_the_old_report_on_a_full_disk(void)
+{
+    bc_file_write("script", "mkdir m; mount -t tmpfs -o size=4k none m; echo old >m/r.bpfrep\n"
+                            "bpfcollect profile -f -o m/r echo started; echo $?; cat m/*\n");
+    g_autoptr(BcProcess) run = bc_process_run(0, "unshare --mount sh script");
+    g_assert_cmpstr(run->out->str, ==, "125\nold\n");
+    bc_assert_matches(run->err, "No space left");
+}
+
+static void a_path_to_standard_output_is_a_dash(void)
+{
+    bc_run("sh -c 'bpfcollect profile -o /dev/fd/1 echo noise >r.bpfrep'");
+    json_object_unref(bc_stats_read_whole("r"));
+}
+
+static void stats_of_a_stream_are_refused(void)
+{
+    g_autoptr(BcProcess) run =
+        bc_process_run(125, "bpfcollect profile --stats -o /dev/null echo x");
+    g_assert_cmpstr(run->out->str, ==, "");
+}
+
+static void signals_end_a_report_that_nobody_reads(void)
+{
+    bc_run("mkfifo fifo");
+    const int reader = open("fifo", O_RDWR | O_CLOEXEC);
+    g_assert_cmpint(fcntl(reader, F_SETPIPE_SZ, 4096), >, 0);
+    g_autoptr(BcProcess) run =
+        bc_process_start("bpfcollect profile -o fifo -F 5000 -d 2 actor mark=pid spin-until=never");
+    bc_await_death(bc_file_await_number("pid"));
+    for (BcPatience patience = bc_patience("the collector's end"); bc_process_is_running(run);
+         bc_pause(patience))
+        kill(run->pid, SIGTERM);
+    bc_process_finish(run, 128 + SIGTERM);
+    close(reader);
+}
+
+static void a_process_left_behind_is_named(void)
+{
+    g_autoptr(BcProcess) run =
+        bc_process_run(0, "bpfcollect profile -w false sh -c 'actor mark=pid sleep-until=stop & "
+                          "actor sleep-until=pid'");
+    bc_file_write("stop", "");
+    g_autofree char *line = g_strdup_printf("still running.* %d$", bc_file_await_number("pid"));
+    bc_assert_matches(run->err, line);
+    bc_await_death(bc_file_await_number("pid"));
+}
+
 static void the_command_keeps_its_streams(void)
 {
     g_autoptr(BcProcess) run = bc_process_run(0, "bpfcollect profile " TALKER);
@@ -208,6 +258,14 @@ int main(int argc, char **argv)
     bc_sandbox_add("/output/a-dash-sends-the-report-down-a-pipe",
                    a_dash_sends_the_report_down_a_pipe);
     bc_sandbox_add("/output/a-full-disk-is-an-error", a_full_disk_is_an_error);
+    bc_sandbox_add("/output/force-keeps-the-old-report-on-a-full-disk",
+                   force_keeps_the_old_report_on_a_full_disk);
+    bc_sandbox_add("/output/a-path-to-standard-output-is-a-dash",
+                   a_path_to_standard_output_is_a_dash);
+    bc_sandbox_add("/output/stats-of-a-stream-are-refused", stats_of_a_stream_are_refused);
+    bc_sandbox_add("/output/signals-end-a-report-that-nobody-reads",
+                   signals_end_a_report_that_nobody_reads);
+    bc_sandbox_add("/output/a-process-left-behind-is-named", a_process_left_behind_is_named);
     bc_sandbox_add("/output/the-command-keeps-its-streams", the_command_keeps_its_streams);
     bc_sandbox_add("/output/show-output-false-hides-both-streams",
                    show_output_false_hides_both_streams);

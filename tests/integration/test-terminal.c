@@ -57,6 +57,13 @@ static void a_job_is_suspended_and_resumed_by_its_shell(void)
     json_object_unref(bc_stats_read_whole("r"));
 }
 
+static void progress_does_not_erase_the_commands_last_line(void)
+{
+    g_autoptr(BcProcess) run = bc_process_start_on_terminal("bpfcollect profile printf answer");
+    bc_process_finish(run, 0);
+    bc_assert_matches(run->out, "\\Aanswer[^\r]*wrote report1");
+}
+
 static void progress_is_shown_only_on_a_terminal(void)
 {
     g_autoptr(BcProcess) shown = bc_process_start_on_terminal("bpfcollect profile actor spin=100");
@@ -90,5 +97,7 @@ int main(int argc, char **argv)
                    progress_is_shown_only_on_a_terminal);
     bc_sandbox_add("/terminal/a-report-is-not-poured-onto-a-terminal",
                    a_report_is_not_poured_onto_a_terminal);
+    bc_sandbox_add("/terminal/progress-does-not-erase-the-commands-last-line",
+                   progress_does_not_erase_the_commands_last_line);
     return g_test_run();
 }

@@ -218,6 +218,7 @@ static void test_thread_that_execs_outlives_its_old_leader(Fixture *self, const 
 
     size_t count;
     g_assert_cmpuint(bc_report_threads(self->report, &count)[1].tid, ==, A);
+    g_assert_cmpstr(bc_report_processes(self->report, &count)->name, ==, "b");
     g_assert_cmpint(times_of(self, 0).state_ns[BC_STATE_RUNNING], ==, 6 * BC_NS_PER_MS);
     g_assert_cmpint(times_of(self, 1).state_ns[BC_STATE_RUNNING], ==, 15 * BC_NS_PER_MS);
 }
