@@ -35,7 +35,8 @@ enum bc_backtrace {
 
 /* Byte offsets that the collector found in its own task. */
 struct bc_kernel_layout {
-    __u32 task_stack; /* the state lies 8 bytes before it, and the flags 12 after */
+    __u32 task_state;
+    __u32 task_stack; /* the flags lie 12 bytes after it */
     __u32 task_pid;   /* the tgid follows it */
     __u32 task_group_leader;
     __u32 task_thread_pid;
@@ -112,6 +113,7 @@ enum bc_rule_kind {
     BC_STEP_SIGNAL,
     BC_STEP_ROOT,
     BC_STEP_NO_BINARY,
+    BC_STEP_NO_RULE,
 };
 
 union bc_step {
@@ -237,6 +239,7 @@ enum bc_walk {
     BC_WALK_ROOT,
     BC_WALK_TOO_DEEP,
     BC_WALK_NO_BINARY,
+    BC_WALK_NO_RULE,
     BC_WALK_LEAF_ONLY,
     BC_WALK_FRAME_POINTERS, /* by the kernel: the frames are return addresses, with no known end */
     BC_WALK_HANDED_OVER,    /* unwind from `regs`, in the pieces that came before */
@@ -257,17 +260,10 @@ struct bc_stack_record {
     __u64 words[BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES + BC_MAX_PT_WORDS];
 };
 
-enum bc_copy_range {
-    BC_COPY_FROM_SP,
-    BC_COPY_BELOW_TOP, /* where the first cannot reach the outer frames */
-    BC_N_COPY_RANGES,
-};
-
 /* Stack memory for the next stack record with the same time and detail. The data ends with the
- * record. The pieces of a range come in ascending order. */
+ * record. */
 struct bc_piece_record {
     struct bc_record head;
     __u64 address;
-    __u64 range;
     __u8 data[BC_PIECE_BYTES];
 };

@@ -158,6 +158,8 @@ __noinline int bc_walk_one_frame(__u32 slot)
         walk = BC_WALK_ROOT;
     } else if (step.kind == BC_STEP_NO_BINARY) {
         walk = BC_WALK_NO_BINARY;
+    } else if (step.kind == BC_STEP_NO_RULE) {
+        walk = BC_WALK_NO_RULE;
     } else if (step.kind == BC_STEP_SIGNAL) {
         address = s->pc; /* no call precedes the trampoline */
         if (!step_over_signal(s))
@@ -211,12 +213,10 @@ __noinline int bc_copy_one_piece(__u32 slot)
     return 1;
 }
 
-static __noinline void copy_range(struct scratch *s, __u32 slot, enum bc_copy_range range,
-                                  __u64 start, __u64 end)
+static __noinline void copy_range(struct scratch *s, __u32 slot, __u64 start, __u64 end)
 {
     s->piece.head = s->stack.head;
     s->piece.head.type = BC_RECORD_PIECE;
-    s->piece.range = range;
     s->copy_at = start;
     s->copy_end = end;
     for (int i = 0; i < BC_MAX_PIECES && bc_copy_one_piece(slot); i++)
@@ -236,9 +236,9 @@ static __always_inline void copy_stack(struct scratch *s, __u32 slot, __u64 stac
         end = signal_base + signal_bytes;
 
     /* In an epilogue, the rules still point at registers that were popped. */
-    copy_range(s, slot, BC_COPY_FROM_SP, s->sp - RED_ZONE_BYTES, end);
+    copy_range(s, slot, s->sp - RED_ZONE_BYTES, end);
     if (stack_top && !s->copy_was_cut && (on_signal_stack || (end == top && s->copy_at < top)))
-        copy_range(s, slot, BC_COPY_BELOW_TOP, top - BELOW_TOP_BYTES, top);
+        copy_range(s, slot, top - BELOW_TOP_BYTES, top);
 }
 
 static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)

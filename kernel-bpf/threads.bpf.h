@@ -43,7 +43,7 @@ static __always_inline __u64 kernel_u64(__u64 address)
 
 static __always_inline __u32 task_state(__u64 task)
 {
-    return kernel_u32(task + settings.layout.task_stack - 8);
+    return kernel_u32(task + settings.layout.task_state);
 }
 
 static __always_inline __u64 task_user_regs(__u64 task)

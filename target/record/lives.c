@@ -30,11 +30,14 @@ static void read_mappings(BcLives *self, BcLiveProcess *process)
 
 static void read_command(BcLives *self, BcLiveProcess *process)
 {
+    const uint32_t tid = bc_procfs_live_thread(process->pid);
     size_t bytes;
-    g_autofree char *args =
-        bc_procfs_read(&bytes, "/proc/%u/cmdline", bc_procfs_live_thread(process->pid));
-    if (!args)
+    BcProcStat stat;
+    g_autofree char *args = bc_procfs_read(&bytes, "/proc/%u/cmdline", tid);
+    if (!args || !bc_procfs_stat(process->pid, tid, &stat))
         return;
+    bytes = MIN(bytes, stat.args_bytes);
+
     /* A program that rewrites its title pads it. */
     while (bytes > 2 && !args[bytes - 2] && !args[bytes - 3])
         bytes--;

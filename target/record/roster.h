@@ -30,6 +30,7 @@ typedef struct {
     int64_t since_ns;
     bool may_be_running; /* /proc said runnable, which it also says of a running thread */
     bool was_woken_early;
+    bool was_seen_waking; /* by its switch, whose time can be just before the wake-up's */
     BcWakerRow waker;
     bool lacks_wait_stack;
 } BcLiveThread;

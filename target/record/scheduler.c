@@ -43,7 +43,7 @@ static void set_state(BcScheduler *self, BcLiveThread *thread, BcState state, ui
     thread->state = state;
     thread->cpu = cpu;
     thread->since_ns = self->now_ns;
-    thread->may_be_running = false;
+    thread->may_be_running = thread->was_seen_waking = false;
     if (bc_state_is_blocked(state))
         thread->lacks_wait_stack = true;
     if (self->is_started)
@@ -128,13 +128,14 @@ void bc_scheduler_leave(BcScheduler *self, BcLiveThread *thread, uint32_t cpu, e
     case BC_LEFT_WAKING:
         set_state(self, thread, BC_STATE_SLEEPING, cpu);
         bc_scheduler_wake(self, thread, thread->was_woken_early ? thread->waker : (BcWakerRow){0});
+        thread->was_seen_waking = true;
         break;
     }
 }
 
 void bc_scheduler_wake(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker)
 {
-    const bool is_blocked = bc_state_is_blocked(thread->state);
+    const bool is_blocked = bc_state_is_blocked(thread->state) || thread->was_seen_waking;
     thread->was_woken_early = thread->state == BC_STATE_RUNNING;
     thread->waker = is_blocked || thread->was_woken_early ? waker : (BcWakerRow){0};
     if (is_blocked && self->is_started)

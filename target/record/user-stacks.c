@@ -8,30 +8,32 @@
 #define PAGE_BYTES 4096
 
 typedef struct {
-    uint64_t address;
-    const uint8_t *data;
-    size_t bytes;
-} Memory;
-
-typedef struct {
     BcAddressSpace *space;
     const BcRuleTable *rule_table;
     uint64_t rule_space;
-    Memory copies[BC_N_COPY_RANGES];
-    pid_t sleeper; /* whose last page read is the first copy */
-    uint8_t *page;
+
+    const uint8_t *pieces; /* BcStackPiece */
+    size_t pieces_bytes;
+    size_t last_used;
+    pid_t sleeper; /* whose last page read is the only piece */
 } Walk;
 
 static bool read_copied_word(void *data, uint64_t address, uint64_t *word)
 {
-    const Walk *walk = data;
-    for (const Memory *copy = walk->copies; copy < walk->copies + BC_N_COPY_RANGES; copy++) {
-        const uint64_t offset = address - copy->address;
-        if (offset < copy->bytes && copy->bytes - offset >= sizeof *word) {
-            memcpy(word, copy->data + offset, sizeof *word);
+    Walk *walk = data;
+    if (!walk->pieces_bytes)
+        return false;
+    size_t at = walk->last_used;
+    do {
+        const BcStackPiece *piece = (const BcStackPiece *)(walk->pieces + at);
+        const uint64_t offset = address - piece->address;
+        if (offset < piece->bytes && piece->bytes - offset >= sizeof *word) {
+            memcpy(word, piece->data + offset, sizeof *word);
+            walk->last_used = at;
             return true;
         }
-    }
+        at = (at + bc_stack_piece_size(piece->bytes)) % walk->pieces_bytes;
+    } while (at != walk->last_used);
     return false;
 }
 
@@ -40,11 +42,12 @@ static bool read_live_word(void *data, uint64_t address, uint64_t *word)
     Walk *walk = data;
     if (read_copied_word(walk, address, word))
         return true;
-    const uint64_t page_address = address & -(uint64_t)PAGE_BYTES;
-    const struct iovec local = {walk->page, PAGE_BYTES};
-    const struct iovec remote = {GSIZE_TO_POINTER(page_address), PAGE_BYTES};
-    const ssize_t bytes = process_vm_readv(walk->sleeper, &local, 1, &remote, 1, 0);
-    walk->copies[0] = (Memory){page_address, walk->page, MAX(bytes, 0)};
+    BcStackPiece *page = (BcStackPiece *)walk->pieces;
+    *page = (BcStackPiece){address & -(uint64_t)PAGE_BYTES, PAGE_BYTES};
+    const struct iovec local = {page->data, PAGE_BYTES};
+    const struct iovec remote = {GSIZE_TO_POINTER(page->address), PAGE_BYTES};
+    const bool is_read = process_vm_readv(walk->sleeper, &local, 1, &remote, 1, 0) == PAGE_BYTES;
+    walk->pieces_bytes = is_read ? bc_stack_piece_size(PAGE_BYTES) : 0;
     return read_copied_word(walk, address, word);
 }
 
@@ -84,7 +87,10 @@ static bool cut_if_outdated(BcUserStack *self, BcAddressSpace *space, uint64_t s
     bool pc_is_exact = true;
     for (size_t i = 0; trusted && i < self->count; i++) {
         BcRule rule = {0};
-        bc_address_space_rule_at(space, self->addresses[i], pc_is_exact, &rule);
+        /* A trampoline is listed at its own address, which no call precedes. */
+        bc_address_space_rule_at(space, self->addresses[i], true, &rule);
+        if (!pc_is_exact && rule.kind != BC_RULE_SIGNAL)
+            bc_address_space_rule_at(space, self->addresses[i], false, &rule);
         step_sum -= bc_rule_table_step_of(bc_arch_native(), &rule);
         pc_is_exact = rule.kind == BC_RULE_SIGNAL;
     }
@@ -120,6 +126,8 @@ static BcStackEnd end_of_walk(enum bc_walk walk)
         return BC_STACK_END_DEPTH_LIMIT;
     case BC_WALK_NO_BINARY:
         return BC_STACK_END_NO_BINARY;
+    case BC_WALK_NO_RULE:
+        return BC_STACK_END_NO_RULE;
     case BC_WALK_LEAF_ONLY:
         return BC_STACK_END_NOT_UNWOUND;
     default:
@@ -148,10 +156,9 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
             .space = process->space,
             .rule_table = rule_table,
             .rule_space = process->rule_space = stack->space,
+            .pieces = bc_stack_event_pieces(event),
+            .pieces_bytes = stack->pieces_bytes,
         };
-        const uint8_t *data = bc_stack_event_copies(event);
-        for (size_t i = 0; i < BC_N_COPY_RANGES; data += stack->copies[i++].bytes)
-            walk.copies[i] = (Memory){stack->copies[i].address, data, stack->copies[i].bytes};
         unwind(self, &walk, bc_stack_event_registers(event));
     }
 }
@@ -159,10 +166,10 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
 void bc_user_stack_from_sleeper(BcUserStack *self, const BcLiveThread *thread,
                                 const BcRegisters *registers)
 {
-    uint8_t page[PAGE_BYTES];
+    g_autofree uint8_t *page = g_malloc(bc_stack_piece_size(PAGE_BYTES));
     Walk walk = {
         .space = thread->process->space,
-        .page = page,
+        .pieces = page,
         .sleeper = (pid_t)thread->row.tid,
     };
     self->count = 0;

@@ -30,6 +30,7 @@ static void add_exec(BcBpfDecoder *self, const struct bc_exec_record *record, si
     BcEvent *event = add(self, BC_EVENT_EXEC, &record->head, sizeof(BcExecEvent) + args_bytes);
     event->exec = (BcExecEvent){record->old_tid, args_bytes, record->head.detail};
     memcpy(BC_EVENT_TAIL(event, exec), record->args, args_bytes);
+    self->drained.saw_exec = true;
 }
 
 static void add_wake(BcBpfDecoder *self, const struct bc_wake_record *record)
@@ -49,30 +50,26 @@ static void add_wake(BcBpfDecoder *self, const struct bc_wake_record *record)
     }
 }
 
-static BcStackCopy *copy_for(BcBpfDecoder *self, const struct bc_record *head, size_t range)
+static GByteArray *pieces_for(BcBpfDecoder *self, const struct bc_record *head)
 {
-    BcStackCopy *copy = &self->copies[head->detail == BC_STACK_OF_SAMPLE][range];
-    if (!copy->bytes)
-        copy->bytes = g_byte_array_new();
+    BcStackCopy *copy = &self->copies[head->detail == BC_STACK_OF_SAMPLE];
+    if (!copy->pieces)
+        copy->pieces = g_byte_array_new();
     if (copy->time_ns != (int64_t)head->time_ns)
-        g_byte_array_set_size(copy->bytes, 0);
+        g_byte_array_set_size(copy->pieces, 0);
     copy->time_ns = (int64_t)head->time_ns;
-    return copy;
+    return copy->pieces;
 }
 
 static void add_piece(BcBpfDecoder *self, const struct bc_piece_record *record, size_t bytes)
 {
     const size_t data_bytes = bytes - offsetof(struct bc_piece_record, data);
-    BcStackCopy *copy = copy_for(self, &record->head, record->range);
-    const size_t old_bytes = copy->bytes->len;
-    if (!old_bytes)
-        copy->address = record->address;
-    const uint64_t at = record->address - copy->address;
-    if (at < old_bytes || at > (size_t)BC_MAX_PIECES * BC_PIECE_BYTES)
-        return;
-    g_byte_array_set_size(copy->bytes, at + data_bytes);
-    memset(copy->bytes->data + old_bytes, 0, at - old_bytes);
-    memcpy(copy->bytes->data + at, record->data, data_bytes);
+    GByteArray *pieces = pieces_for(self, &record->head);
+    const size_t at = pieces->len;
+    g_byte_array_set_size(pieces, at + bc_stack_piece_size(data_bytes));
+    BcStackPiece *piece = (BcStackPiece *)(pieces->data + at);
+    *piece = (BcStackPiece){record->address, data_bytes};
+    memcpy(piece->data, record->data, data_bytes);
 }
 
 static BcRegisters handed_over_registers(const struct bc_stack_record *record)
@@ -88,12 +85,10 @@ static BcRegisters handed_over_registers(const struct bc_stack_record *record)
 
 static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
 {
-    const bool is_handed_over = record->walk >= BC_WALK_HANDED_OVER;
+    GByteArray *pieces =
+        record->walk >= BC_WALK_HANDED_OVER ? pieces_for(self, &record->head) : NULL;
     const size_t frames_bytes = sizeof(uint64_t) * (record->n_kernel + record->n_user);
-    size_t tail_bytes = frames_bytes + (is_handed_over ? sizeof(BcRegisters) : 0);
-    for (size_t range = 0; is_handed_over && range < BC_N_COPY_RANGES; range++)
-        tail_bytes += copy_for(self, &record->head, range)->bytes->len;
-
+    const size_t tail_bytes = frames_bytes + (pieces ? sizeof(BcRegisters) + pieces->len : 0);
     BcEvent *event = add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes);
     event->stack = (BcStackEvent){
         .space = record->space,
@@ -105,20 +100,16 @@ static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
         .walk = record->walk,
     };
     uint8_t *tail = mempcpy(BC_EVENT_TAIL(event, stack), record->words, frames_bytes);
-    if (!is_handed_over)
+    if (!pieces)
         return;
 
     const BcRegisters registers = handed_over_registers(record);
     tail = mempcpy(tail, &registers, sizeof registers);
-    for (size_t range = 0; range < BC_N_COPY_RANGES; range++) {
-        const BcStackCopy *copy = copy_for(self, &record->head, range);
-        if (copy->bytes->len)
-            tail = mempcpy(tail, copy->bytes->data, copy->bytes->len);
-        event->stack.copies[range].address = copy->address;
-        event->stack.copies[range].bytes = copy->bytes->len;
-        g_byte_array_set_size(copy->bytes, 0);
-    }
-    self->copied_bytes += tail_bytes;
+    if (pieces->len)
+        memcpy(tail, pieces->data, pieces->len);
+    event->stack.pieces_bytes = pieces->len;
+    g_byte_array_set_size(pieces, 0);
+    self->drained.copied_bytes += tail_bytes;
 }
 
 void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size_t bytes)
@@ -153,6 +144,5 @@ void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size
 void bc_bpf_decoder_clear(BcBpfDecoder *self)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(self->copies); i++)
-        for (size_t range = 0; range < BC_N_COPY_RANGES; range++)
-            g_clear_pointer(&self->copies[i][range].bytes, g_byte_array_unref);
+        g_clear_pointer(&self->copies[i].pieces, g_byte_array_unref);
 }

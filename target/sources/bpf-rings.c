@@ -1,7 +1,6 @@
 #include "target/sources/bpf-rings.h"
 
 #include "target/sources/bpf-errors.h"
-#include "target/sources/bpf-records.h"
 #include "target/sources/perf-event.h"
 
 #include "kernel-bpf/record.skel.h"
@@ -144,21 +143,21 @@ static void add_loss(struct bc_cpu *cpu, uint32_t number, BcStream *stream)
     __atomic_store_n(&cpu->reported_lost, lost, __ATOMIC_RELEASE);
 }
 
-size_t bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream)
+BcDrained bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream)
 {
-    size_t copied_bytes = 0;
+    BcDrained drained = {0};
     ring_buffer__consume(self->doorbell);
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
         Ring *ring = &self->rings[cpu];
         ring->bytes_this_drain = 0;
         ring->decoder.stream = stream;
-        ring->decoder.copied_bytes = 0;
+        ring->decoder.drained = drained;
         bc_stream_start_run(stream, cpu);
         ring_buffer__consume(ring->reader);
-        copied_bytes += ring->decoder.copied_bytes;
+        drained = ring->decoder.drained;
         add_loss(&self->cpus[cpu], cpu, stream);
     }
-    return copied_bytes;
+    return drained;
 }
 
 uint64_t bc_bpf_rings_untracked_threads(const BcBpfRings *self)

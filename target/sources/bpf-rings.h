@@ -1,7 +1,7 @@
 /* The BPF programs' rings, one for each CPU, and the counts of what did not fit in them. */
 #pragma once
 
-#include "target/stream/stream.h"
+#include "target/sources/bpf-records.h"
 
 struct record_bpf;
 typedef struct BcBpfRings BcBpfRings;
@@ -13,8 +13,7 @@ void bc_bpf_rings_free(BcBpfRings *self);
 /* `epoll_fd` becomes ready when a ring is filling. */
 bool bc_bpf_rings_connect(BcBpfRings *self, int epoll_fd, GError **error);
 
-/* Returns the size of the stacks that BPF handed over for want of rules. */
-size_t bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream);
+BcDrained bc_bpf_rings_drain(BcBpfRings *self, BcStream *stream);
 
 /* Sums over the CPUs. Any thread may call them. */
 uint64_t bc_bpf_rings_untracked_threads(const BcBpfRings *self);

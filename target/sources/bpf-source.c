@@ -21,6 +21,10 @@
 #define LEARNING_BYTES (1U << 20)
 #define LEARNING_DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
 
+/* An exec wakes us at once, but its events are too young to be published, and its libraries are yet
+ * to be mapped. */
+#define AFTER_EXEC_NS (3 * BC_NS_PER_MS)
+
 /* With no samples, a slow timer still finds the threads that run without ever switching. */
 #define PRESENCE_HZ 20
 
@@ -246,8 +250,10 @@ int64_t bc_bpf_source_drain(BcBpfSource *self, BcStream *stream)
     struct epoll_event ready[64];
     epoll_wait(self->epoll_fd, ready, G_N_ELEMENTS(ready), 0);
     bc_mapping_source_drain(self->mappings, stream);
-    return bc_bpf_rings_drain(self->rings, stream) >= LEARNING_BYTES ? LEARNING_DRAIN_INTERVAL_NS
-                                                                     : DRAIN_INTERVAL_NS;
+    const BcDrained drained = bc_bpf_rings_drain(self->rings, stream);
+    if (drained.saw_exec)
+        return AFTER_EXEC_NS;
+    return drained.copied_bytes >= LEARNING_BYTES ? LEARNING_DRAIN_INTERVAL_NS : DRAIN_INTERVAL_NS;
 }
 
 static void describe(void *data, BcCatalog *catalog)
@@ -312,8 +318,7 @@ static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
 
     /* BPF has never met it, unless it has died. */
     const uint32_t task_dead = 0x80;
-    const uint32_t state =
-        bc_kernel_memory_u32(self->memory, handle + self->layout.bpf.task_stack - 8);
+    const uint32_t state = bc_kernel_memory_u32(self->memory, handle + self->layout.bpf.task_state);
     return state && !(state & task_dead);
 }
 

@@ -79,8 +79,7 @@ static bool find_stack(Search *self)
     g_autofree uint64_t *stack = g_malloc(MAX_KERNEL_STACK_BYTES);
     for (size_t offset = 8; offset < 256; offset += 8) {
         const uint64_t base = word_at(self->thread.bytes, offset);
-        const bool follows_running_state = u32_at(self->thread.bytes, offset - 8) == 0;
-        if (!is_kernel_pointer(base) || base % 4096 || !follows_running_state)
+        if (!is_kernel_pointer(base) || base % 4096)
             continue;
         bc_kernel_memory_read(self->memory, base, stack, MAX_KERNEL_STACK_BYTES);
         for (size_t i = 0; i + BC_MAX_PT_WORDS <= n_words; i++) {
@@ -90,6 +89,29 @@ static bool find_stack(Search *self)
                 return true;
             }
         }
+    }
+    return false;
+}
+
+static bool shows_leader_asleep(Search *self, size_t offset)
+{
+    const uint8_t interruptible = 1;
+    self->layout->bpf.task_state = offset;
+    return u32_at(self->leader.bytes, offset) == 0 && u32_at(self->thread.bytes, offset) == 0 &&
+           (uint8_t)bc_kernel_memory_u32(self->memory, self->leader.address + offset) ==
+               interruptible;
+}
+
+/* The leader is about to sleep, waiting for us. Its state precedes its stack, directly or, in older
+ * real-time kernels, with a saved state between. */
+static bool find_state(Search *self)
+{
+    const size_t stack = self->layout->bpf.task_stack;
+    for (int tries = 0; tries < 20000; tries++) {
+        if (shows_leader_asleep(self, stack - 8) ||
+            (tries > 200 && stack >= 16 && shows_leader_asleep(self, stack - 16)))
+            return true;
+        g_usleep(100);
     }
     return false;
 }
@@ -244,6 +266,8 @@ static void *search_from_thread(void *data)
         self->missing = "name";
     } else if (!find_stack(self) || !find_signal_stack(self)) {
         self->missing = "stacks";
+    } else if (!find_state(self)) {
+        self->missing = "state";
     } else if (!find_ids(self) || !find_group_leader(self)) {
         self->missing = "ids";
     } else {

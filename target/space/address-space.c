@@ -107,7 +107,9 @@ bool bc_address_space_rule_at(BcAddressSpace *self, uint64_t address, bool pc_is
                               BcRule *rule)
 {
     const BcMapping *mapping = bc_address_space_find(self, address);
-    if (mapping)
-        *rule = bc_module_rule_at(mapping->module, address - mapping->bias, pc_is_exact);
-    return mapping;
+    if (!mapping)
+        return false;
+    *rule = bc_module_rule_at(mapping->module, address - mapping->bias, pc_is_exact);
+    rule->reach_bytes = MIN(rule->reach_bytes, mapping->end - address - 1);
+    return true;
 }

@@ -176,11 +176,15 @@ BcModule *bc_modules_get(BcModules *self, uint32_t pid, const BcProcMapping *map
 BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact)
 {
     Module *module = (Module *)self;
-    if (self->kind == BC_MODULE_ANONYMOUS)
-        return bc_arch_native()->frame_pointer_rule;
+    if (self->kind == BC_MODULE_ANONYMOUS) {
+        BcRule rule = bc_arch_native()->frame_pointer_rule;
+        rule.reach_bytes = BC_RULE_MAX_REACH_BYTES;
+        return rule;
+    }
     if (!self->binary)
         return (BcRule){.kind = BC_RULE_NO_BINARY};
     if (!module->cfi)
-        module->cfi = bc_cfi_new(self->binary, bc_arch_native());
+        module->cfi = bc_cfi_new(self->binary, bc_arch_native(),
+                                 self->kind == BC_MODULE_PROGRAM || strstr(self->path, "/ld-"));
     return bc_cfi_rule_at(module->cfi, offset, pc_is_exact);
 }

@@ -65,15 +65,24 @@ typedef struct {
     uint32_t stranger_pid;
 } BcWakeEvent;
 
+/* Stack memory. The next piece follows at a multiple of 8 bytes. */
+typedef struct {
+    uint64_t address;
+    uint64_t bytes;
+    uint8_t data[];
+} BcStackPiece;
+
+static inline size_t bc_stack_piece_size(size_t data_bytes)
+{
+    return sizeof(BcStackPiece) + (data_bytes + 7) / 8 * 8;
+}
+
 /* The tail is the kernel's frames, the user's, and where the walk was handed over, BcRegisters and
- * the copies of the stack. See struct bc_stack_record. */
+ * the pieces of the stack. See struct bc_stack_record. */
 typedef struct {
     uint64_t space;
     uint64_t step_sum;
-    struct {
-        uint64_t address;
-        uint64_t bytes;
-    } copies[BC_N_COPY_RANGES];
+    uint32_t pieces_bytes;
     uint32_t woken_tid;
     uint16_t n_kernel;
     uint16_t n_user;
@@ -130,7 +139,7 @@ static inline const BcRegisters *bc_stack_event_registers(const BcEvent *event)
     return (const BcRegisters *)(bc_stack_event_user(event) + event->stack.n_user);
 }
 
-static inline const uint8_t *bc_stack_event_copies(const BcEvent *event)
+static inline const uint8_t *bc_stack_event_pieces(const BcEvent *event)
 {
     return (const uint8_t *)(bc_stack_event_registers(event) + 1);
 }

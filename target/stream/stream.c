@@ -25,6 +25,7 @@ struct BcStream {
     GPtrArray *published;
     int64_t published_until_ns;
     bool has_news;
+    int is_caught_up; /* atomic */
     bool closed;
     int held_bytes; /* atomic */
 
@@ -110,7 +111,10 @@ void bc_stream_close(BcStream *self)
 
 bool bc_stream_is_full(BcStream *self)
 {
-    return g_atomic_int_get(&self->held_bytes) > (int)LIMIT_BYTES;
+    /* What a waiting reader holds lies past the published time, and only a drain can move that. */
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return g_atomic_int_get(&self->held_bytes) > (int)LIMIT_BYTES &&
+           (self->has_news || !g_atomic_int_get(&self->is_caught_up));
 }
 
 static bool is_before(const Run *a, const Run *b)
@@ -173,6 +177,7 @@ bool bc_stream_wait(BcStream *self, int64_t *complete_until_ns)
         return false;
 
     self->has_news = false;
+    g_atomic_int_set(&self->is_caught_up, false);
     for (size_t i = 0; i < self->published->len; i++)
         push(self->heap, self->published->pdata[i]);
     g_ptr_array_set_size(self->published, 0);
@@ -184,8 +189,10 @@ const BcEvent *bc_stream_next(BcStream *self, uint32_t *cpu)
 {
     drop_read_event(self);
     const Run *run = self->heap->len ? self->heap->pdata[0] : NULL;
-    if (!run || run->next_ns >= self->until_ns)
+    if (!run || run->next_ns >= self->until_ns) {
+        g_atomic_int_set(&self->is_caught_up, true);
         return NULL;
+    }
     self->top_was_read = true;
     *cpu = run->cpu;
     return head_of(run);

@@ -13,7 +13,9 @@ enum {
     STAT_STATE = 0,
     STAT_PARENT = 1,
     STAT_FLAGS = 6,
-    STAT_CPU = 36
+    STAT_CPU = 36,
+    STAT_ARGS_START = 45,
+    STAT_ARGS_END = 46,
 };
 
 static bool is_ours_uncached(void)
@@ -127,7 +129,7 @@ bool bc_procfs_stat(uint32_t pid, uint32_t tid, BcProcStat *stat)
     if (!name || !name_end || !name_end[1])
         return false;
     g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", -1);
-    if (g_strv_length(fields) <= STAT_CPU)
+    if (g_strv_length(fields) <= STAT_ARGS_END)
         return false;
 
     *name_end = '\0';
@@ -135,6 +137,8 @@ bool bc_procfs_stat(uint32_t pid, uint32_t tid, BcProcStat *stat)
         .state = state_of_letter(*fields[STAT_STATE]),
         .parent_pid = strtoul(fields[STAT_PARENT], NULL, 10),
         .cpu = strtoul(fields[STAT_CPU], NULL, 10),
+        .args_bytes =
+            strtoull(fields[STAT_ARGS_END], NULL, 10) - strtoull(fields[STAT_ARGS_START], NULL, 10),
         .is_kernel = strtoul(fields[STAT_FLAGS], NULL, 10) & PF_KTHREAD,
     };
     g_strlcpy(stat->name, name + 1, sizeof stat->name);

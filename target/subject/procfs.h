@@ -11,6 +11,7 @@ typedef struct {
     BcState state; /* runnable stands also for running, and absent for a zombie */
     uint32_t parent_pid;
     uint32_t cpu;
+    size_t args_bytes; /* a rewritten title can run on past this, into the environment */
     bool is_kernel;
 } BcProcStat;
 

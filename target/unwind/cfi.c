@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define MAX_CACHED_RULES (1U << 15)
-#define MAX_REACH_BYTES 512
 #define SMALL_SECTION_BYTES (64 << 10)
 
 /* The loader's entry code runs on for this long, through its call to the constructors. */
@@ -24,7 +23,8 @@ typedef struct {
 struct BcCfi {
     BcBinary *binary;
     const BcArch *arch;
-    Elf *elf; /* NULL for a file of another architecture, or one that was rewritten */
+    uint64_t entry; /* or 0 */
+    Elf *elf;       /* NULL for a file of another architecture, or one that was rewritten */
     Dwarf_CFI *eh_frames;
     DebugFrames own;
     BcBinary *debug_file;
@@ -34,11 +34,12 @@ struct BcCfi {
     GArray *rules;
 };
 
-BcCfi *bc_cfi_new(BcBinary *binary, const BcArch *arch)
+BcCfi *bc_cfi_new(BcBinary *binary, const BcArch *arch, bool can_start)
 {
     BcCfi *self = g_new0(BcCfi, 1);
     self->binary = bc_binary_ref(binary);
     self->arch = arch;
+    self->entry = can_start ? bc_binary_entry_point(binary) : 0;
     self->addresses = bc_intern_new();
     self->rules = g_array_new(false, false, sizeof(BcRule));
 
@@ -74,17 +75,26 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
                ?: "";
 }
 
-/* libdw reads every debug section as it opens a file, so first see whether this one is there. */
+/* libdw reads and inflates every debug section as it opens a file. To keep a huge binary from
+ * holding up the recording, the others are hidden from it in our copy of the headers. */
 static void open_debug_frames(DebugFrames *debug, Elf *elf)
 {
     debug->elf = elf;
     debug->was_tried = true;
-    for (Elf_Scn *section = NULL; elf && !debug->dwarf && (section = elf_nextscn(elf, section));) {
+    bool has_frames = false;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) &&
-            g_str_has_suffix(section_name(elf, &header), "debug_frame"))
-            debug->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+        if (!gelf_getshdr(section, &header))
+            continue;
+        const char *name = section_name(elf, &header);
+        if (g_str_has_suffix(name, "debug_frame")) {
+            has_frames = true;
+        } else if (strstr(name, "debug_")) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
     }
+    debug->dwarf = has_frames ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     debug->frames = dwarf_getcfi(debug->dwarf);
 }
 
@@ -142,11 +152,7 @@ static BcRuleKind add_saved(const BcArch *arch, Dwarf_Frame *frame, uint64_t add
 static BcRule rule_from_frame(const BcArch *arch, Dwarf_Frame *frame, uint64_t address)
 {
     Dwarf_Addr end;
-    bool is_signal;
-    const int return_column = dwarf_frame_info(frame, NULL, &end, &is_signal);
-    if (is_signal)
-        return (BcRule){.kind = BC_RULE_SIGNAL};
-
+    const int return_column = dwarf_frame_info(frame, NULL, &end, NULL);
     BcRule rule = {.kind = BC_RULE_CALL};
     for (unsigned target = 0; target < BC_MAX_REGISTERS && rule.kind == BC_RULE_CALL; target++) {
         const int column = target == arch->return_address ? return_column : (int)target;
@@ -168,7 +174,7 @@ static BcRule rule_from_frame(const BcArch *arch, Dwarf_Frame *frame, uint64_t a
 
     /* The row's start is of no use: after DW_CFA_restore_state, libdw gives an earlier row's. */
     if (!cfa.depends_on_pc && address < end)
-        rule.reach_bytes = MIN(end - address - 1, MAX_REACH_BYTES);
+        rule.reach_bytes = MIN(end - address - 1, BC_RULE_MAX_REACH_BYTES);
     return rule;
 }
 
@@ -211,7 +217,7 @@ static bool read_code(BcCfi *self, uint64_t pc, BcCode *code)
  */
 static bool is_bare_entry_code(BcCfi *self, uint64_t address)
 {
-    const uint64_t entry = bc_binary_entry_point(self->binary);
+    const uint64_t entry = self->entry;
     if (!entry || address - entry >= ENTRY_CODE_BYTES)
         return false;
     Dwarf_Frame *frame = frame_in(self->eh_frames, entry);
@@ -220,19 +226,34 @@ static bool is_bare_entry_code(BcCfi *self, uint64_t address)
     return is_bare;
 }
 
+/* Code that switches stacks also calls itself a signal frame, but has no kernel context below it.
+ */
+static bool is_signal_trampoline(BcCfi *self, Dwarf_Frame *frame, uint64_t address,
+                                 bool pc_is_exact)
+{
+    bool is_signal;
+    BcCode code = {.pc_is_exact = pc_is_exact};
+    BcRule rule;
+    dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    return is_signal && (!read_code(self, address + !pc_is_exact, &code) ||
+                         (self->arch->rule_from_code(&code, &rule) && rule.kind == BC_RULE_SIGNAL));
+}
+
 static BcRule work_out_rule(BcCfi *self, uint64_t address, bool pc_is_exact)
 {
     if (!self->elf)
         return (BcRule){.kind = BC_RULE_NONE};
 
     /* On ARM64 the CFI marks the root only after the first instruction. */
-    if (address && address == bc_binary_entry_point(self->binary))
+    if (address && address == self->entry)
         return (BcRule){.kind = BC_RULE_ROOT};
 
     Dwarf_Frame *frame = frame_in(self->eh_frames, address) ?: find_debug_frame(self, address);
     BcRule rule = self->arch->frame_pointer_rule;
     BcCode code = {.pc_is_exact = pc_is_exact};
-    if (frame)
+    if (frame && is_signal_trampoline(self, frame, address, pc_is_exact))
+        rule = (BcRule){.kind = BC_RULE_SIGNAL};
+    else if (frame)
         rule = rule_from_frame(self->arch, frame, address);
     else if (is_bare_entry_code(self, address))
         rule = (BcRule){.kind = BC_RULE_ROOT};

@@ -9,7 +9,9 @@
 
 typedef struct BcCfi BcCfi;
 
-BcCfi *bc_cfi_new(BcBinary *binary, const BcArch *arch);
+/* `can_start` is for a program or a loader. A library's entry point, where it has one, is any code.
+ */
+BcCfi *bc_cfi_new(BcBinary *binary, const BcArch *arch, bool can_start);
 void bc_cfi_free(BcCfi *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCfi, bc_cfi_free)
 

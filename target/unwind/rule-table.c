@@ -42,6 +42,7 @@ uint64_t bc_rule_table_step_of(const BcArch *arch, const BcRule *rule)
     case BC_RULE_NO_BINARY:
         return (union bc_step){.kind = BC_STEP_NO_BINARY}.bits;
     case BC_RULE_NONE:
+        return (union bc_step){.kind = BC_STEP_NO_RULE}.bits;
     case BC_RULE_CLONE:
         break;
     }

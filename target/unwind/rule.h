@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define BC_RULE_MAX_SAVED 8
+#define BC_RULE_MAX_REACH_BYTES 512
 #define BC_BASE_CFA 0xff
 
 typedef enum {

@@ -38,6 +38,7 @@ static bool frameless(BcRule *rule, BcRuleKind kind, int32_t pushed_words)
 #define SYSCALL "\x0f\x05"
 #define TEST_RAX "\x48\x85\xc0"
 #define TEST_EAX "\x85\xc0"
+#define START_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24" /* the root of a makecontext() stack */
 #define SIGRETURN "\x48\xc7\xc0\x0f\0\0\0" SYSCALL
 
 /* lld writes no CFI for its stubs. A lazy stub pushes its number and jumps to the first entry,
@@ -69,6 +70,10 @@ static bool rule_from_code(const BcCode *code, BcRule *rule)
     if (MATCHES(code, 0, SIGRETURN) || MATCHES(code, -7, SIGRETURN) ||
         (code->pc_is_exact && MATCHES(code, -9, SIGRETURN))) {
         *rule = (BcRule){.kind = BC_RULE_SIGNAL};
+        return true;
+    }
+    if (MATCHES(code, 0, START_CONTEXT) || MATCHES(code, 0, ENDBR64 START_CONTEXT)) {
+        *rule = (BcRule){.kind = BC_RULE_ROOT};
         return true;
     }
     if (!code->pc_is_exact)

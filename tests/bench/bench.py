@@ -2,6 +2,7 @@
 
 import argparse
 import glob
+import math
 import os
 import re
 import signal
@@ -24,12 +25,36 @@ int main(int, char **argv)
     std::cout << std::async([&] { return std::regex_match(argv[3], patterns[argv[4]]); }).get();
 }
 '''
+LONG_COMPILE = ['clang++', '-O2', '-c', *['source.cc'] * 100]
 PYTHON = 'import json; [json.loads(json.dumps(sorted(map(str, range(999))))) for _ in range(5000)]'
 
 
 def row(work, perf, ours, ratio, target, is_met):
     print(f'| {work} | {perf} | {ours} | {ratio} | {target} | {"yes" if is_met else "**no**"} |',
           flush=True)
+
+
+def added(results, base):
+    """The median of each round's difference. A round's runs are adjacent, and share noise."""
+    return statistics.median(result - plain for result, plain in zip(results, base))
+
+
+def margin(results, base):
+    """About half of the 95% confidence interval of added()."""
+    differences = [result - plain for result, plain in zip(results, base)]
+    if len(differences) < 2:
+        return math.nan
+    low, _, high = statistics.quantiles(differences)
+    return 1.57 * (high - low) / math.sqrt(len(differences))
+
+
+def compare(work, runs, unit, target, limit):
+    """`runs` has the costs with no profiler, with ours and with perf."""
+    base, ours, perf = runs
+    cells = [f'{added(costs, base):.2f} ± {margin(costs, base):.2f}{unit}'
+             for costs in (perf, ours)]
+    ratio = added(ours, base) / added(perf, base) if added(perf, base) > 0 else math.nan
+    row(work, *cells, f'{ratio:.2f}', target, ratio <= limit)
 
 
 class Bench:
@@ -55,11 +80,10 @@ class Bench:
             return float(ns) / 1000, size / int(switches)
 
         runs = self.interleave([Nothing(), self.ours, Perf(FULL_PERF)], 15, measure)
-        (base, _), (ours, our_bytes), (perf, perf_bytes) = (
-            map(statistics.median, zip(*results)) for results in runs)
-        ratio = (ours - base) / (perf - base)
-        row(f'Pipe ping-pong: time added to a switch of {base:.2f} µs', f'{perf - base:.2f} µs',
-            f'{ours - base:.2f} µs', f'{ratio:.2f}', 'at most 1/4', ratio <= 1 / 4)
+        times, sizes = zip(*(zip(*results) for results in runs))
+        compare(f'Pipe ping-pong: time added to a switch of {statistics.median(times[0]):.1f} µs',
+                times, ' µs', 'at most 1/4', 1 / 4)
+        _, our_bytes, perf_bytes = map(statistics.median, sizes)
         row('The same: report bytes for each switch', f'{perf_bytes:.1f}', f'{our_bytes:.1f}',
             f'{our_bytes / perf_bytes:.2f}', 'at most 10 bytes', our_bytes <= 10)
 
@@ -72,25 +96,24 @@ class Bench:
                                       stderr=subprocess.DEVNULL, text=True)
             if not any('Ready to accept' in line for line in server.stdout):
                 raise SystemExit('redis-server did not start')
-            table = output_of(['redis-benchmark', '-p', port, '-c', '1', '-t', 'get', '-n', '20000',
-                               '--csv'])
+            client = ['redis-benchmark', '-p', port, '-c', '1', '-t', 'get', '--csv', '-n']
+            output_of([*client, '8000'])  # to warm up
+            table = output_of([*client, '15000'])
             output_of(['redis-cli', '-p', port, 'shutdown'])
             server.communicate()
             return float(table.splitlines()[-1].split(',')[1].strip('"'))
 
-        base, ours, perf = map(statistics.median, self.interleave(
-            [Nothing(), self.ours, Perf(FULL_PERF)], 41, measure))
-        our_loss, perf_loss = 1 - ours / base, 1 - perf / base
-        row(f'Redis with one client: throughput lost, of {base:,.0f} requests/s',
-            f'{perf_loss:.1%}', f'{our_loss:.1%}', f'{our_loss / perf_loss:.2f}', 'at most 1/4',
-            our_loss <= perf_loss / 4)
+        rates = self.interleave([Nothing(), self.ours, Perf(FULL_PERF)], 51, measure)
+        lost = [[100 * (1 - rate / plain) for rate, plain in zip(each, rates[0])] for each in rates]
+        compare(f'Redis, one client: throughput lost, of {statistics.median(rates[0]):,.0f}/s',
+                lost, '%', 'at most 1/4', 1 / 4)
 
     def busy(self):
-        base, ours, perf = map(statistics.median, self.interleave(
-            [Nothing(), self.ours, Perf(CHEAP_PERF)], 15,
-            lambda profiler: float(output_of(profiler.wrap([f'{self.programs}/busy', '2'])))))
-        row('One busy thread at 999 Hz: slowdown, beside `perf record -g`', f'{perf - base:.2%}',
-            f'{ours - base:.2%}', f'{(ours - base) / (perf - base):.2f}', 'at most 1', ours <= perf)
+        runs = self.interleave(
+            [Nothing(), self.ours, Perf(CHEAP_PERF)], 51,
+            lambda profiler: 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', '1']))))
+        compare('One busy thread at 999 Hz: slowdown, beside `perf record -g`', runs, '%',
+                'at most 1', 1)
 
     def roots(self):
         with open('numbers', 'w') as numbers:
@@ -109,7 +132,7 @@ class Bench:
                 'at least 99%', ours >= 0.99)
 
     def size(self):
-        for_5_s = ['sh', '-c', 'timeout 5 clang++ -O2 -c source.cc source.cc source.cc; true']
+        for_5_s = ['sh', '-c', f'timeout 5 {" ".join(LONG_COMPILE)}; [ $? = 124 ]']
 
         def measure(profiler):
             output_of(profiler.wrap(for_5_s))
@@ -132,9 +155,9 @@ class Bench:
         row('Recording `true`: wall time', f'{perf:.2f} s', f'{ours:.2f} s', f'{ours / perf:.2f}',
             'at most 1/3', ours <= perf / 3)
 
-    def watch_collector(self, workload, seconds):
+    def watch_collector(self, command, seconds):
         """Returns its share of a core while recording, and its peak megabytes with its BPF maps."""
-        process = subprocess.Popen(self.ours.wrap([f'{self.programs}/{workload}', '1000']),
+        process = subprocess.Popen(self.ours.wrap(command),
                                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
         def numbers(pattern, key):
@@ -146,8 +169,9 @@ class Bench:
         time.sleep(seconds)
         used_ns = sum(numbers('task/*/schedstat', r'^\d+')) - start_ns
         share = used_ns / 1e9 / (time.monotonic() - start)
-        # Mapped rings are in both numbers, so this errs on the high side.
-        peak = numbers('status', r'VmHWM:\s+(\d+)')[0] * 1024
+        # A ring is mapped twice over, so maps are counted by their own size and not as resident.
+        mapped_kb = sum(numbers('smaps', r'bpf-map\n(?:.*\n)*?Rss:\s+(\d+)'))
+        peak = (numbers('status', r'VmHWM:\s+(\d+)')[0] - mapped_kb) * 1024
         peak += sum(numbers('fdinfo/*', r'memlock:\s+(\d+)'))
         process.send_signal(signal.SIGINT)
         process.wait()
@@ -155,12 +179,14 @@ class Bench:
         return share, peak / 1e6
 
     def collector(self):
-        for name, workload, limit in [('one busy thread', 'busy', 0.02),
-                                      ('the ping-pong', 'ping-pong', 0.20)]:
-            _, short_mb = self.watch_collector(workload, 7)
-            share, long_mb = self.watch_collector(workload, 70)
+        for name, command, limit in [
+                ('one busy thread', [f'{self.programs}/busy', '1000'], 0.02),
+                ('the ping-pong', [f'{self.programs}/ping-pong', '1000'], 0.20),
+                ('`clang++`', LONG_COMPILE, None)]:
+            _, short_mb = self.watch_collector(command, 7)
+            share, long_mb = self.watch_collector(command, 70)
             row(f'The collector, for {name}: share of a core', '', f'{share:.1%}', '',
-                f'at most {limit:.0%}', share <= limit)
+                f'at most {limit:.0%}' if limit else 'none', not limit or share <= limit)
             row('The same: memory after 7 s and 70 s', '', f'{short_mb:.0f}, {long_mb:.0f} MB',
                 f'{long_mb / short_mb:.2f}', 'under 100 MB, and flat',
                 long_mb < 100 and long_mb / short_mb <= 1.1)

@@ -117,6 +117,19 @@ static void attaching_records_each_pid_with_its_threads(void)
     g_assert_cmpint(bc_samples_matching("r", "helper;*run_helper;spin_until*"), >, 0);
 }
 
+static void a_rewritten_title_does_not_leak_the_environment(void)
+{
+    g_autoptr(BcProcess) actor =
+        bc_process_start("sh -c 'exec env -i SECRET=hunter2 $(command -v actor) spoil-title "
+                         "mark=pid sleep-until=never exit=0'");
+    bc_file_await_number("pid");
+    bc_run("bpfcollect profile -o r -d 0.1 --pid %d", actor->pid);
+    g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
+    const char *command = bc_string(bc_stats_thread(stats, "actor"), "command");
+    g_assert_nonnull(strstr(command, "spoil-title"));
+    g_assert_null(strstr(command, "SECRET"));
+}
+
 static void an_attached_process_is_never_killed(void)
 {
     g_autoptr(BcProcess) actor = start_bystander("a");
@@ -243,5 +256,7 @@ int main(int argc, char **argv)
                         a_nested_target_has_both_pids);
     bc_sandbox_add_data("/targets/a-nested-target-has-both-pids/from-a-namespace", IN_NAMESPACE,
                         a_nested_target_has_both_pids);
+    bc_sandbox_add("/targets/a-rewritten-title-does-not-leak-the-environment",
+                   a_rewritten_title_does_not_leak_the_environment);
     return g_test_run();
 }

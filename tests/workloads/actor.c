@@ -99,6 +99,12 @@ static void raise_signal(const char *signal_number)
     raise(number(signal_number));
 }
 
+/* As a careless setproctitle() does, so that /proc reads on into the environment. */
+static void spoil_title(const char *unused)
+{
+    environ[0][-1] = ' ';
+}
+
 static void exit_with(const char *status)
 {
     exit(number(status));
@@ -118,6 +124,7 @@ static const struct {
     {"mark", mark},               /* =FILE */
     {"trap", trap_sigterm},       /* on SIGTERM, print "got SIGTERM" and exit with 42 */
     {"raise", raise_signal},      /* =SIGNAL, by number */
+    {"spoil-title", spoil_title}, /* overwrite the end of the last step */
     {"exit", exit_with},          /* =STATUS */
 };
 

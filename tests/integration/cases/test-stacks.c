@@ -106,6 +106,21 @@ static void a_sample_in_lazy_binding_has_its_callers(void)
                      600);
 }
 
+static void many_new_processes_with_sparse_stacks_lose_nothing(void)
+{
+    bc_run("bpfcollect profile -o r shapes sparse-children");
+    json_object_unref(bc_stats_read_whole("r"));
+    g_autoptr(BcStacks) waits = bc_stacks_read("--weight wait");
+    bc_stacks_assert(waits, ";sparse;", "^shapes;" BC_TO_MAIN "sparse_children;sparse;", 3000000);
+    bc_stacks_refute(waits, "truncated");
+}
+
+static void a_coroutine_has_its_own_root(void)
+{
+    bc_run("bpfcollect profile -o r shapes in-coroutine");
+    bc_assert_leaf_callers("shapes", "(libc[^;]*|__start_context);coroutine;");
+}
+
 static void each_build_has_the_same_chain(const void *build)
 {
     g_autofree char *program = g_strconcat("chain-", build, NULL);
@@ -140,6 +155,8 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/stacks", a_sample_in_the_vdso_has_its_callers);
     BC_ADD_CASE("/stacks", a_sample_in_a_plt_stub_has_its_name_and_callers);
     BC_ADD_CASE("/stacks", a_sample_in_lazy_binding_has_its_callers);
+    BC_ADD_CASE("/stacks", many_new_processes_with_sparse_stacks_lose_nothing);
+    BC_ADD_CASE("/stacks", a_coroutine_has_its_own_root);
     BC_ADD_CASE("/stacks", the_workloads_have_no_frame_pointers);
     return g_test_run();
 }

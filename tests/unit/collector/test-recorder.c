@@ -165,6 +165,17 @@ static void test_wakeup_that_prevented_a_sleep_is_not_blamed_later(Fixture *self
     g_assert_cmpint(only_wait(self)->waker.kind, ==, BC_WAKER_TIMER);
 }
 
+static void test_thread_that_leaves_while_being_woken_is_runnable(Fixture *self, const void *data)
+{
+    start_two_running(self);
+    change(self, 10, 0, A, BC_LEFT_WAKING, 0);
+    wake(self, 10, A, BC_WAKER_THREAD, B);
+    change(self, 14, 0, 0, BC_LEFT_RUNNABLE, A);
+    finish(self, 20);
+    assert_ms(self, A, RUNNABLE, 4);
+    assert_ms(self, A, SLEEPING, 0);
+}
+
 static void test_loss_makes_threads_unknown_unless_running_elsewhere(Fixture *self,
                                                                      const void *data)
 {
@@ -258,5 +269,7 @@ int main(int argc, char **argv)
                test_thread_that_execs_outlives_its_old_leader, tear_down);
     g_test_add("/recorder/wait-open-at-the-end-takes-its-stack-from-later", Fixture, NULL, set_up,
                test_wait_open_at_the_end_takes_its_stack_from_later, tear_down);
+    g_test_add("/recorder/thread-that-leaves-while-being-woken-is-runnable", Fixture, NULL, set_up,
+               test_thread_that_leaves_while_being_woken_is_runnable, tear_down);
     return g_test_run();
 }

@@ -71,11 +71,28 @@ static void test_stream_is_full_until_it_is_read(void)
     g_assert_false(bc_stream_wait(stream, &until_ns));
 }
 
+static void test_events_that_cannot_be_read_yet_do_not_stop_the_draining(void)
+{
+    g_autoptr(BcStream) stream = bc_stream_new();
+    for (int megabytes = 0; megabytes < 32; megabytes++)
+        bc_stream_add(stream, BC_EVENT_STACK, 5, 1, 1 << 20);
+    bc_stream_publish(stream, 2);
+    g_assert_true(bc_stream_is_full(stream));
+
+    int64_t until_ns;
+    uint32_t cpu;
+    g_assert_true(bc_stream_wait(stream, &until_ns));
+    g_assert_null(bc_stream_next(stream, &cpu));
+    g_assert_false(bc_stream_is_full(stream));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/stream/events-come-out-once-and-in-time-order",
                     test_events_come_out_once_and_in_time_order);
     g_test_add_func("/stream/is-full-until-it-is-read", test_stream_is_full_until_it_is_read);
+    g_test_add_func("/stream/events-that-cannot-be-read-yet-do-not-stop-the-draining",
+                    test_events_that_cannot_be_read_yet_do_not_stop_the_draining);
     return g_test_run();
 }

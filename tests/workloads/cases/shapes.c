@@ -3,6 +3,8 @@
 
 #include <alloca.h>
 #include <signal.h>
+#include <sys/wait.h>
+#include <ucontext.h>
 
 enum {
     ROUNDS = 8,
@@ -173,6 +175,44 @@ static FRAME void untouched(char **args)
         untouched_100k();
 }
 
+static FRAME void sparse(void)
+{
+    char room[450 << 10];
+    KEEP(room);
+    for (int i = 0; i < 100; i++)
+        sleep_ms(2);
+    KEEP(room);
+}
+
+/* Each child is new to the unwinder, and has a stack that is nearly all hole. */
+static FRAME void sparse_children(char **args)
+{
+    for (int i = 0; i < 20; i++) {
+        if (fork() == 0) {
+            sparse();
+            _exit(0);
+        }
+    }
+    while (wait(NULL) > 0)
+        ;
+}
+
+static FRAME void coroutine(void)
+{
+    leaf(ROUNDS);
+}
+
+static FRAME void in_coroutine(char **args)
+{
+    static char stack[1 << 16];
+    ucontext_t caller, callee;
+    must(getcontext(&callee) == 0, "get a context");
+    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    callee.uc_link = &caller;
+    makecontext(&callee, coroutine, 0);
+    swapcontext(&caller, &callee);
+}
+
 int main(int argc, char **argv)
 {
     static const Scene scenes[] = {
@@ -184,6 +224,8 @@ int main(int argc, char **argv)
         {"in-stub", in_stub},
         {"moving-frames", moving_frames},
         {"untouched", untouched},
+        {"sparse-children", sparse_children},
+        {"in-coroutine", in_coroutine},
         {0},
     };
     choose_scene(scenes, argv)->play(argv + 2);
