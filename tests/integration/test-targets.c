@@ -120,13 +120,13 @@ static void attaching_records_each_pid_with_its_threads(void)
 static void a_rewritten_title_does_not_leak_the_environment(void)
 {
     g_autoptr(BcProcess) actor =
-        bc_process_start("sh -c 'exec env -i SECRET=hunter2 $(command -v actor) spoil-title "
-                         "mark=pid sleep-until=never exit=0'");
-    bc_file_await_number("pid");
+        bc_process_start("sh -c 'exec env -i SECRET=hunter2 $(command -v actor) spoil-title'");
+    bc_file_await_number("spoiled");
+    bc_run("grep hunter2 /proc/%d/cmdline", actor->pid);
     bc_run("bpfcollect profile -o r -d 0.1 --pid %d", actor->pid);
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     const char *command = bc_string(bc_stats_thread(stats, "actor"), "command");
-    g_assert_nonnull(strstr(command, "spoil-title"));
+    g_assert_nonnull(strstr(command, "xxx"));
     g_assert_null(strstr(command, "SECRET"));
 }
 

@@ -6,6 +6,7 @@
 #include "tests/workloads/burn.h"
 
 #include <err.h>
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -102,7 +103,9 @@ static void raise_signal(const char *signal_number)
 /* As a careless setproctitle() does, so that /proc reads on into the environment. */
 static void spoil_title(const char *unused)
 {
-    environ[0][-1] = ' ';
+    memset(program_invocation_name, 'x', environ[0] - program_invocation_name);
+    mark("spoiled");
+    pause();
 }
 
 static void exit_with(const char *status)
@@ -124,7 +127,7 @@ static const struct {
     {"mark", mark},               /* =FILE */
     {"trap", trap_sigterm},       /* on SIGTERM, print "got SIGTERM" and exit with 42 */
     {"raise", raise_signal},      /* =SIGNAL, by number */
-    {"spoil-title", spoil_title}, /* overwrite the end of the last step */
+    {"spoil-title", spoil_title}, /* then mark "spoiled" and sleep for good */
     {"exit", exit_with},          /* =STATUS */
 };
 
