@@ -69,10 +69,24 @@ build() {
 # Usage: foreign_apt ARCH FOLDER PROGRAM ARGUMENT...  Runs apt-get or apt-cache for an architecture
 # with its state in the folder, so that it needs no root and changes nothing on the machine.
 foreign_apt() {
-    "$3" -qq -o "Dir::State::Lists=$2/apt/lists" -o "Dir::Cache=$2/apt" \
+    local sources=()
+    [[ ! -f $2/apt/sources.list ]] ||
+        sources=(-o "Dir::Etc::SourceList=$2/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+    "$3" -qq "${sources[@]}" -o "Dir::State::Lists=$2/apt/lists" -o "Dir::Cache=$2/apt" \
         -o Dir::State::Status=/dev/null -o Acquire::Languages=none -o Acquire::Retries=3 \
         -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "APT::Sandbox::User=$(id -un)" \
         "${@:4}"
+}
+
+# Usage: choose_suite FOLDER SUITE  Makes unpack_packages take that release of Debian, from this
+# machine's own mirror.
+choose_suite() {
+    local mirror
+    # shellcheck disable=SC2016 # apt expands it.
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    mkdir -p "$1/apt"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
+        >"$1/apt/sources.list"
 }
 
 # Usage: unpack_packages ARCH FOLDER PACKAGE...  Unpacks just those packages into the folder, whose

@@ -19,6 +19,7 @@ prepare_base() {
     [[ ! -f $1/kernel ]] || return 0
     echo "lab: downloading the kernel for $guest into $1" >&2
     local packages=$scratch/packages base=$1.partial module
+    [[ -z ${suite:-} ]] || choose_suite "$packages" "$suite"
     unpack_packages "$architecture" "$packages" "$kernel_package" busybox-static \
         >"$scratch/apt.log" 2>&1 ||
         fail "cannot download $kernel_package:" "$(cat "$scratch/apt.log")"

@@ -35,11 +35,12 @@ static void a_guest_that_hangs_is_stopped(void)
 
 static void a_launch_has_the_right_shares_and_kernel_names(void)
 {
-    bc_process_free(run_in_guest(0, "",
-                                 BYSTANDER
-                                 "bpfcollect profile -o r shares\n"
-                                 "bpfcollect profile -o dd dd if=/dev/zero of=/dev/null bs=1M "
-                                 "count=500\n"));
+    bc_process_free(run_in_guest(
+        0, "",
+        BYSTANDER "bpfcollect profile -o r shares\n"
+                  "bpfcollect profile -o dd dd if=/dev/zero of=/dev/null bs=1M "
+                  "count=500\n"
+                  "bpfcollect profile -o module dd if=/dev/zero of=/share/big bs=4k count=500\n"));
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_cmpstr(bc_string(stats, "backend"), ==, "bpf");
     g_assert_null(bc_stats_find_thread(stats, "bystander"));
@@ -48,6 +49,11 @@ static void a_launch_has_the_right_shares_and_kernel_names(void)
     g_assert_cmpfloat_with_epsilon(percent * bc_samples_matching("r", "*;spend_thirty*"), 30, 3);
     g_assert_cmpfloat_with_epsilon(percent * bc_samples_matching("r", "*;spend_ten*"), 10, 3);
     g_assert_cmpint(bc_samples_matching("dd", "dd;*;vfs_read_[k];read_zero_[k]*"), >, 0);
+
+    /* The shared folder's file system is a module. */
+    g_assert_cmpint(bc_samples_matching("module", "dd;*;vfs_write_[k];*v9fs_*_[k];*"), >, 0);
+    g_autoptr(BcProcess) functions = bc_process_run(0, "bpfcollect stats --top 0 module.bpfrep");
+    bc_assert_matches(functions->out, "\\[9p\\] +v9fs_");
 }
 
 static void system_wide_records_old_and_new_processes(void)
