@@ -295,7 +295,6 @@ static __always_inline void add_user_frames(void *ctx, struct scratch *s, __u32 
 {
     struct bc_stack_record *record = &s->stack;
     const __u64 first = record->n_kernel;
-    bpf_probe_read_kernel(s->regs, sizeof s->regs, (void *)task_user_regs(bpf_get_current_task()));
 
     if (first > BC_MAX_KERNEL_FRAMES || !has_user_context(s)) {
         record->walk = BC_WALK_NO_USER;
@@ -317,6 +316,18 @@ static __always_inline void add_user_frames(void *ctx, struct scratch *s, __u32 
     }
 }
 
+/* A sample's context starts with the interrupted registers. Most samples are of user code, and then
+ * need no call into the kernel for those or for its own stack. */
+static __always_inline int take_interrupted_user_regs(const volatile __u64 *ctx, struct scratch *s)
+{
+    if ((__s64)ctx[PT_PC] < 0)
+        return 0;
+#pragma unroll
+    for (int i = 0; i < PT_WORDS; i++)
+        s->regs[i] = ctx[i];
+    return 1;
+}
+
 /* Returns whether it was sent. A stack that can be taken again later is not sent in part. */
 static __always_inline int send_stack(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
                                       enum bc_stack_purpose purpose, __u64 time_ns, __u32 woken_tid)
@@ -326,7 +337,12 @@ static __always_inline int send_stack(void *ctx, struct bc_cpu *cpu, struct bc_t
     if (!s)
         return 0;
     struct bc_stack_record *record = &s->stack;
-    const long kernel_bytes = bpf_get_stack(ctx, record->words, BC_MAX_KERNEL_FRAMES * 8, 0);
+    long kernel_bytes = 0;
+    if (purpose != BC_STACK_OF_SAMPLE || !take_interrupted_user_regs(ctx, s)) {
+        kernel_bytes = bpf_get_stack(ctx, record->words, BC_MAX_KERNEL_FRAMES * 8, 0);
+        bpf_probe_read_kernel(s->regs, sizeof s->regs,
+                              (void *)task_user_regs(bpf_get_current_task()));
+    }
     record->head = (struct bc_record){BC_RECORD_STACK, purpose, thread->tid, time_ns};
     record->space = thread->space;
     record->step_sum = 0;

@@ -47,6 +47,8 @@ static size_t deflate_into(uint8_t *out, const uint8_t *payload, size_t bytes, B
     };
     if (deflateInit(&stream, level) != Z_OK)
         return 0;
+    if (type == BC_CHUNK_STATES)
+        deflateTune(&stream, 4, 4, 8, 1); /* as level 1, but only one earlier match is tried */
     const bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out < bytes;
     deflateEnd(&stream);
     return fits ? stream.total_out : 0;

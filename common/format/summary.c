@@ -17,13 +17,19 @@ typedef struct {
     BcSpan span;
     BcIntern *thread_ids;
     GArray *threads;
-    GArray *cpus; /* by number */
+    GArray *cpus;        /* by number */
+    uint32_t recent[64]; /* places in `threads`, by the low bits of the id */
 } Tally;
 
 static Thread *thread_for(Tally *self, uint32_t id)
 {
+    uint32_t *recent = &self->recent[id % G_N_ELEMENTS(self->recent)];
+    if (*recent < self->threads->len &&
+        g_array_index(self->threads, Thread, *recent).total.thread == id)
+        return &g_array_index(self->threads, Thread, *recent);
+
     bool added;
-    const uint32_t index = bc_intern_add(self->thread_ids, (BcPair){id, 0}, &added) - 1;
+    const uint32_t index = *recent = bc_intern_add(self->thread_ids, (BcPair){id, 0}, &added) - 1;
     if (added) {
         const Thread thread = {.total.thread = id, .since_ns = self->span.start_ns};
         g_array_append_val(self->threads, thread);

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Rows are encoded this many at a time, so that each column finds them in the cache. */
+#define BLOCK_ROWS 256
+
 /* Tables and columns share one frame: an id, a number (rows, or the encoding) and a length. */
 typedef struct {
     uint64_t id;
@@ -52,16 +55,21 @@ GArray *bc_table_new_rows(const BcTable *table)
     return g_array_new(false, true, table->row_bytes);
 }
 
-/* The encoders return whether any row had a value. */
-static bool encode_numbers(const BcColumn *column, const uint8_t *field, size_t stride,
-                           size_t n_rows, GByteArray *out)
+/* One column while it is encoded. */
+typedef struct {
+    GByteArray *bytes;
+    uint64_t previous;
+    bool has_values;
+} Encoder;
+
+static void encode_numbers(Encoder *self, const BcColumn *column, const uint8_t *field,
+                           size_t stride, size_t n_rows)
 {
-    const size_t start = out->len;
-    g_byte_array_set_size(out, start + n_rows * BC_VARINT_MAX_BYTES);
-    uint8_t *cursor = out->data + start;
+    uint8_t block[BLOCK_ROWS * BC_VARINT_MAX_BYTES];
+    uint8_t *cursor = block;
     const bool wide = column->field_bytes == 8;
     const BcEncoding encoding = column->encoding;
-    uint64_t previous = 0;
+    uint64_t previous = self->previous;
     uint64_t any = 0;
     for (size_t row = 0; row < n_rows; row++, field += stride) {
         const uint64_t value = wide ? *(const uint64_t *)field : *(const uint32_t *)field;
@@ -71,37 +79,52 @@ static bool encode_numbers(const BcColumn *column, const uint8_t *field, size_t 
         if (encoding == BC_ENCODING_DELTA)
             previous = value;
     }
-    g_byte_array_set_size(out, cursor - out->data);
-    return any != 0;
+    g_byte_array_append(self->bytes, block, cursor - block);
+    self->previous = previous;
+    self->has_values |= any != 0;
 }
 
-static bool encode_texts(const uint8_t *field, size_t stride, size_t n_rows, GByteArray *out)
+static void encode_texts(Encoder *self, const uint8_t *field, size_t stride, size_t n_rows)
 {
-    bool any = false;
     for (size_t row = 0; row < n_rows; row++, field += stride) {
         const char *text = *(const char *const *)field ?: "";
-        any |= *text != '\0';
-        g_byte_array_append(out, (const uint8_t *)text, strlen(text) + 1);
+        self->has_values |= *text != '\0';
+        g_byte_array_append(self->bytes, (const uint8_t *)text, strlen(text) + 1);
     }
-    return any;
+}
+
+static void encode_block(const BcTable *table, Encoder *encoders, const uint8_t *rows,
+                         size_t n_rows)
+{
+    for (size_t i = 0; i < table->n_columns; i++) {
+        const BcColumn *column = &table->columns[i];
+        const uint8_t *field = rows + column->field_offset;
+        if (column->encoding == BC_ENCODING_TEXT)
+            encode_texts(&encoders[i], field, table->row_bytes, n_rows);
+        else
+            encode_numbers(&encoders[i], column, field, table->row_bytes, n_rows);
+    }
 }
 
 void bc_table_encode(const BcTable *table, const void *rows, size_t n_rows, GByteArray *payload)
 {
     if (!n_rows)
         return;
+    g_autofree Encoder *encoders = g_new0(Encoder, table->n_columns);
+    for (size_t i = 0; i < table->n_columns; i++)
+        encoders[i].bytes = g_byte_array_sized_new(n_rows);
+    for (size_t row = 0; row < n_rows; row += BLOCK_ROWS)
+        encode_block(table, encoders, (const uint8_t *)rows + row * table->row_bytes,
+                     MIN(n_rows - row, BLOCK_ROWS));
+
     const size_t table_start = payload->len;
     for (size_t i = 0; i < table->n_columns; i++) {
-        const BcColumn *column = &table->columns[i];
-        const uint8_t *field = (const uint8_t *)rows + column->field_offset;
+        g_autoptr(GByteArray) bytes = encoders[i].bytes;
         const size_t start = payload->len;
-        const bool any = column->encoding == BC_ENCODING_TEXT
-                             ? encode_texts(field, table->row_bytes, n_rows, payload)
-                             : encode_numbers(column, field, table->row_bytes, n_rows, payload);
-        if (any || i == 0)
-            frame_section(payload, start, column->id, column->encoding);
-        else
-            g_byte_array_set_size(payload, start);
+        if (encoders[i].has_values || i == 0) {
+            g_byte_array_append(payload, bytes->data, bytes->len);
+            frame_section(payload, start, table->columns[i].id, table->columns[i].encoding);
+        }
     }
     frame_section(payload, table_start, table->id, n_rows);
 }

@@ -7,7 +7,7 @@
 #define DEFAULT_WINDOW_NS (400 * BC_NS_PER_MS)
 #define DEFAULT_WINDOW_ROWS (1U << 16)
 #define DEFAULT_EPOCH_NS (60 * BC_NS_PER_S)
-#define DEFAULT_EPOCH_STACK_NODES (1U << 18)
+#define DEFAULT_EPOCH_STACK_NODES (1U << 16)
 #define CATALOG_FLUSH_BYTES (2U << 20)
 
 #define NO_ROW SIZE_MAX
@@ -39,6 +39,7 @@ struct BcWriter {
     uint32_t epoch;
     int64_t epoch_start_ns;
     BcWindowRows window;
+    size_t changes_room;
     GArray *waits;
     GPtrArray *window_tracks;
 
@@ -94,6 +95,19 @@ BcCatalog *bc_writer_catalog(BcWriter *self)
 static BcChangeRow *change_at(BcWriter *self, size_t row)
 {
     return &g_array_index(self->window.changes, BcChangeRow, row);
+}
+
+/* g_array_append_val() divides at each call, which took a twentieth of the collector's time. */
+static BcChangeRow *add_change(BcWriter *self)
+{
+    GArray *changes = self->window.changes;
+    const size_t row = changes->len;
+    if (row == self->changes_room) {
+        self->changes_room = 2 * row + 1;
+        g_array_set_size(changes, self->changes_room);
+    }
+    changes->len = row + 1;
+    return change_at(self, row);
 }
 
 static void enter_window(BcWriter *self, BcTrack *track)
@@ -289,8 +303,7 @@ void bc_writer_set_state(BcWriter *self, BcTrack *track, BcState state, uint32_t
     track->state = state;
     track->cpu = cpu;
     track->change_row = self->window.changes->len;
-    const BcChangeRow change = {self->now_ns, track->thread, state, cpu};
-    g_array_append_val(self->window.changes, change);
+    *add_change(self) = (BcChangeRow){self->now_ns, track->thread, state, cpu};
     self->last_row_ns = self->now_ns;
 }
 

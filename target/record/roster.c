@@ -7,6 +7,7 @@ struct BcRoster {
     BcCatalog *catalog;
     GHashTable *processes;
     GHashTable *threads;
+    BcLiveThread *recent[256]; /* by the low bits of the tid; a switch looks up four threads */
 };
 
 static void set_text(const char **field, const char *text)
@@ -59,9 +60,17 @@ BcLiveProcess *bc_roster_process(const BcRoster *self, uint32_t pid)
     return g_hash_table_lookup(self->processes, GUINT_TO_POINTER(pid));
 }
 
-BcLiveThread *bc_roster_thread(const BcRoster *self, uint32_t tid)
+static BcLiveThread **recent_slot(BcRoster *self, uint32_t tid)
 {
-    return g_hash_table_lookup(self->threads, GUINT_TO_POINTER(tid));
+    return &self->recent[tid % G_N_ELEMENTS(self->recent)];
+}
+
+BcLiveThread *bc_roster_thread(BcRoster *self, uint32_t tid)
+{
+    BcLiveThread **recent = recent_slot(self, tid);
+    if (!*recent || (*recent)->tid != tid)
+        *recent = g_hash_table_lookup(self->threads, GUINT_TO_POINTER(tid));
+    return *recent;
 }
 
 static GPtrArray *list_values(GHashTable *table)
@@ -143,6 +152,7 @@ void bc_roster_end_thread(BcRoster *self, BcLiveThread *thread)
     BcLiveProcess *process = thread->process;
     bc_writer_end_track(self->writer, thread->track);
     bc_catalog_retire_thread(self->catalog, thread->row.id);
+    *recent_slot(self, thread->tid) = NULL;
     g_hash_table_remove(self->threads, GUINT_TO_POINTER(thread->tid));
     if (--process->n_threads == 0) {
         bc_catalog_retire_process(self->catalog, process->row.id);
@@ -177,6 +187,7 @@ void bc_roster_promote(BcRoster *self, BcLiveThread *thread, uint32_t tid)
     BcLiveThread *old = bc_roster_thread(self, tid);
     if (old)
         bc_roster_end_thread(self, old);
+    *recent_slot(self, thread->tid) = NULL;
     g_hash_table_steal(self->threads, GUINT_TO_POINTER(thread->tid));
     g_hash_table_insert(self->threads, GUINT_TO_POINTER(tid), thread);
     thread->tid = tid;

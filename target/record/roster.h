@@ -39,7 +39,7 @@ BcRoster *bc_roster_new(BcWriter *writer);
 void bc_roster_free(BcRoster *self);
 
 BcLiveProcess *bc_roster_process(const BcRoster *self, uint32_t pid);
-BcLiveThread *bc_roster_thread(const BcRoster *self, uint32_t tid);
+BcLiveThread *bc_roster_thread(BcRoster *self, uint32_t tid);
 
 /* Copies, so that the caller may end threads as it goes. */
 GPtrArray *bc_roster_list_processes(const BcRoster *self);

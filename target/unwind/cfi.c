@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_CACHED_RULES (1U << 15)
+#define MAX_CACHED_RULES (1U << 13)
 #define SMALL_SECTION_BYTES (64 << 10)
 
 /* The loader's entry code runs on for this long, through its call to the constructors. */
