@@ -2,8 +2,8 @@
 
 #include "common/base/error.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 typedef struct __attribute__((packed)) {
     char sync[BC_CHUNK_SYNC_BYTES];
@@ -24,7 +24,7 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 static uint32_t checksum(const void *data, size_t bytes)
 {
-    return crc32_z(0, data, bytes);
+    return libdeflate_crc32(0, data, bytes);
 }
 
 void bc_chunk_append_file_header(GByteArray *out)
@@ -38,20 +38,23 @@ void bc_chunk_append_file_header(GByteArray *out)
 static size_t deflate_into(uint8_t *out, const uint8_t *payload, size_t bytes, BcChunkType type)
 {
     /* State changes are nearly all of a busy report, and a longer search gains 1% on them. */
-    const int level = type == BC_CHUNK_STATES ? Z_BEST_SPEED : 4;
-    z_stream stream = {
-        .next_in = (uint8_t *)payload,
-        .avail_in = bytes,
-        .next_out = out,
-        .avail_out = bytes,
-    };
-    if (deflateInit(&stream, level) != Z_OK)
-        return 0;
-    if (type == BC_CHUNK_STATES)
-        deflateTune(&stream, 4, 4, 8, 1); /* as level 1, but only one earlier match is tried */
-    const bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out < bytes;
-    deflateEnd(&stream);
-    return fits ? stream.total_out : 0;
+    struct libdeflate_compressor *compressor =
+        libdeflate_alloc_compressor(type == BC_CHUNK_STATES ? 1 : 4);
+    const size_t packed = compressor && bytes
+                              ? libdeflate_zlib_compress(compressor, payload, bytes, out, bytes - 1)
+                              : 0;
+    libdeflate_free_compressor(compressor);
+    return packed;
+}
+
+static bool inflate_into(uint8_t *out, size_t bytes, const uint8_t *stored, size_t stored_bytes)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    const bool is_exact =
+        decompressor && libdeflate_zlib_decompress(decompressor, stored, stored_bytes, out, bytes,
+                                                   NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    return is_exact;
 }
 
 void bc_chunk_append(GByteArray *out, BcChunkHeader *header, const uint8_t *payload, size_t bytes)
@@ -131,10 +134,9 @@ GBytes *bc_chunk_unpack(const BcChunkHeader *header, const uint8_t *stored, GErr
     if (header->codec == BC_CODEC_NONE)
         return g_bytes_new(stored, header->stored_bytes);
 
-    uLongf bytes = header->raw_bytes;
+    const size_t bytes = header->raw_bytes;
     g_autofree uint8_t *raw = g_malloc(MAX(bytes, 1));
-    if (uncompress(raw, &bytes, stored, header->stored_bytes) != Z_OK ||
-        bytes != header->raw_bytes) {
+    if (!inflate_into(raw, bytes, stored, header->stored_bytes)) {
         bc_fail(error, BC_ERROR_DAMAGED, "a chunk does not decompress");
         return NULL;
     }

@@ -9,4 +9,4 @@ common_sources += files(
   'table.c',
   'writer.c',
 )
-common_deps += dependency('zlib')
+common_deps += dependency('libdeflate')

@@ -62,6 +62,23 @@ typedef struct {
     bool has_values;
 } Encoder;
 
+/* Most columns hold only values of one byte, which need no branch. Returns false for any other. */
+static bool encode_small_numbers(Encoder *self, const uint8_t *field, size_t stride, size_t n_rows)
+{
+    uint8_t block[BLOCK_ROWS];
+    uint32_t any = 0;
+#pragma GCC unroll 8
+    for (size_t row = 0; row < n_rows; row++, field += stride) {
+        any |= *(const uint32_t *)field;
+        block[row] = *field;
+    }
+    if (any >= 0x80)
+        return false;
+    g_byte_array_append(self->bytes, block, n_rows);
+    self->has_values |= any != 0;
+    return true;
+}
+
 static void encode_numbers(Encoder *self, const BcColumn *column, const uint8_t *field,
                            size_t stride, size_t n_rows)
 {
@@ -101,7 +118,8 @@ static void encode_block(const BcTable *table, Encoder *encoders, const uint8_t 
         const uint8_t *field = rows + column->field_offset;
         if (column->encoding == BC_ENCODING_TEXT)
             encode_texts(&encoders[i], field, table->row_bytes, n_rows);
-        else
+        else if (column->encoding != BC_ENCODING_PLAIN || column->field_bytes != 4 ||
+                 !encode_small_numbers(&encoders[i], field, table->row_bytes, n_rows))
             encode_numbers(&encoders[i], column, field, table->row_bytes, n_rows);
     }
 }

@@ -1,9 +1,9 @@
 #include "common/symbols/debug-search.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 #define OUR_ROOT (-1)
@@ -84,12 +84,12 @@ static bool has_crc(BcElfFile *file, uint32_t expected)
     if (bytes > MAX_CRC_BYTES)
         return false;
     g_autofree uint8_t *block = g_malloc(CRC_BLOCK_BYTES);
-    uLong crc = 0;
+    uint32_t crc = 0;
     for (uint64_t at = 0; at < bytes; at += CRC_BLOCK_BYTES) {
         size_t block_bytes = MIN(CRC_BLOCK_BYTES, bytes - at);
         if (!bc_elf_file_read(file, at, block, block_bytes))
             return false;
-        crc = crc32(crc, block, block_bytes);
+        crc = libdeflate_crc32(crc, block, block_bytes);
     }
     return crc == expected;
 }
