@@ -6,6 +6,7 @@ subdir('stream')
 subdir('subject')
 subdir('space')
 subdir('sources')
+subdir('access')
 subdir('record')
 subdir('cli')
 

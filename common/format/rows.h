@@ -104,6 +104,7 @@ typedef struct {
 #define BC_PROPERTY_STARTED "started"     /* nanoseconds since 1970 */
 #define BC_PROPERTY_CPUS "cpus"           /* the highest CPU number, plus one */
 #define BC_PROPERTY_SAMPLE_HZ "sample_hz" /* 0 where samples were not recorded */
+#define BC_PROPERTY_EVENT "event"         /* what times the samples: "cpu-clock" or "cycles" */
 #define BC_PROPERTY_BACKTRACE "backtrace"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <signal.h>
 
-#define DEFAULT_HZ 999
 #define MAX_HZ 50000
 #define NOT_GIVEN (-1)
+#define HZ_NOT_GIVEN INT64_MIN
 
 /* In the order of enum bc_scope. */
 #define SCOPES "process-tree|system-wide|none"
@@ -18,11 +18,12 @@ typedef struct {
     int backtrace;
     int kill;
     int backend;
+    int event;
 } Choices;
 
 static const char *contradiction_in(const BcProfileRequest *self, const Choices *choices)
 {
-    const BcBpfOptions *source = &self->source;
+    const BcSourceOptions *source = &self->source;
     const bool has_tree = self->command || self->pid_lists;
     if (self->command && self->pid_lists)
         return "give a command or --pid, not both";
@@ -33,7 +34,7 @@ static const char *contradiction_in(const BcProfileRequest *self, const Choices 
         return "say what to record: a command, --pid PID or --system-wide";
     if (self->run_as && !self->command)
         return "--run-as needs a command to run";
-    if (choices->hz < 1 || choices->hz > MAX_HZ)
+    if (choices->hz != HZ_NOT_GIVEN && (choices->hz < 1 || choices->hz > MAX_HZ))
         return "--sampling-frequency takes 1 to " G_STRINGIFY(MAX_HZ) " Hz";
     return NULL;
 }
@@ -52,19 +53,21 @@ static void apply(BcProfileRequest *self, const Choices *choices)
                                                   NULL};
     if (self->output && g_strv_contains(standard_output, self->output))
         self->output = "-";
+    self->backend = choices->backend;
     self->kill_signal = kill_signals[choices->kill];
-    self->source = (BcBpfOptions){
+    self->source = (BcSourceOptions){
         .sample_scope = choices->sample == NOT_GIVEN ? usual : choices->sample,
         .switch_scope = choices->cpuctxsw == NOT_GIVEN ? usual : choices->cpuctxsw,
         .backtrace = backtraces[choices->backtrace],
-        .sample_hz = choices->hz,
+        .sample_hz = choices->hz == HZ_NOT_GIVEN ? 0 : choices->hz,
+        .wants_cycles = choices->event,
     };
 }
 
 BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
 {
     *self = (BcProfileRequest){.shows_output = true, .command = g_ptr_array_new()};
-    Choices choices = {.sample = NOT_GIVEN, .cpuctxsw = NOT_GIVEN, .hz = DEFAULT_HZ};
+    Choices choices = {.sample = NOT_GIVEN, .cpuctxsw = NOT_GIVEN, .hz = HZ_NOT_GIVEN};
     const BcOption options[] = {
         {"pid", 'p', BC_OPTION_LIST, &self->pid_lists, "PID[,PID]",
          "record running processes and their descendants"},
@@ -79,13 +82,16 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
         {"kill", 0, BC_OPTION_CHOICE, &choices.kill, "sigterm|sigkill|none",
          "for a command that outlives the recording (sigterm)"},
         {"sampling-frequency", 'F', BC_OPTION_NUMBER, &choices.hz, "HZ",
-         "samples in a second of CPU time (999)"},
+         "samples in a second of CPU time (999; user: 199)"},
         {"sample", 's', BC_OPTION_CHOICE, &choices.sample, SCOPES, "whose stacks to sample"},
         {"cpuctxsw", 0, BC_OPTION_CHOICE, &choices.cpuctxsw, SCOPES,
          "whose switches and waits to record"},
         {"backtrace", 'b', BC_OPTION_CHOICE, &choices.backtrace, "auto|dwarf|fp|none",
          "how to unwind user stacks (auto, which is dwarf)"},
-        {"backend", 0, BC_OPTION_CHOICE, &choices.backend, "auto|bpf", "the source of events"},
+        {"backend", 0, BC_OPTION_CHOICE, &choices.backend, "auto|bpf|perf|user",
+         "the source of events (auto, the best that is allowed)"},
+        {"event", 0, BC_OPTION_CHOICE, &choices.event, "cpu-clock|cycles",
+         "what times the samples (cpu-clock)"},
         {"run-as", 0, BC_OPTION_TEXT, &self->run_as, "USER", "run the command as this user"},
         {"show-output", 'w', BC_OPTION_BOOLEAN, &self->shows_output, NULL,
          "show the command's output (true)"},

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "target/cli/options.h"
-#include "target/sources/bpf-source.h"
+#include "target/sources/source.h"
 
 typedef struct {
     GPtrArray *command; /* ends with NULL; or NULL for none */
     GPtrArray *pid_lists;
-    BcBpfOptions source; /* but for the launch and the roots */
+    BcBackend backend;
+    BcSourceOptions source; /* but for the launch and the targets */
     int64_t delay_ns;
     int64_t duration_ns;
     int kill_signal; /* 0 for none */

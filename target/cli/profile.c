@@ -28,6 +28,7 @@ typedef struct {
     const BcProfileRequest *request;
     BcLaunch *launch;
     BcAttach *attach;
+    GArray *targets;
     char *target;
     BcReportFile *file;
     BcCapture *capture;
@@ -41,6 +42,7 @@ static void clear_profile(Profile *self)
     g_clear_pointer(&self->file, bc_report_file_free);
     g_clear_pointer(&self->launch, bc_launch_free);
     g_clear_pointer(&self->attach, bc_attach_free);
+    g_clear_pointer(&self->targets, g_array_unref);
     g_free(self->target);
 }
 
@@ -104,6 +106,11 @@ static GArray *list_tree(void *data)
     return self->launch ? bc_launch_tree(self->launch) : bc_attach_tree(self->attach);
 }
 
+static GArray *list_targets(const Profile *self)
+{
+    return self->launch ? bc_launch_tree(self->launch) : bc_attach_pids(self->attach);
+}
+
 /* Each mapped binary holds a descriptor. The command was forked with the old limit. */
 static void raise_descriptor_limit(void)
 {
@@ -131,9 +138,10 @@ static bool prepare(Profile *self, GError **error)
     raise_descriptor_limit();
 
     /* After a delay, a command is found as any running process is. */
-    BcCapturePlan plan = {request->source, self->target, list_tree, self};
+    BcCapturePlan plan = {request->backend, request->source, self->target, list_tree, self};
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
-    plan.source.has_roots = (self->launch || self->attach) && !plan.source.launch_pid;
+    if ((self->launch || self->attach) && !plan.source.launch_pid)
+        plan.source.targets = self->targets = list_targets(self);
     self->capture = bc_capture_new(&plan, error);
     return self->capture;
 }

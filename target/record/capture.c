@@ -1,6 +1,7 @@
 #include "target/record/capture.h"
 
-#include "target/sources/perf-event.h"
+#include "target/access/choice.h"
+#include "target/sources/perf/perf-event.h"
 #include "target/subject/procfs.h"
 
 #include <poll.h>
@@ -17,7 +18,7 @@
 struct BcCapture {
     BcCapturePlan plan;
     BcKernelSymbols kernel_symbols;
-    BcBpfSource *source;
+    BcSource *source;
     BcStream *stream;
     BcSink *sink;
     BcRecorder *recorder;
@@ -37,7 +38,7 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
     self->plan = *plan;
     self->stream = bc_stream_new();
     GThread *reader = g_thread_new("bc-kallsyms", read_kernel_symbols, &self->kernel_symbols);
-    self->source = bc_bpf_source_new(&plan->source, error);
+    self->source = bc_choice_open(plan->backend, &plan->source, error);
     g_thread_join(reader);
     return self->source ? g_steal_pointer(&self) : NULL;
 }
@@ -53,22 +54,21 @@ void bc_capture_free(BcCapture *self)
     stop_recording_thread(self);
     g_clear_pointer(&self->recorder, bc_recorder_free);
     g_clear_pointer(&self->sink, bc_sink_free);
-    g_clear_pointer(&self->source, bc_bpf_source_free);
+    g_clear_pointer(&self->source, bc_source_free);
     bc_stream_free(self->stream);
     bc_kernel_symbols_clear(&self->kernel_symbols);
     g_free(self);
 }
 
-static void describe_plan(const BcCapturePlan *plan, BcCatalog *catalog)
+static void describe_plan(const BcCapturePlan *plan, const BcSource *source, BcCatalog *catalog)
 {
     static const char *const backtraces[] = {"dwarf", "fp", "none"};
-    const BcBpfOptions *options = &plan->source;
+    const BcSourceOptions *options = &plan->source;
     struct utsname system;
     uname(&system);
     bc_catalog_set_property(catalog, BC_PROPERTY_COLLECTOR, BC_VERSION);
-    bc_catalog_set_property(catalog, BC_PROPERTY_BACKEND, "bpf");
-    bc_catalog_set_property(catalog, BC_PROPERTY_SCHED_SOURCE,
-                            options->switch_scope == BC_SCOPE_NONE ? "none" : "bpf");
+    bc_catalog_set_property(catalog, BC_PROPERTY_BACKEND, source->backend);
+    bc_catalog_set_property(catalog, BC_PROPERTY_SCHED_SOURCE, source->sched_source);
     bc_catalog_set_property(catalog, BC_PROPERTY_ARCH, system.machine);
     bc_catalog_set_property(catalog, BC_PROPERTY_HOST, system.nodename);
     bc_catalog_set_property(catalog, BC_PROPERTY_KERNEL, system.release);
@@ -79,7 +79,9 @@ static void describe_plan(const BcCapturePlan *plan, BcCatalog *catalog)
     bc_catalog_set_property(catalog, BC_PROPERTY_BACKTRACE, backtraces[options->backtrace]);
     bc_catalog_set_number(catalog, BC_PROPERTY_CPUS, bc_perf_event_cpu_count());
     bc_catalog_set_number(catalog, BC_PROPERTY_SAMPLE_HZ,
-                          options->sample_scope == BC_SCOPE_NONE ? 0 : options->sample_hz);
+                          options->sample_scope == BC_SCOPE_NONE ? 0 : source->sample_hz);
+    bc_catalog_set_property(catalog, BC_PROPERTY_EVENT,
+                            source->uses_cycles ? "cycles" : "cpu-clock");
 }
 
 /* Returns how many it had not seen before. */
@@ -90,7 +92,7 @@ static size_t add_roots(BcCapture *self, GHashTable *seen, GArray *roots)
     for (size_t i = 0; i < pids->len; i++) {
         const uint32_t pid = g_array_index(pids, uint32_t, i);
         if (g_hash_table_add(seen, GUINT_TO_POINTER(pid))) {
-            bc_bpf_source_add_root(self->source, pid);
+            self->source->methods->add_root(self->source, pid);
             g_array_append_val(roots, pid);
         }
     }
@@ -105,16 +107,16 @@ static void seed(BcCapture *self, const GArray *pids, bool is_traced)
 
 static bool start_source(BcCapture *self, GError **error)
 {
-    const BcBpfOptions *options = &self->plan.source;
+    const BcSourceOptions *options = &self->plan.source;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint32_t));
-    if (options->has_roots)
+    if (options->targets)
         add_roots(self, seen, roots);
-    if (!bc_bpf_source_start(self->source, error))
+    if (!self->source->methods->start(self->source, error))
         return false;
 
-    /* BPF follows the forks of those that it knows. Others may have forked meanwhile. */
-    for (int scan = 0; options->has_roots && scan < MAX_TREE_SCANS; scan++)
+    /* The source follows the forks of those that it knows. Others may have forked meanwhile. */
+    for (int scan = 0; options->targets && scan < MAX_TREE_SCANS; scan++)
         if (!add_roots(self, seen, roots))
             break;
 
@@ -150,14 +152,13 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
     /* The threads made here inherit it. At an equal share they would fall behind a large build. */
     setpriority(PRIO_PROCESS, 0, COLLECTOR_NICENESS);
 
-    const BcLiveSource live = bc_bpf_source_as_live(self->source);
     self->sink = bc_sink_new(output_fd);
-    self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &live);
-    describe_plan(&self->plan, bc_recorder_catalog(self->recorder));
+    self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &self->source->live);
+    describe_plan(&self->plan, self->source, bc_recorder_catalog(self->recorder));
     if (!start_source(self, error))
         return false;
 
-    const int64_t start_ns = bc_bpf_source_now_ns(self->source);
+    const int64_t start_ns = bc_source_now_ns(self->source);
     self->end_ns = duration_ns ? start_ns + duration_ns : INT64_MAX;
     bc_recorder_set_start(self->recorder, start_ns);
     if (!bc_sink_flush(self->sink, error))
@@ -173,16 +174,16 @@ bool bc_capture_has_failed(BcCapture *self)
 
 bool bc_capture_step(BcCapture *self, int other_fd)
 {
-    const int64_t now_ns = bc_bpf_source_now_ns(self->source);
+    const int64_t now_ns = bc_source_now_ns(self->source);
     if (now_ns >= self->end_ns || bc_capture_has_failed(self))
         return false;
 
     struct pollfd fds[] = {{other_fd, POLLIN}, {-1, POLLIN}};
     int64_t wait_ns = RETRY_WHEN_FULL_NS;
     if (!bc_stream_is_full(self->stream)) {
-        wait_ns = bc_bpf_source_drain(self->source, self->stream);
+        wait_ns = self->source->methods->drain(self->source, self->stream);
         bc_stream_publish(self->stream, now_ns - SENDING_NS);
-        fds[1].fd = bc_bpf_source_fd(self->source);
+        fds[1].fd = self->source->fd;
     }
     wait_ns = MIN(wait_ns, self->end_ns - now_ns);
     poll(fds, G_N_ELEMENTS(fds), (int)((wait_ns + BC_NS_PER_MS - 1) / BC_NS_PER_MS));
@@ -191,18 +192,18 @@ bool bc_capture_step(BcCapture *self, int other_fd)
 
 void bc_capture_stop(BcCapture *self)
 {
-    const int64_t end_ns = MIN(bc_bpf_source_now_ns(self->source), self->end_ns);
-    bc_bpf_source_drain(self->source, self->stream);
+    const int64_t end_ns = MIN(bc_source_now_ns(self->source), self->end_ns);
+    self->source->methods->drain(self->source, self->stream);
     bc_stream_publish(self->stream, end_ns);
     stop_recording_thread(self);
     bc_recorder_stop(self->recorder);
 
     int64_t until_ns;
-    bc_bpf_source_drain(self->source, self->stream);
+    self->source->methods->drain(self->source, self->stream);
     bc_stream_publish(self->stream, INT64_MAX);
     bc_stream_wait(self->stream, &until_ns);
     add_published_events(self);
-    bc_bpf_source_stop(self->source);
+    self->source->methods->stop(self->source);
 }
 
 bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,

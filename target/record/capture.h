@@ -5,15 +5,16 @@
 #pragma once
 
 #include "target/record/recorder.h"
-#include "target/sources/bpf-source.h"
+#include "target/sources/source.h"
 
 typedef struct BcCapture BcCapture;
 
 typedef struct {
-    BcBpfOptions source;
+    BcBackend backend;
+    BcSourceOptions source;
     const char *target; /* for the report's title */
 
-    /* With `source.has_roots`: the pids, as uint32_t, of the tree as it stands. */
+    /* With `source.targets`: the pids, as uint32_t, of the tree as it stands. */
     GArray *(*list_tree)(void *data);
     void *data;
 } BcCapturePlan;

@@ -1,13 +1,3 @@
-target_sources += bpf_skeletons
-target_sources += files(
-  'bpf-errors.c',
-  'bpf-records.c',
-  'bpf-rings.c',
-  'bpf-source.c',
-  'kernel-layout.c',
-  'kernel-memory.c',
-  'kernel-release.c',
-  'mapping-source.c',
-  'perf-event.c',
-)
-target_deps += libbpf_dep
+target_sources += files('refusal.c', 'source.c')
+subdir('bpf')
+subdir('perf')

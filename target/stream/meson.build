@@ -1,1 +1,1 @@
-target_sources += files('stream.c')
+target_sources += files('compose.c', 'stream.c')

@@ -92,6 +92,11 @@ uint32_t bc_attach_first_pid(const BcAttach *self)
     return self->first_pid;
 }
 
+GArray *bc_attach_pids(const BcAttach *self)
+{
+    return g_array_copy(self->pids);
+}
+
 const char *bc_attach_description(const BcAttach *self)
 {
     return self->description->str;

@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcAttach, bc_attach_free)
 
 uint32_t bc_attach_first_pid(const BcAttach *self);
 
+/* The processes that were named, as uint32_t. */
+GArray *bc_attach_pids(const BcAttach *self);
+
 /* Such as "process 812 (redis-server)". */
 const char *bc_attach_description(const BcAttach *self);
 

@@ -1,4 +1,4 @@
-#include "target/sources/kernel-release.h"
+#include "target/sources/bpf/kernel-release.h"
 #include "target/subject/account.h"
 #include "target/subject/command-line.h"
 #include "target/subject/procfs.h"

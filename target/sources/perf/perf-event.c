@@ -1,4 +1,4 @@
-#include "target/sources/perf-event.h"
+#include "target/sources/perf/perf-event.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,6 +15,12 @@ unsigned bc_perf_event_cpu_count(void)
     return strtoul(last ? last + 1 : list, NULL, 10) + 1;
 }
 
+int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
+{
+    attr->size = sizeof *attr;
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 static void close_descriptor(void *element)
 {
     if (*(int *)element >= 0)
@@ -25,9 +31,8 @@ GArray *bc_perf_event_open_per_cpu(struct perf_event_attr *attr)
 {
     GArray *fds = g_array_new(false, false, sizeof(int));
     g_array_set_clear_func(fds, close_descriptor);
-    attr->size = sizeof *attr;
     for (unsigned cpu = 0, count = bc_perf_event_cpu_count(); cpu < count; cpu++) {
-        const int fd = (int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+        const int fd = bc_perf_event_open(attr, -1, (int)cpu);
         if (fd < 0 && errno != ENODEV) {
             const int errnum = errno;
             g_array_unref(fds);

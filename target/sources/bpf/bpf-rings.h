@@ -1,7 +1,7 @@
 /* The BPF programs' rings, one for each CPU, and the counts of what did not fit in them. */
 #pragma once
 
-#include "target/sources/bpf-records.h"
+#include "target/sources/bpf/bpf-records.h"
 
 struct record_bpf;
 typedef struct BcBpfRings BcBpfRings;

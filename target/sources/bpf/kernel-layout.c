@@ -1,6 +1,6 @@
-#include "target/sources/kernel-layout.h"
+#include "target/sources/bpf/kernel-layout.h"
 
-#include "common/base/error.h"
+#include "target/sources/refusal.h"
 #include "target/unwind/arch.h"
 
 #include <signal.h>
@@ -287,11 +287,8 @@ bool bc_kernel_layout_find(BcKernelMemory *memory, BcKernelLayout *layout, GErro
     g_thread_join(g_thread_new("bc-layout", search_from_thread, search));
 
     return !search->missing ||
-           bc_fail(error, BC_ERROR_FAILED,
-                   "cannot find a task's %s in this kernel's memory\n"
-                   "  kernels in confidentiality lockdown, or built with RANDSTRUCT, cannot be "
-                   "recorded",
-                   search->missing);
+           bc_refuse(error, BC_CALL_BPF_KERNEL, ENOTSUP,
+                     "cannot find a task's %s in this kernel's memory", search->missing);
 }
 
 static void add_task(const BcKernelLayout *self, BcKernelMemory *memory, uint64_t task,

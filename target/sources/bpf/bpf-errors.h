@@ -1,7 +1,7 @@
-/* Turns a failure of libbpf or the kernel into a message that says what to do. */
+/* Turns a failure of libbpf into a refusal. */
 #pragma once
 
-#include "common/base/error.h"
+#include "target/sources/refusal.h"
 
 /* Keeps libbpf's warnings off the terminal, for bc_bpf_errors_fail() to quote. With
  * BPFCOLLECT_DEBUG in the environment, all that libbpf says is printed. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernel-bpf/record.h"
-#include "target/sources/kernel-memory.h"
+#include "target/sources/bpf/kernel-memory.h"
 
 typedef struct {
     struct bc_kernel_layout bpf;

@@ -1,9 +1,9 @@
-#include "target/sources/kernel-memory.h"
+#include "target/sources/bpf/kernel-memory.h"
 
 #include "common/base/span.h"
 #include "kernel-bpf/peek.h"
 #include "kernel-bpf/peek.skel.h"
-#include "target/sources/bpf-errors.h"
+#include "target/sources/bpf/bpf-errors.h"
 
 #include <linux/if_ether.h>
 #include <sys/syscall.h>

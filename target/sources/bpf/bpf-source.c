@@ -1,11 +1,12 @@
-#include "target/sources/bpf-source.h"
+#include "target/sources/bpf/bpf-source.h"
 
-#include "target/sources/bpf-errors.h"
-#include "target/sources/bpf-rings.h"
-#include "target/sources/kernel-layout.h"
-#include "target/sources/kernel-release.h"
-#include "target/sources/mapping-source.h"
-#include "target/sources/perf-event.h"
+#include "common/base/error.h"
+#include "target/sources/bpf/bpf-errors.h"
+#include "target/sources/bpf/bpf-rings.h"
+#include "target/sources/bpf/kernel-layout.h"
+#include "target/sources/bpf/kernel-release.h"
+#include "target/sources/bpf/mapping-source.h"
+#include "target/sources/perf/perf-event.h"
 
 #include "kernel-bpf/record.skel.h"
 
@@ -30,15 +31,15 @@
 
 #define RULE_TABLE_BYTES (BC_RULE_BUCKETS * sizeof(struct bc_rule_bucket))
 
-struct BcBpfSource {
-    BcBpfOptions options;
+typedef struct {
+    BcSource base;
+    BcSourceOptions options;
     BcKernelMemory *memory;
     BcKernelLayout layout;
     int64_t clock_offset_ns;
     bool may_read_user;
 
     struct record_bpf *skeleton;
-    int epoll_fd;
     BcBpfRings *rings;
     BcMappingSource *mappings;
     GArray *timers;
@@ -46,7 +47,7 @@ struct BcBpfSource {
     bool lacks_interrupt_tracepoints;
     BcRuleTable rule_table;
     GHashTable *older_tasks; /* addresses by tid, listed when first needed */
-};
+} BcBpfSource;
 
 static bool is_scheduling_only(const BcBpfSource *self, const struct bpf_program *program)
 {
@@ -58,19 +59,19 @@ static bool is_scheduling_only(const BcBpfSource *self, const struct bpf_program
 
 static void configure(BcBpfSource *self)
 {
-    const BcBpfOptions *options = &self->options;
+    const BcSourceOptions *options = &self->options;
     struct bc_settings *settings = (struct bc_settings *)&self->skeleton->rodata->settings;
     *settings = (struct bc_settings){
         .layout = self->layout.bpf,
         .address_mask = bc_arch_native_address_mask(),
         .launch_pid = options->launch_pid,
-        .has_roots = options->has_roots,
+        .has_roots = options->targets != NULL,
         .sample_scope = options->sample_scope,
         .switch_scope = options->switch_scope,
         .backtrace = options->backtrace,
         .may_read_user = self->may_read_user,
     };
-    bpf_map__set_max_entries(self->skeleton->maps.roots, options->has_roots ? BC_MAX_THREADS : 1);
+    bpf_map__set_max_entries(self->skeleton->maps.roots, options->targets ? BC_MAX_THREADS : 1);
 
     struct bpf_program *program;
     bpf_object__for_each_program (program, self->skeleton->obj) {
@@ -96,7 +97,7 @@ static bool load(BcBpfSource *self, GError **error)
     if (buckets == MAP_FAILED)
         return bc_bpf_errors_fail(error, errno, "map a BPF table");
     self->rule_table = (BcRuleTable){bc_arch_native(), buckets};
-    return bc_bpf_rings_connect(self->rings, self->epoll_fd, error);
+    return bc_bpf_rings_connect(self->rings, self->base.fd, error);
 }
 
 static bool open_timers(BcBpfSource *self, GError **error)
@@ -106,7 +107,7 @@ static bool open_timers(BcBpfSource *self, GError **error)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .freq = 1,
-        .sample_freq = samples ? self->options.sample_hz : PRESENCE_HZ,
+        .sample_freq = samples ? self->base.sample_hz : PRESENCE_HZ,
         .disabled = 1,
         .exclude_idle = 1,
     };
@@ -118,11 +119,11 @@ static bool open_timers(BcBpfSource *self, GError **error)
     g_autofree char *limit = NULL;
     if (errnum == EINVAL &&
         g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
-        return bc_fail(error, BC_ERROR_FAILED,
+        return bc_fail(error, BC_ERROR_USAGE,
                        "cannot sample at %u Hz: this kernel allows %s at most\n"
                        "  choose a lower rate with -F",
                        (unsigned)attr.sample_freq, g_strchomp(limit));
-    return bc_bpf_errors_fail(error, errnum, "open the sampling timers");
+    return bc_refuse(error, BC_CALL_PERF_CPU, errnum, "cannot open the sampling timers");
 }
 
 static void destroy_link(void *link)
@@ -130,39 +131,16 @@ static void destroy_link(void *link)
     bpf_link__destroy(link);
 }
 
-BcBpfSource *bc_bpf_source_new(const BcBpfOptions *options, GError **error)
+static void stop(BcSource *base)
 {
-    g_autoptr(BcBpfSource) self = g_new0(BcBpfSource, 1);
-    self->options = *options;
-    self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    self->links = g_ptr_array_new_with_free_func(destroy_link);
-    self->may_read_user = !bc_kernel_release_hangs_on_user_reads(bc_kernel_release_running());
-    if (!self->may_read_user && options->backtrace == BC_BACKTRACE_RULES)
-        self->options.backtrace = BC_BACKTRACE_FRAME_POINTERS;
-
-    bc_bpf_errors_capture();
-    self->memory = bc_kernel_memory_new(error);
-    if (!self->memory || !bc_kernel_layout_find(self->memory, &self->layout, error))
-        return NULL;
-    self->clock_offset_ns = bc_kernel_memory_clock_offset_ns(self->memory);
-
-    /* Before the load, so that it reports the names of our own programs. */
-    self->mappings = bc_mapping_source_new(self->epoll_fd, error);
-    if (!self->mappings || !open_timers(self, error) || !load(self, error))
-        return NULL;
-    bc_mapping_source_pause(self->mappings);
-    return g_steal_pointer(&self);
-}
-
-void bc_bpf_source_stop(BcBpfSource *self)
-{
+    BcBpfSource *self = (BcBpfSource *)base;
     g_clear_pointer(&self->timers, g_array_unref);
     g_ptr_array_set_size(self->links, 0);
 }
 
-void bc_bpf_source_free(BcBpfSource *self)
+static void free_source(BcSource *base)
 {
-    bc_bpf_source_stop(self);
+    BcBpfSource *self = (BcBpfSource *)base;
     g_ptr_array_unref(self->links);
     g_clear_pointer(&self->mappings, bc_mapping_source_free);
     g_clear_pointer(&self->rings, bc_bpf_rings_free);
@@ -171,7 +149,7 @@ void bc_bpf_source_free(BcBpfSource *self)
     record_bpf__destroy(self->skeleton);
     g_clear_pointer(&self->memory, bc_kernel_memory_free);
     g_clear_pointer(&self->older_tasks, g_hash_table_unref);
-    close(self->epoll_fd);
+    close(self->base.fd);
     g_free(self);
 }
 
@@ -204,8 +182,9 @@ static void attach_to_interrupts(BcBpfSource *self)
     }
 }
 
-bool bc_bpf_source_start(BcBpfSource *self, GError **error)
+static bool start(BcSource *base, GError **error)
 {
+    BcBpfSource *self = (BcBpfSource *)base;
     const struct record_bpf *skeleton = self->skeleton;
     attach_to_interrupts(self);
 
@@ -217,7 +196,7 @@ bool bc_bpf_source_start(BcBpfSource *self, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (!attach(self, required[i]))
             return bc_bpf_errors_fail(error, errno, "attach to the scheduler's tracepoints");
-    bc_mapping_source_start(self->mappings, bc_bpf_source_now_ns(self));
+    bc_mapping_source_start(self->mappings, bc_source_now_ns(base));
 
     for (unsigned cpu = 0; cpu < self->timers->len; cpu++) {
         const int fd = g_array_index(self->timers, int, cpu);
@@ -229,26 +208,24 @@ bool bc_bpf_source_start(BcBpfSource *self, GError **error)
     return true;
 }
 
-void bc_bpf_source_add_root(BcBpfSource *self, uint32_t pid)
+static void add_root(BcSource *base, uint32_t pid)
 {
+    const BcBpfSource *self = (BcBpfSource *)base;
     const uint8_t present = 1;
     bpf_map_update_elem(bpf_map__fd(self->skeleton->maps.roots), &pid, &present, BPF_ANY);
 }
 
-int64_t bc_bpf_source_now_ns(const BcBpfSource *self)
+static int64_t now_ns(void *data)
 {
+    const BcBpfSource *self = data;
     return g_get_monotonic_time() * BC_NS_PER_US + self->clock_offset_ns;
 }
 
-int bc_bpf_source_fd(const BcBpfSource *self)
+static int64_t drain(BcSource *base, BcStream *stream)
 {
-    return self->epoll_fd;
-}
-
-int64_t bc_bpf_source_drain(BcBpfSource *self, BcStream *stream)
-{
+    BcBpfSource *self = (BcBpfSource *)base;
     struct epoll_event ready[64];
-    epoll_wait(self->epoll_fd, ready, G_N_ELEMENTS(ready), 0);
+    epoll_wait(self->base.fd, ready, G_N_ELEMENTS(ready), 0);
     bc_mapping_source_drain(self->mappings, stream);
     const BcDrained drained = bc_bpf_rings_drain(self->rings, stream);
     if (drained.saw_exec)
@@ -322,20 +299,50 @@ static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
     return state && !(state & task_dead);
 }
 
-static int64_t now_ns(void *data)
+static void introduce(BcBpfSource *self)
 {
-    return bc_bpf_source_now_ns(data);
+    static const BcSourceMethods methods = {add_root, start, drain, stop, free_source};
+    const BcSourceOptions *options = &self->options;
+    self->base = (BcSource){
+        .methods = &methods,
+        .live =
+            {
+                .data = self,
+                .rule_table = &self->rule_table,
+                .leaf_only = options->backtrace == BC_BACKTRACE_NONE,
+                .now_ns = now_ns,
+                .read_sleeper = read_sleeper,
+                .has_slept_since = has_slept_since,
+                .describe = describe,
+            },
+        .fd = epoll_create1(EPOLL_CLOEXEC),
+        .backend = "bpf",
+        .sched_source = options->switch_scope == BC_SCOPE_NONE ? "none" : "bpf",
+        .sample_hz = options->sample_hz ?: BC_DEFAULT_SAMPLE_HZ,
+    };
 }
 
-BcLiveSource bc_bpf_source_as_live(BcBpfSource *self)
+BcSource *bc_bpf_source_new(const BcSourceOptions *options, GError **error)
 {
-    return (BcLiveSource){
-        .data = self,
-        .rule_table = &self->rule_table,
-        .leaf_only = self->options.backtrace == BC_BACKTRACE_NONE,
-        .now_ns = now_ns,
-        .read_sleeper = read_sleeper,
-        .has_slept_since = has_slept_since,
-        .describe = describe,
-    };
+    BcBpfSource *self = g_new0(BcBpfSource, 1);
+    g_autoptr(BcSource) base = &self->base;
+    self->options = *options;
+    introduce(self);
+    self->links = g_ptr_array_new_with_free_func(destroy_link);
+    self->may_read_user = !bc_kernel_release_hangs_on_user_reads(bc_kernel_release_running());
+    if (!self->may_read_user && options->backtrace == BC_BACKTRACE_RULES)
+        self->options.backtrace = BC_BACKTRACE_FRAME_POINTERS;
+
+    bc_bpf_errors_capture();
+    self->memory = bc_kernel_memory_new(error);
+    if (!self->memory || !bc_kernel_layout_find(self->memory, &self->layout, error))
+        return NULL;
+    self->clock_offset_ns = bc_kernel_memory_clock_offset_ns(self->memory);
+
+    /* Before the load, so that it reports the names of our own programs. */
+    self->mappings = bc_mapping_source_new(self->base.fd, error);
+    if (!self->mappings || !open_timers(self, error) || !load(self, error))
+        return NULL;
+    bc_mapping_source_pause(self->mappings);
+    return g_steal_pointer(&base);
 }

@@ -1,7 +1,7 @@
-#include "target/sources/bpf-rings.h"
+#include "target/sources/bpf/bpf-rings.h"
 
-#include "target/sources/bpf-errors.h"
-#include "target/sources/perf-event.h"
+#include "target/sources/bpf/bpf-errors.h"
+#include "target/sources/perf/perf-event.h"
 
 #include "kernel-bpf/record.skel.h"
 

@@ -1,4 +1,4 @@
-#include "target/sources/kernel-release.h"
+#include "target/sources/bpf/kernel-release.h"
 
 #include <glib.h>
 #include <stdlib.h>

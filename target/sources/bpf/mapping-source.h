@@ -14,6 +14,9 @@ typedef struct BcMappingSource BcMappingSource;
 BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error);
 void bc_mapping_source_free(BcMappingSource *self);
 
+/* For a CPU that has come online. Drain first: what its old ring holds is dropped. */
+bool bc_mapping_source_open_cpu(BcMappingSource *self, unsigned number, GError **error);
+
 /* A new source reports only kernel code, and runs until paused. Mappings are reported from the time
  * given here: /proc shows the earlier ones, and a replay of half their history would undo that. */
 void bc_mapping_source_pause(BcMappingSource *self);

@@ -1,4 +1,4 @@
-#include "target/sources/bpf-records.h"
+#include "target/sources/bpf/bpf-records.h"
 
 #include "target/unwind/arch.h"
 

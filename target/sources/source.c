@@ -1,0 +1,14 @@
+#include "target/sources/source.h"
+
+int64_t bc_source_now_ns(const BcSource *self)
+{
+    return self->live.now_ns(self->live.data);
+}
+
+void bc_source_free(BcSource *self)
+{
+    self->methods->stop(self);
+    for (size_t i = 0; i < BC_N_ABILITIES; i++)
+        g_clear_error(&self->lacks[i]);
+    self->methods->free(self);
+}
