@@ -248,6 +248,9 @@ void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     case BC_EVENT_MAPPINGS_LOST:
         add_mapping_overflow(self);
         break;
+    case BC_EVENT_MAPPINGS_UNSEEN:
+        bc_lives_reread_mappings(&self->lives);
+        break;
     }
 }
 

@@ -22,6 +22,7 @@ typedef enum {
     BC_EVENT_LOSS,
     BC_EVENT_LOSS_OVER,
     BC_EVENT_MAPPINGS_LOST,
+    BC_EVENT_MAPPINGS_UNSEEN, /* a CPU came online, and went unwatched until now */
 } BcEventKind;
 
 typedef struct {

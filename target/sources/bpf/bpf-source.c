@@ -1,19 +1,19 @@
 #include "target/sources/bpf/bpf-source.h"
 
-#include "common/base/error.h"
 #include "target/sources/bpf/bpf-errors.h"
 #include "target/sources/bpf/bpf-rings.h"
 #include "target/sources/bpf/kernel-layout.h"
 #include "target/sources/bpf/kernel-release.h"
 #include "target/sources/bpf/mapping-source.h"
-#include "target/sources/perf/perf-event.h"
+#include "target/sources/bpf/timers.h"
+#include "target/sources/perf/cpu-watch.h"
 
 #include "kernel-bpf/record.skel.h"
 
 #include <bpf/bpf.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define DRAIN_INTERVAL_NS (100 * BC_NS_PER_MS)
@@ -41,8 +41,10 @@ typedef struct {
 
     struct record_bpf *skeleton;
     BcBpfRings *rings;
-    BcMappingSource *mappings;
-    GArray *timers;
+    BcMappingSource *mappings; /* these three are NULL without perf events */
+    BcTimers *timers;
+    BcCpuWatch *cpu_watch;
+    bool has_new_cpu;
     GPtrArray *links;
     bool lacks_interrupt_tracepoints;
     BcRuleTable rule_table;
@@ -73,6 +75,7 @@ static void configure(BcBpfSource *self)
     };
     bpf_map__set_max_entries(self->skeleton->maps.roots, options->targets ? BC_MAX_THREADS : 1);
 
+    bpf_program__set_autoload(self->skeleton->progs.bc_sample, self->timers != NULL);
     struct bpf_program *program;
     bpf_object__for_each_program (program, self->skeleton->obj) {
         if (options->switch_scope == BC_SCOPE_NONE && is_scheduling_only(self, program))
@@ -102,28 +105,31 @@ static bool load(BcBpfSource *self, GError **error)
 
 static bool open_timers(BcBpfSource *self, GError **error)
 {
+    BcSource *base = &self->base;
     const bool samples = self->options.sample_scope != BC_SCOPE_NONE;
-    struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .freq = 1,
-        .sample_freq = samples ? self->base.sample_hz : PRESENCE_HZ,
-        .disabled = 1,
-        .exclude_idle = 1,
-    };
-    self->timers = bc_perf_event_open_per_cpu(&attr);
-    if (self->timers)
-        return true;
+    if (samples && self->options.wants_cycles)
+        self->timers = bc_timers_new(base->sample_hz, true, &base->lacks[BC_ABILITY_CYCLES]);
+    base->uses_cycles = self->timers;
+    if (!self->timers)
+        self->timers = bc_timers_new(samples ? base->sample_hz : PRESENCE_HZ, false, error);
+    return self->timers;
+}
 
-    const int errnum = errno;
-    g_autofree char *limit = NULL;
-    if (errnum == EINVAL &&
-        g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL))
-        return bc_fail(error, BC_ERROR_USAGE,
-                       "cannot sample at %u Hz: this kernel allows %s at most\n"
-                       "  choose a lower rate with -F",
-                       (unsigned)attr.sample_freq, g_strchomp(limit));
-    return bc_refuse(error, BC_CALL_PERF_CPU, errnum, "cannot open the sampling timers");
+static bool open_perf_events(BcBpfSource *self, GError **error)
+{
+    self->cpu_watch = bc_cpu_watch_new();
+    self->mappings = bc_mapping_source_new(self->base.fd, error);
+    return self->mappings && open_timers(self, error);
+}
+
+/* Before Linux 5.11, BPF's memory counts against it. The command was forked with the old limit. */
+static void raise_locked_memory_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_MEMLOCK, &limit);
+    }
 }
 
 static void destroy_link(void *link)
@@ -134,7 +140,7 @@ static void destroy_link(void *link)
 static void stop(BcSource *base)
 {
     BcBpfSource *self = (BcBpfSource *)base;
-    g_clear_pointer(&self->timers, g_array_unref);
+    g_clear_pointer(&self->timers, bc_timers_free);
     g_ptr_array_set_size(self->links, 0);
 }
 
@@ -143,6 +149,7 @@ static void free_source(BcSource *base)
     BcBpfSource *self = (BcBpfSource *)base;
     g_ptr_array_unref(self->links);
     g_clear_pointer(&self->mappings, bc_mapping_source_free);
+    g_clear_pointer(&self->cpu_watch, bc_cpu_watch_free);
     g_clear_pointer(&self->rings, bc_bpf_rings_free);
     if (self->rule_table.buckets)
         munmap(self->rule_table.buckets, RULE_TABLE_BYTES);
@@ -196,16 +203,10 @@ static bool start(BcSource *base, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (!attach(self, required[i]))
             return bc_bpf_errors_fail(error, errno, "attach to the scheduler's tracepoints");
+    if (!self->timers)
+        return true;
     bc_mapping_source_start(self->mappings, bc_source_now_ns(base));
-
-    for (unsigned cpu = 0; cpu < self->timers->len; cpu++) {
-        const int fd = g_array_index(self->timers, int, cpu);
-        if (fd >= 0 &&
-            (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(skeleton->progs.bc_sample)) != 0 ||
-             ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
-            return bc_bpf_errors_fail(error, errno, "start the sampling timers");
-    }
-    return true;
+    return bc_timers_start(self->timers, bpf_program__fd(skeleton->progs.bc_sample), error);
 }
 
 static void add_root(BcSource *base, uint32_t pid)
@@ -221,12 +222,32 @@ static int64_t now_ns(void *data)
     return g_get_monotonic_time() * BC_NS_PER_US + self->clock_offset_ns;
 }
 
+static void reopen_cpu(unsigned cpu, void *data)
+{
+    BcBpfSource *self = data;
+    bc_mapping_source_open_cpu(self->mappings, cpu, NULL);
+    bc_timers_restart_cpu(self->timers, cpu);
+    self->has_new_cpu = true;
+}
+
+static void drain_perf_events(BcBpfSource *self, BcStream *stream)
+{
+    bc_mapping_source_drain(self->mappings, stream);
+    self->has_new_cpu = false;
+    bc_cpu_watch_check(self->cpu_watch, reopen_cpu, self);
+    if (self->has_new_cpu) {
+        bc_stream_start_run(stream, 0);
+        bc_stream_add(stream, BC_EVENT_MAPPINGS_UNSEEN, now_ns(self), 0, 0);
+    }
+}
+
 static int64_t drain(BcSource *base, BcStream *stream)
 {
     BcBpfSource *self = (BcBpfSource *)base;
     struct epoll_event ready[64];
     epoll_wait(self->base.fd, ready, G_N_ELEMENTS(ready), 0);
-    bc_mapping_source_drain(self->mappings, stream);
+    if (self->timers)
+        drain_perf_events(self, stream);
     const BcDrained drained = bc_bpf_rings_drain(self->rings, stream);
     if (drained.saw_exec)
         return AFTER_EXEC_NS;
@@ -239,6 +260,8 @@ static void describe(void *data, BcCatalog *catalog)
     const uint64_t untracked = bc_bpf_rings_untracked_threads(self->rings);
     bc_catalog_set_counter(catalog, "events_of_untracked_threads", untracked);
     bc_catalog_set_counter(catalog, "stack_copies_cut", bc_bpf_rings_skipped_copies(self->rings));
+    if (self->cpu_watch)
+        bc_cpu_watch_describe(self->cpu_watch, catalog);
     if (untracked)
         bc_catalog_add_note(catalog,
                             "some threads are missing: more than " G_STRINGIFY(
@@ -322,7 +345,7 @@ static void introduce(BcBpfSource *self)
     };
 }
 
-BcSource *bc_bpf_source_new(const BcSourceOptions *options, GError **error)
+static BcSource *new_source(const BcSourceOptions *options, bool with_perf_events, GError **error)
 {
     BcBpfSource *self = g_new0(BcBpfSource, 1);
     g_autoptr(BcSource) base = &self->base;
@@ -333,16 +356,27 @@ BcSource *bc_bpf_source_new(const BcSourceOptions *options, GError **error)
     if (!self->may_read_user && options->backtrace == BC_BACKTRACE_RULES)
         self->options.backtrace = BC_BACKTRACE_FRAME_POINTERS;
 
+    raise_locked_memory_limit();
     bc_bpf_errors_capture();
     self->memory = bc_kernel_memory_new(error);
     if (!self->memory || !bc_kernel_layout_find(self->memory, &self->layout, error))
         return NULL;
     self->clock_offset_ns = bc_kernel_memory_clock_offset_ns(self->memory);
 
-    /* Before the load, so that it reports the names of our own programs. */
-    self->mappings = bc_mapping_source_new(self->base.fd, error);
-    if (!self->mappings || !open_timers(self, error) || !load(self, error))
+    /* Before the load, so that the names of our own programs are reported. */
+    if ((with_perf_events && !open_perf_events(self, error)) || !load(self, error))
         return NULL;
-    bc_mapping_source_pause(self->mappings);
+    if (self->mappings)
+        bc_mapping_source_pause(self->mappings);
     return g_steal_pointer(&base);
+}
+
+BcSource *bc_bpf_source_new(const BcSourceOptions *options, GError **error)
+{
+    return new_source(options, true, error);
+}
+
+BcSource *bc_bpf_source_new_for_switches(const BcSourceOptions *options, GError **error)
+{
+    return new_source(options, false, error);
 }

@@ -8,5 +8,6 @@ target_sources += files(
   'kernel-memory.c',
   'kernel-release.c',
   'mapping-source.c',
+  'timers.c',
 )
 target_deps += libbpf_dep
