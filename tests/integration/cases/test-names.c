@@ -1,6 +1,10 @@
 /* Where names come from, on the target and afterwards, for the workload `names`. */
 #include "tests/integration/cases/cases.h"
 
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #define TO_GRIND \
     "^app;" BC_TO_MAIN "crate::module::call;ours::Mill<long>::grind\\(long const&\\) const;"
 #define INLINES "ours::outer_step\\(int\\);ours::inner_step\\(int\\);"
@@ -146,6 +150,43 @@ static void a_bpf_program_is_named(void)
     g_assert_cmpint(bc_samples_matching("r", "filter;*;main;*;*slow_filter_[k]"), >, 100);
 }
 
+/* Stops the collector's naming thread, as a binary of any size would occupy it. */
+static int hold_naming_thread(const BcProcess *collector)
+{
+    g_autoptr(BcProcess) search = bc_process_run(
+        0, "sh -c 'grep -lx bc-name /proc/%d/task/*/comm | cut -d/ -f5'", collector->pid);
+    const int tid = (int)bc_output_number(search, 0);
+
+    /* Only while it waits for work does it hold no lock. */
+    for (BcPatience patience = bc_patience("an idle naming thread");; bc_pause(patience)) {
+        g_assert_no_errno(ptrace(PTRACE_SEIZE, tid, 0, 0));
+        g_assert_no_errno(ptrace(PTRACE_INTERRUPT, tid, 0, 0));
+        g_assert_cmpint(waitpid(tid, NULL, __WALL), ==, tid);
+        g_autoptr(BcProcess) call = bc_process_run(0, "cat /proc/%d/syscall", tid);
+        if (bc_output_number(call, 0) == SYS_futex)
+            return tid;
+        g_assert_no_errno(ptrace(PTRACE_DETACH, tid, 0, 0));
+    }
+}
+
+static void recording_goes_on_while_names_wait(void)
+{
+    g_autoptr(BcProcess) collector = bc_process_start(
+        "bpfcollect profile -o r actor mark=ready sleep-until=gate spin-until=stop");
+    bc_file_await_number("ready");
+    const int tid = hold_naming_thread(collector);
+
+    bc_file_write("gate", "");
+    bc_await_samples("r", "actor;*;actor+0x*;*");
+    g_assert_cmpint(bc_samples_matching("r", "*;spin_until*"), ==, 0);
+
+    g_assert_no_errno(ptrace(PTRACE_DETACH, tid, 0, 0));
+    bc_await_samples("r", "actor;*;spin_until*");
+    bc_file_write("stop", "");
+    bc_process_finish(collector, 0);
+    json_object_unref(bc_stats_read_whole("r"));
+}
+
 int main(int argc, char **argv)
 {
     bc_cases_init(&argc, &argv);
@@ -164,6 +205,7 @@ int main(int argc, char **argv)
                    "strip app; objcopy --add-section .gnu_debugdata=mini.xz app");
     BC_ADD_CASE("/names", an_unnamed_function_appears_once_at_its_start);
     BC_ADD_CASE("/names", a_debug_link_to_another_build_is_refused);
+    BC_ADD_CASE("/names", recording_goes_on_while_names_wait);
     BC_ADD_CASE("/names", a_bpf_program_is_named);
     BC_ADD_CASE("/names", the_systems_debug_files_name_the_c_library);
     BC_ADD_VARIANT("/names", a_symbols_folder_adds_names_inlines_and_lines, "under-any-name",
