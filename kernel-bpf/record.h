@@ -198,9 +198,10 @@ enum bc_left_as {
     BC_LEFT_RUNNABLE,
     BC_LEFT_SLEEPING,
     BC_LEFT_UNINTERRUPTIBLE,
-    BC_LEFT_WAKING, /* it blocked, and is being woken already */
-    BC_LEFT_DEAD,   /* sent also for a thread that is not traced */
-    BC_LEFT_UNSEEN, /* no switch: the next thread was found running */
+    BC_LEFT_WAKING,  /* it blocked, and is being woken already */
+    BC_LEFT_DEAD,    /* sent also for a thread that is not traced */
+    BC_LEFT_UNSEEN,  /* no switch: the next thread was found running */
+    BC_LEFT_UNKNOWN, /* the source cannot tell a preemption from a wait */
 };
 
 /* The head has the thread that leaves and bc_left_as. A thread that is not traced is 0. */

@@ -125,6 +125,9 @@ void bc_scheduler_leave(BcScheduler *self, BcLiveThread *thread, uint32_t cpu, e
     case BC_LEFT_SLEEPING:
         set_state(self, thread, BC_STATE_SLEEPING, cpu);
         break;
+    case BC_LEFT_UNKNOWN:
+        set_state(self, thread, BC_STATE_UNKNOWN, cpu);
+        break;
     case BC_LEFT_WAKING:
         set_state(self, thread, BC_STATE_SLEEPING, cpu);
         bc_scheduler_wake(self, thread, thread->was_woken_early ? thread->waker : (BcWakerRow){0});
