@@ -47,11 +47,11 @@ static size_t deflate_into(uint8_t *out, const uint8_t *payload, size_t bytes, B
     return packed;
 }
 
-static bool inflate_into(uint8_t *out, size_t bytes, const uint8_t *stored, size_t stored_bytes)
+static bool inflate_into(uint8_t *out, size_t out_bytes, const uint8_t *in, size_t in_bytes)
 {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     const bool is_exact =
-        decompressor && libdeflate_zlib_decompress(decompressor, stored, stored_bytes, out, bytes,
+        decompressor && libdeflate_zlib_decompress(decompressor, in, in_bytes, out, out_bytes,
                                                    NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(decompressor);
     return is_exact;
