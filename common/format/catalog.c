@@ -13,6 +13,7 @@ typedef enum {
     NOTES,
     COUNTERS,
     LOSSES,
+    CHECKS,
     PROCESSES,
     THREADS,
     MODULES,
@@ -31,6 +32,7 @@ static const struct {
     [NOTES] = {&bc_table_notes, BC_CHUNK_INFO},
     [COUNTERS] = {&bc_table_counters, BC_CHUNK_INFO},
     [LOSSES] = {&bc_table_losses, BC_CHUNK_INFO},
+    [CHECKS] = {&bc_table_checks, BC_CHUNK_INFO},
     [PROCESSES] = {&bc_table_processes, BC_CHUNK_DEFINITIONS},
     [THREADS] = {&bc_table_threads, BC_CHUNK_DEFINITIONS},
     [MODULES] = {&bc_table_modules, BC_CHUNK_DEFINITIONS},
@@ -171,6 +173,11 @@ void bc_catalog_set_counter(BcCatalog *self, const char *name, uint64_t value)
     const BcCounterRow *old = g_hash_table_lookup(self->lasting[COUNTERS], name);
     if (value != (old ? old->value : 0))
         put_named(self, COUNTERS, &(BcCounterRow){name, value});
+}
+
+void bc_catalog_set_check(BcCatalog *self, const BcCheckRow *check)
+{
+    put_named(self, CHECKS, check);
 }
 
 void bc_catalog_add_loss(BcCatalog *self, const BcLossRow *loss)

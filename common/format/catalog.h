@@ -31,6 +31,7 @@ void bc_catalog_watch_frames(BcCatalog *self, BcNewFrameFunc func, void *data);
 void bc_catalog_set_property(BcCatalog *self, const char *name, const char *value);
 void bc_catalog_set_number(BcCatalog *self, const char *name, int64_t value);
 void bc_catalog_set_counter(BcCatalog *self, const char *name, uint64_t value);
+void bc_catalog_set_check(BcCatalog *self, const BcCheckRow *check);
 void bc_catalog_add_loss(BcCatalog *self, const BcLossRow *loss);
 
 /* A note that is already there is not added again. */

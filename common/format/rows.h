@@ -91,7 +91,7 @@ typedef struct {
     uint32_t detail;
 } BcWakerRow;
 
-/* Info chunks. A later property or counter replaces an earlier one of its name. */
+/* Info chunks. A later property, check or counter replaces an earlier one of its name. */
 
 #define BC_PROPERTY_COLLECTOR "collector" /* its version */
 #define BC_PROPERTY_BACKEND "backend"
@@ -117,6 +117,14 @@ typedef struct {
     const char *text;
     const char *fix;
 } BcNoteRow;
+
+/* Whether the collector could record something, as `bpfcollect status` would say. */
+typedef struct {
+    const char *name;
+    uint32_t ok;
+    const char *detail;
+    const char *fix;
+} BcCheckRow;
 
 /* How often the collector dropped or repaired something. */
 typedef struct {

@@ -152,3 +152,11 @@ static const BcColumn index_columns[] = {
     COLUMN(5, BcIndexRow, span.start_ns, DELTA), COLUMN(6, BcIndexRow, span.end_ns, DELTA),
 };
 TABLE(18, index, BcIndexRow);
+
+static const BcColumn checks_columns[] = {
+    COLUMN(1, BcCheckRow, name, TEXT),
+    COLUMN(2, BcCheckRow, ok, PLAIN),
+    COLUMN(3, BcCheckRow, detail, TEXT),
+    COLUMN(4, BcCheckRow, fix, TEXT),
+};
+TABLE(19, checks, BcCheckRow);

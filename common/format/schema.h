@@ -22,3 +22,4 @@ extern const BcTable bc_table_waits;
 extern const BcTable bc_table_thread_totals;
 extern const BcTable bc_table_cpu_totals;
 extern const BcTable bc_table_index;
+extern const BcTable bc_table_checks;

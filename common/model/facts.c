@@ -3,7 +3,7 @@
 #include "common/format/schema.h"
 #include "common/model/report-private.h"
 
-#define MAX_NAMED_ROWS 4096 /* of properties, of notes and of counters */
+#define MAX_NAMED_ROWS 4096 /* of properties, notes, checks and counters */
 #define MAX_COUNT (UINT64_C(1) << 62)
 
 void bc_facts_init(BcReport *self)
@@ -11,6 +11,8 @@ void bc_facts_init(BcReport *self)
     self->properties = g_hash_table_new(g_str_hash, g_str_equal);
     self->note_places = g_hash_table_new(NULL, NULL);
     self->counter_places = g_hash_table_new(NULL, NULL);
+    self->check_places = g_hash_table_new(NULL, NULL);
+    self->checks = bc_table_new_rows(&bc_table_checks);
     self->notes = g_array_new(false, false, sizeof(BcNotice));
     self->notices = g_array_new(false, false, sizeof(BcNotice));
     self->counters = bc_table_new_rows(&bc_table_counters);
@@ -22,10 +24,25 @@ void bc_facts_clear(BcReport *self)
     g_hash_table_unref(self->properties);
     g_hash_table_unref(self->note_places);
     g_hash_table_unref(self->counter_places);
+    g_hash_table_unref(self->check_places);
+    g_array_unref(self->checks);
     g_array_unref(self->notes);
     g_array_unref(self->notices);
     g_array_unref(self->counters);
     g_array_unref(self->losses);
+}
+
+static void keep_checks(BcReport *self, const GArray *checks)
+{
+    for (size_t i = 0; i < checks->len && self->checks->len < MAX_NAMED_ROWS; i++) {
+        const BcCheckRow *row = &g_array_index(checks, BcCheckRow, i);
+        const BcCheckRow check = {bc_report_keep_text(self, row->name), row->ok != 0,
+                                  bc_report_keep_text(self, row->detail),
+                                  bc_report_keep_text(self, row->fix)};
+        const uint32_t place =
+            bc_report_place_for(self->check_places, check.name, self->checks, &check);
+        g_array_index(self->checks, BcCheckRow, place) = check;
+    }
 }
 
 bool bc_facts_load(BcReport *self, GBytes *payload)
@@ -34,7 +51,8 @@ bool bc_facts_load(BcReport *self, GBytes *payload)
     g_autoptr(GArray) notes = bc_table_decode(&bc_table_notes, payload, NULL);
     g_autoptr(GArray) counters = bc_table_decode(&bc_table_counters, payload, NULL);
     g_autoptr(GArray) losses = bc_table_decode(&bc_table_losses, payload, NULL);
-    if (!properties || !notes || !counters || !losses)
+    g_autoptr(GArray) checks = bc_table_decode(&bc_table_checks, payload, NULL);
+    if (!properties || !notes || !counters || !losses || !checks)
         return false;
 
     for (size_t i = 0; i < properties->len && g_hash_table_size(self->properties) < MAX_NAMED_ROWS;
@@ -56,6 +74,7 @@ bool bc_facts_load(BcReport *self, GBytes *payload)
             bc_report_place_for(self->counter_places, counter.name, self->counters, &counter);
         g_array_index(self->counters, BcCounterRow, place).value = MIN(row->value, MAX_COUNT);
     }
+    keep_checks(self, checks);
     g_array_append_vals(self->losses, losses->data, losses->len);
     return true;
 }
@@ -172,6 +191,12 @@ const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count)
 {
     *count = self->counters->len;
     return (const BcCounterRow *)self->counters->data;
+}
+
+const BcCheckRow *bc_report_checks(const BcReport *self, size_t *count)
+{
+    *count = self->checks->len;
+    return (const BcCheckRow *)self->checks->data;
 }
 
 const BcLossRow *bc_report_losses(const BcReport *self, size_t *count)

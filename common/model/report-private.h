@@ -46,7 +46,9 @@ struct BcReport {
     GArray *notices;
     GArray *counters;
     GArray *losses;
+    GArray *checks;
     GHashTable *note_places;    /* by text, plus one */
+    GHashTable *check_places;   /* by name, plus one */
     GHashTable *counter_places; /* by name, plus one */
 
     GArray *processes;

@@ -82,6 +82,9 @@ const BcReportInfo *bc_report_info(const BcReport *self);
 const BcNotice *bc_report_notices(const BcReport *self, size_t *count);
 const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count);
 
+/* What the collector could and could not record. An older report has none. */
+const BcCheckRow *bc_report_checks(const BcReport *self, size_t *count);
+
 /* Damage found since opening, as when the file has changed. NULL where there is none. */
 const BcNotice *bc_report_late_notice(const BcReport *self);
 

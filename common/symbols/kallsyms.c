@@ -195,9 +195,7 @@ static bool read_lines(BcKallsyms *self, const char *path, GError **error)
         return bc_fail_errno(error, errnum, "cannot name kernel functions: cannot read %s", path);
     if (is_hidden)
         return bc_fail(error, BC_ERROR_PERMISSION,
-                       "cannot name kernel functions: %s hides their addresses\n"
-                       "  run as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2",
-                       path);
+                       "cannot name kernel functions: %s hides their addresses", path);
     return true;
 }
 

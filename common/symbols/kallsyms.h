@@ -3,13 +3,15 @@
 
 #include "common/symbols/binary.h"
 
+#define BC_KALLSYMS_PATH "/proc/kallsyms"
+
 typedef struct BcKallsyms BcKallsyms;
 
 /* The address of the kernel's first instruction, or 0 where addresses are hidden. It reads only the
  * start of the file. */
 uint64_t bc_kallsyms_text_start(const char *path);
 
-/* Fails as PERMISSION where addresses are hidden. */
+/* Fails as PERMISSION where addresses are hidden. Why they are is for the caller to find. */
 BcKallsyms *bc_kallsyms_load(const char *path, GError **error);
 void bc_kallsyms_free(BcKallsyms *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcKallsyms, bc_kallsyms_free)

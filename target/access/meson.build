@@ -1,1 +1,9 @@
-target_sources += files('choice.c')
+target_sources += files(
+  'briefing.c',
+  'cause.c',
+  'choice.c',
+  'findings.c',
+  'remedy.c',
+  'surroundings.c',
+  'survey.c',
+)

@@ -5,5 +5,6 @@
 #define BC_EXIT_USAGE 2
 
 int bc_command_profile(char **args);
+int bc_command_status(char **args);
 int bc_command_stats(char **args);
 int bc_command_export(char **args);

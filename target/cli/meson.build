@@ -12,4 +12,8 @@ target_sources += files(
   'stats-text.c',
   'stats-waits.c',
   'stats.c',
+  'status-environment.c',
+  'status-json.c',
+  'status-text.c',
+  'status.c',
 )

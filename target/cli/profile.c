@@ -25,6 +25,7 @@
 #define ERASE_PROGRESS "\0338\033[K"
 
 typedef struct {
+    char **args;
     const BcProfileRequest *request;
     BcLaunch *launch;
     BcAttach *attach;
@@ -142,7 +143,10 @@ static bool prepare(Profile *self, GError **error)
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
+    plan.invocation = (BcInvocation){"profile", self->args, self->launch && !request->run_as};
     self->capture = bc_capture_new(&plan, error);
+    if (self->capture)
+        fputs(bc_capture_briefing(self->capture), stderr);
     return self->capture;
 }
 
@@ -302,7 +306,7 @@ int bc_command_profile(char **args)
     if (parsed != BC_PARSED_OK)
         return parsed == BC_PARSED_HELP ? 0 : BC_EXIT_OWN_FAILURE;
 
-    g_auto(Profile) profile = {.request = &request};
+    g_auto(Profile) profile = {.args = args, .request = &request};
     g_autoptr(GError) error = NULL;
     const int status = run(&profile, &error);
     if (error)

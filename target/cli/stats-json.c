@@ -197,6 +197,22 @@ static void put_diagnostics(BcJson *json, const BcStats *stats)
     bc_json_end_array(json);
 }
 
+static void put_checks(BcJson *json, const BcReport *report)
+{
+    size_t count;
+    const BcCheckRow *checks = bc_report_checks(report, &count);
+    bc_json_begin_array(json, "checks");
+    for (size_t i = 0; i < count; i++) {
+        bc_json_begin_object(json, NULL);
+        bc_json_string(json, "name", checks[i].name);
+        bc_json_boolean(json, "ok", checks[i].ok);
+        bc_json_string(json, "detail", checks[i].detail);
+        bc_json_string(json, "fix", *checks[i].fix ? checks[i].fix : NULL);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
 void bc_stats_print_json(const BcStats *self, BcStatsReport which)
 {
     BcJson json = {stdout};
@@ -209,6 +225,7 @@ void bc_stats_print_json(const BcStats *self, BcStatsReport which)
     put_functions(&json, self);
     if (which == BC_STATS_WAITS)
         put_waits(&json, self);
+    put_checks(&json, self->report);
     put_diagnostics(&json, self);
     bc_json_end_object(&json);
 }

@@ -1,6 +1,6 @@
 #include "target/record/capture.h"
 
-#include "target/access/choice.h"
+#include "target/access/briefing.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/subject/procfs.h"
 
@@ -18,7 +18,9 @@
 struct BcCapture {
     BcCapturePlan plan;
     BcKernelSymbols kernel_symbols;
-    BcSource *source;
+    BcChoice choice;
+    BcSource *source; /* the choice's */
+    BcBriefing *briefing;
     BcStream *stream;
     BcSink *sink;
     BcRecorder *recorder;
@@ -28,8 +30,22 @@ struct BcCapture {
 
 static void *read_kernel_symbols(void *symbols)
 {
-    bc_kernel_symbols_read(symbols, "/proc/kallsyms");
+    bc_kernel_symbols_read(symbols, BC_KALLSYMS_PATH);
     return NULL;
+}
+
+/* Reading the symbols takes as long as loading BPF, so the two overlap. Without the privileges for
+ * kernel frames the addresses are hidden too, and the reading ends at the first line. */
+static bool choose_source(BcCapture *self, GError **error)
+{
+    const BcCapturePlan *plan = &self->plan;
+    GThread *reader = plan->backend == BC_BACKEND_USER
+                          ? NULL
+                          : g_thread_new("bc-kallsyms", read_kernel_symbols, &self->kernel_symbols);
+    const bool is_made = bc_choice_make(&self->choice, plan->backend, &plan->source, error);
+    g_clear_pointer(&reader, g_thread_join);
+    self->source = self->choice.source;
+    return is_made;
 }
 
 BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
@@ -37,10 +53,21 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
     g_autoptr(BcCapture) self = g_new0(BcCapture, 1);
     self->plan = *plan;
     self->stream = bc_stream_new();
-    GThread *reader = g_thread_new("bc-kallsyms", read_kernel_symbols, &self->kernel_symbols);
-    self->source = bc_choice_open(plan->backend, &plan->source, error);
-    g_thread_join(reader);
-    return self->source ? g_steal_pointer(&self) : NULL;
+
+    g_auto(BcSurroundings) around;
+    bc_surroundings_gather(&around, &plan->invocation);
+    bc_surroundings_look_at_targets(&around, &plan->source);
+    if (!choose_source(self, error))
+        return NULL;
+    g_autoptr(GError) names_error = g_steal_pointer(&self->kernel_symbols.error);
+    self->briefing =
+        bc_briefing_new(&self->choice, &plan->source, plan->target, names_error, &around, error);
+    return self->briefing ? g_steal_pointer(&self) : NULL;
+}
+
+const char *bc_capture_briefing(const BcCapture *self)
+{
+    return bc_briefing_text(self->briefing);
 }
 
 static void stop_recording_thread(BcCapture *self)
@@ -54,7 +81,8 @@ void bc_capture_free(BcCapture *self)
     stop_recording_thread(self);
     g_clear_pointer(&self->recorder, bc_recorder_free);
     g_clear_pointer(&self->sink, bc_sink_free);
-    g_clear_pointer(&self->source, bc_source_free);
+    g_clear_pointer(&self->briefing, bc_briefing_free);
+    bc_choice_clear(&self->choice);
     bc_stream_free(self->stream);
     bc_kernel_symbols_clear(&self->kernel_symbols);
     g_free(self);
@@ -155,6 +183,7 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
     self->sink = bc_sink_new(output_fd);
     self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &self->source->live);
     describe_plan(&self->plan, self->source, bc_recorder_catalog(self->recorder));
+    bc_briefing_describe(self->briefing, bc_recorder_catalog(self->recorder));
     if (!start_source(self, error))
         return false;
 

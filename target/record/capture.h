@@ -4,8 +4,8 @@
  * look up names and write. */
 #pragma once
 
+#include "target/access/surroundings.h"
 #include "target/record/recorder.h"
-#include "target/sources/source.h"
 
 typedef struct BcCapture BcCapture;
 
@@ -17,6 +17,8 @@ typedef struct {
     /* With `source.targets`: the pids, as uint32_t, of the tree as it stands. */
     GArray *(*list_tree)(void *data);
     void *data;
+
+    BcInvocation invocation;
 } BcCapturePlan;
 
 typedef struct {
@@ -26,6 +28,9 @@ typedef struct {
 
 /* Fails here where recording is not permitted. */
 BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error);
+
+/* Lines that tell the user what this recording will lack; empty where it lacks nothing. */
+const char *bc_capture_briefing(const BcCapture *self);
 
 /* Without bc_capture_finish(), this leaves a cut report. */
 void bc_capture_free(BcCapture *self);

@@ -233,7 +233,9 @@ static void an_unprivileged_user_is_told_what_to_do(void)
     bc_run("install '%s' .", collector);
     const struct passwd *nobody = bc_sandbox_give_to_nobody();
     g_autoptr(BcProcess) run = bc_process_run(
-        125, "setpriv --reuid %u --regid %u --clear-groups ./bpfcollect profile /bin/touch started",
+        125,
+        "setpriv --reuid %u --regid %u --clear-groups ./bpfcollect profile --backend bpf "
+        "/bin/touch started",
         nobody->pw_uid, nobody->pw_gid);
     bc_assert_matches(run->err, "BPF");
     bc_assert_matches(run->err, "sudo");

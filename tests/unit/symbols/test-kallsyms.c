@@ -119,8 +119,7 @@ static void test_hidden_addresses_say_what_to_do(void)
     g_autoptr(GError) error = NULL;
     g_assert_null(bc_kallsyms_load(path, &error));
     g_assert_error(error, BC_ERROR, BC_ERROR_PERMISSION);
-    g_assert_nonnull(strstr(error->message, "kptr_restrict"));
-    g_assert_nonnull(strstr(error->message, "CAP_SYSLOG"));
+    g_assert_nonnull(strstr(error->message, "hides their addresses"));
     g_assert_cmphex(bc_kallsyms_text_start(path), ==, 0);
 }
 

@@ -1,0 +1,82 @@
+/* bpfcollect status: what can be recorded here, and how to get the rest. */
+#include "target/cli/status.h"
+
+#include "target/cli/commands.h"
+#include "target/cli/options.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    char **args;
+    bool shows_environment;
+    int is_json;
+} Request;
+
+static int survey_and_print(const Request *request, uint32_t bystander_pid)
+{
+    g_auto(BcSurvey) survey = {0};
+    g_autoptr(GError) error = NULL;
+    if (!bc_survey_make(&survey, &(BcInvocation){"status", request->args}, bystander_pid, &error)) {
+        fprintf(stderr, "bpfcollect: %s\n", error->message);
+        return BC_EXIT_FAILURE;
+    }
+    g_autoptr(GArray) environment =
+        request->shows_environment ? bc_status_environment(&survey.around) : NULL;
+    (request->is_json ? bc_status_print_json : bc_status_print_text)(&survey, environment);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return 0;
+    perror("bpfcollect: cannot write to standard output");
+    return BC_EXIT_FAILURE;
+}
+
+/* A child does the work, so that we can be the running process that it tries --pid on. */
+static int run(const Request *request)
+{
+    const pid_t own_pid = getpid();
+    signal(SIGCHLD, SIG_DFL);
+    const pid_t child = fork();
+    if (child == 0)
+        return survey_and_print(request, own_pid);
+
+    int status;
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) {
+        perror("bpfcollect: cannot start a process to test with");
+        return BC_EXIT_FAILURE;
+    }
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
+        fprintf(stderr, "bpfcollect: the checks were killed by signal %d%s\n", WTERMSIG(status),
+                WTERMSIG(status) == SIGSYS ? ": a seccomp filter forbids the calls that record"
+                                           : "");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : BC_EXIT_FAILURE;
+}
+
+int bc_command_status(char **args)
+{
+    Request request = {args};
+    const BcOption options[] = {
+        {"environment", 'e', BC_OPTION_BOOLEAN, &request.shows_environment, NULL,
+         "also show the kernel, user, settings and container"},
+        {"format", 0, BC_OPTION_CHOICE, &request.is_json, "text|json", "how to print it (text)"},
+        {0},
+    };
+    const BcSyntax syntax = {
+        "status",
+        "",
+        "Says what can be recorded here, and how to get the rest. It changes nothing.",
+        options,
+    };
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    const BcParsed parsed = bc_options_parse(&syntax, args, operands);
+    if (parsed != BC_PARSED_OK)
+        return parsed == BC_PARSED_HELP ? 0 : BC_EXIT_USAGE;
+    if (operands->len) {
+        bc_options_complain(&syntax, "status takes only options, not '%s'",
+                            (char *)operands->pdata[0]);
+        return BC_EXIT_USAGE;
+    }
+    return run(&request);
+}

@@ -1,0 +1,18 @@
+/* The two forms of `bpfcollect status`, on standard output. */
+#pragma once
+
+#include "target/access/survey.h"
+
+typedef struct {
+    const char *key; /* in JSON */
+    const char *title;
+    char *value; /* NULL where this kernel has no such thing */
+    bool is_number;
+} BcEnvironmentRow;
+
+/* Returns an array of BcEnvironmentRow. */
+GArray *bc_status_environment(const BcSurroundings *around);
+
+/* `environment` may be NULL. */
+void bc_status_print_text(const BcSurvey *survey, const GArray *environment);
+void bc_status_print_json(const BcSurvey *survey, const GArray *environment);
