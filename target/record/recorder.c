@@ -114,6 +114,13 @@ static void add_switch(BcRecorder *self, const BcEvent *event, uint32_t cpu)
         bc_scheduler_run(self->lives.scheduler, next, cpu, left != BC_LEFT_UNSEEN);
 }
 
+static void add_state(BcRecorder *self, const BcEvent *event, uint32_t cpu)
+{
+    BcLiveThread *thread = find_thread(self, event->tid);
+    if (thread)
+        bc_scheduler_introduce(self->lives.scheduler, thread, event->state.state, cpu, false);
+}
+
 static void add_wake(BcRecorder *self, const BcEvent *event)
 {
     const BcWakeEvent *wake = &event->wake;
@@ -138,7 +145,7 @@ static void add_stack(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     BcScheduler *scheduler = self->lives.scheduler;
     const enum bc_stack_purpose purpose = event->stack.purpose;
     BcLiveThread *thread = find_thread(self, event->tid);
-    if (thread && purpose == BC_STACK_OF_SAMPLE)
+    if (thread && purpose == BC_STACK_OF_SAMPLE && !event->stack.held_samples)
         bc_scheduler_run(scheduler, thread, cpu, false);
     if (!thread || !self->lives.is_started)
         return;
@@ -146,7 +153,8 @@ static void add_stack(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     const uint32_t stack = bc_stacks_add_event(self->stacks, event, thread->process);
     BcLiveThread *woken = find_thread(self, event->stack.woken_tid);
     if (purpose == BC_STACK_OF_SAMPLE)
-        bc_writer_add_sample(self->writer, thread->track, cpu, stack);
+        for (unsigned i = 0; i < MAX(event->stack.held_samples, 1U); i++)
+            bc_writer_add_sample(self->writer, thread->track, cpu, stack);
     else if (purpose != BC_STACK_OF_WAKER)
         bc_scheduler_set_wait_stack(scheduler, thread, stack);
     else if (woken)
@@ -173,7 +181,6 @@ static void add_kernel_code(BcRecorder *self, const BcEvent *event)
 
 static void add_loss(BcRecorder *self, const BcEvent *event, uint32_t cpu)
 {
-    bc_scheduler_lose(self->lives.scheduler, cpu);
     const BcSpan span = {MAX(event->time_ns - self->start_ns, 0),
                          event->loss.end_ns - self->start_ns};
     if (span.end_ns <= 0)
@@ -214,6 +221,9 @@ void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     case BC_EVENT_SWITCH:
         add_switch(self, event, cpu);
         break;
+    case BC_EVENT_STATE:
+        add_state(self, event, cpu);
+        break;
     case BC_EVENT_WAKE:
         add_wake(self, event);
         break;
@@ -239,6 +249,10 @@ void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
         add_kernel_code(self, event);
         break;
     case BC_EVENT_LOSS:
+        bc_scheduler_lose(self->lives.scheduler, cpu);
+        add_loss(self, event, cpu);
+        break;
+    case BC_EVENT_STACKS_LOST:
         add_loss(self, event, cpu);
         break;
     case BC_EVENT_LOSS_OVER:

@@ -25,7 +25,7 @@ void bc_scheduler_start(BcScheduler *self, int64_t time_ns);
 /* Every other call happens at this time. */
 void bc_scheduler_advance(BcScheduler *self, int64_t time_ns);
 
-/* A thread that is new to us, as a fork or as /proc shows it. */
+/* A thread that is new to us, as a fork or as /proc shows it; or its state, where it is sampled. */
 void bc_scheduler_introduce(BcScheduler *self, BcLiveThread *thread, BcState state, uint32_t cpu,
                             bool may_be_running);
 

@@ -1,3 +1,4 @@
 target_sources += files('refusal.c', 'source.c')
 subdir('bpf')
 subdir('perf')
+subdir('user')

@@ -68,6 +68,9 @@ struct BcSource {
     BcLiveSource live;
     int fd; /* readable when a drain should not wait for its time */
 
+    /* Set by a drain, where the source dates events back: more may come from this time on. */
+    int64_t open_since_ns;
+
     const char *backend;      /* of the samples: "bpf", "perf" or "user" */
     const char *sched_source; /* the same, or "none" */
     uint32_t sample_hz;

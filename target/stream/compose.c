@@ -24,6 +24,7 @@ void bc_compose_stack(BcStream *stream, int64_t time_ns, uint32_t tid, const BcT
         .n_user = n_user,
         .purpose = stack->purpose,
         .walk = stack->walk,
+        .held_samples = stack->held_samples,
     };
     uint8_t *tail = put(BC_EVENT_TAIL(event, stack), stack->kernel, n_kernel * sizeof(uint64_t));
     tail = put(tail, stack->user, n_user * sizeof(uint64_t));

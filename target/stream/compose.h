@@ -8,6 +8,7 @@ typedef struct {
     enum bc_stack_purpose purpose;
     enum bc_walk walk;
     uint32_t woken_tid;
+    uint8_t held_samples;   /* see BcStackEvent */
     const uint64_t *kernel; /* leaf first, as are the user's */
     size_t n_kernel;
     const uint64_t *user;

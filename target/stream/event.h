@@ -16,11 +16,13 @@ typedef enum {
     BC_EVENT_EXEC,      /* the new image is ready */
     BC_EVENT_RENAME,
     BC_EVENT_SWITCH,
+    BC_EVENT_STATE, /* from a source that samples states, and sees no switches */
     BC_EVENT_WAKE,
     BC_EVENT_STACK,
     BC_EVENT_KERNEL_CODE,
     BC_EVENT_LOSS,
     BC_EVENT_LOSS_OVER,
+    BC_EVENT_STACKS_LOST, /* a loss that leaves the states known */
     BC_EVENT_MAPPINGS_LOST,
     BC_EVENT_MAPPINGS_UNSEEN, /* a CPU came online, and went unwatched until now */
 } BcEventKind;
@@ -59,6 +61,10 @@ typedef struct {
     uint32_t left_as; /* enum bc_left_as */
 } BcSwitchEvent;
 
+typedef struct {
+    uint32_t state; /* BcState */
+} BcStateEvent;
+
 /* For a waker that is not recorded, the tail is its name, with a NUL. */
 typedef struct {
     uint32_t kind;   /* BcWakerKind */
@@ -89,6 +95,10 @@ typedef struct {
     uint16_t n_user;
     uint8_t purpose; /* enum bc_stack_purpose */
     uint8_t walk;    /* enum bc_walk */
+
+    /* Of a thread that was stopped for it, and so is not running: how many samples it stands for.
+     * Otherwise 0. */
+    uint8_t held_samples;
 } BcStackEvent;
 
 /* The tail is the name, with a NUL. */
@@ -115,6 +125,7 @@ typedef struct {
         BcExecEvent exec;
         BcRenameEvent rename;
         BcSwitchEvent change;
+        BcStateEvent state;
         BcWakeEvent wake;
         BcStackEvent stack;
         BcKernelCodeEvent kernel_code;

@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "target/subject/procfs.h"
+#include "target/subject/reaper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,6 +100,7 @@ BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput ou
     if (self->pid < 0)
         bc_fail_errno(error, errno, "cannot start '%s'", argv[0]);
     close(fds[1]);
+    bc_reaper_watch(self->pid);
     return self->pid < 0 ? NULL : g_steal_pointer(&self);
 }
 
@@ -133,11 +135,9 @@ bool bc_launch_release(BcLaunch *self, GError **error)
 bool bc_launch_has_exited(BcLaunch *self)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == self->pid && !self->has_exited) {
-            self->has_exited = true;
-            self->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        }
+    if (bc_reaper_poll(&status) && !self->has_exited) {
+        self->has_exited = true;
+        self->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
     return self->has_exited;
 }

@@ -166,12 +166,13 @@ uint32_t bc_procfs_live_thread(uint32_t pid)
 }
 
 /* 55d0c3a00000-55d0c3a21000 r-xp 00002000 fe:01 1234    /usr/bin/cat */
-static bool parse_executable_mapping(char *line, BcProcMapping *mapping)
+static bool parse_mapping(char *line, BcProcMapping *mapping)
 {
     mapping->start = strtoull(line, &line, 16);
     mapping->end = strtoull(line + 1, &line, 16);
-    if (strlen(line) < sizeof " r-xp" || line[3] != 'x')
+    if (strlen(line) < sizeof " r-xp")
         return false;
+    mapping->is_executable = line[3] == 'x';
     mapping->file_offset = strtoull(line + strlen(" r-xp"), &line, 16);
     const unsigned major = strtoul(line, &line, 16);
     const unsigned minor = strtoul(line + 1, &line, 16);
@@ -181,15 +182,27 @@ static bool parse_executable_mapping(char *line, BcProcMapping *mapping)
     return true;
 }
 
+static void each_mapping(uint32_t tid, bool wants_data,
+                         void (*func)(const BcProcMapping *mapping, void *data), void *data)
+{
+    g_autofree char *maps = bc_procfs_read(NULL, "/proc/%u/maps", tid);
+    char *rest = maps;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        BcProcMapping mapping;
+        if (parse_mapping(line, &mapping) && (wants_data || mapping.is_executable))
+            func(&mapping, data);
+    }
+}
+
+void bc_procfs_each_mapping(uint32_t tid, void (*func)(const BcProcMapping *mapping, void *data),
+                            void *data)
+{
+    each_mapping(tid, true, func, data);
+}
+
 void bc_procfs_each_executable_mapping(uint32_t pid,
                                        void (*func)(const BcProcMapping *mapping, void *data),
                                        void *data)
 {
-    g_autofree char *maps = bc_procfs_read(NULL, "/proc/%u/maps", bc_procfs_live_thread(pid));
-    char *rest = maps;
-    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-        BcProcMapping mapping;
-        if (parse_executable_mapping(line, &mapping))
-            func(&mapping, data);
-    }
+    each_mapping(bc_procfs_live_thread(pid), false, func, data);
 }

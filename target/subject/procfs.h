@@ -22,6 +22,7 @@ typedef struct {
     uint64_t device;
     uint64_t inode;
     const char *path; /* empty for anonymous memory */
+    bool is_executable;
 } BcProcMapping;
 
 /* False where /proc belongs to another pid namespace than ours, so that its numbers mean others. */
@@ -45,6 +46,10 @@ char *bc_procfs_read(size_t *bytes, const char *path_format, ...) G_GNUC_PRINTF(
 /* A thread of the process through which its memory can be seen: not the leader, if that has exited.
  */
 uint32_t bc_procfs_live_thread(uint32_t pid);
+
+/* In order of address. `tid` is any live thread of the process. */
+void bc_procfs_each_mapping(uint32_t tid, void (*func)(const BcProcMapping *mapping, void *data),
+                            void *data);
 
 void bc_procfs_each_executable_mapping(uint32_t pid,
                                        void (*func)(const BcProcMapping *mapping, void *data),

@@ -1,0 +1,170 @@
+#include "target/sources/user/image.h"
+
+#include "target/subject/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* The mappings rest for this many times as long as it took to read them. */
+#define REST_FACTOR 10
+
+/* For a stack whose end is not known, as of a coroutine on the heap. */
+#define GUESSED_STACK_BYTES (64U << 10)
+
+typedef struct {
+    BcMappingEvent where;
+    bool is_executable;
+    bool is_main_stack;
+} Region;
+
+struct BcImage {
+    uint32_t pid;
+    BcOutbox *outbox;
+    GArray *regions; /* in order */
+    bool is_suspect;
+    bool replaces_code;
+    int64_t rests_until_ns;
+};
+
+typedef struct {
+    BcImage *image;
+    GArray *regions;
+    uint32_t cpu;
+    int64_t time_ns;
+    bool has_replaced;
+} Refresh;
+
+BcImage *bc_image_new(uint32_t pid, BcOutbox *outbox)
+{
+    BcImage *self = g_new(BcImage, 1);
+    *self = (BcImage){pid, outbox, g_array_new(false, false, sizeof(Region)), .is_suspect = true};
+    return self;
+}
+
+void bc_image_free(BcImage *self)
+{
+    g_array_unref(self->regions);
+    g_free(self);
+}
+
+static const Region *first_ending_after(const BcImage *self, uint64_t address)
+{
+    const Region *regions = (const Region *)self->regions->data;
+    size_t low = 0;
+    for (size_t high = self->regions->len; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (regions[middle].where.end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < self->regions->len ? &regions[low] : NULL;
+}
+
+void bc_image_suspect(BcImage *self)
+{
+    self->is_suspect = true;
+}
+
+bool bc_image_is_urgent(const BcImage *self, uint64_t pc)
+{
+    const Region *region = first_ending_after(self, pc);
+    return !region || region->where.start > pc || !region->is_executable ||
+           (self->replaces_code && bc_outbox_now_ns() >= self->rests_until_ns);
+}
+
+static bool has_same_contents(const BcMappingEvent *a, const BcMappingEvent *b)
+{
+    return a->device == b->device && a->inode == b->inode &&
+           (!a->inode || a->start - a->file_offset == b->start - b->file_offset);
+}
+
+static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const char *path)
+{
+    const BcImage *image = refresh->image;
+    const Region *old = first_ending_after(image, fresh->start);
+    if (old && old->is_executable && old->where.start <= fresh->start &&
+        old->where.end >= fresh->end && has_same_contents(&old->where, fresh))
+        return;
+    for (; old && old->where.start < fresh->end; old = first_ending_after(image, old->where.end))
+        refresh->has_replaced |= old->is_executable && !has_same_contents(&old->where, fresh);
+    const BcEvent event = {.time_ns = refresh->time_ns,
+                           .kind = BC_EVENT_MAPPING,
+                           .tid = image->pid,
+                           .mapping = *fresh};
+    bc_outbox_add(image->outbox, refresh->cpu, &event, g_strdup(path));
+}
+
+static void add_region(const BcProcMapping *mapping, void *data)
+{
+    Refresh *refresh = data;
+    const Region region = {
+        {mapping->start, mapping->end, mapping->file_offset, mapping->device, mapping->inode},
+        mapping->is_executable,
+        g_str_equal(mapping->path, "[stack]"),
+    };
+    g_array_append_val(refresh->regions, region);
+    if (region.is_executable)
+        report_if_new(refresh, &region.where, mapping->path);
+}
+
+/* By the CPU clock, so that a preemption is not taken for a cost. */
+static int64_t own_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * BC_NS_PER_S + now.tv_nsec;
+}
+
+bool bc_image_refresh(BcImage *self, uint32_t tid, uint32_t cpu, int64_t time_ns, bool is_urgent)
+{
+    if (!is_urgent && (!self->is_suspect || time_ns < self->rests_until_ns))
+        return false;
+    const int64_t start_ns = own_cpu_ns();
+    Refresh refresh = {self, g_array_new(false, false, sizeof(Region)), cpu, time_ns};
+    bc_procfs_each_mapping(tid, add_region, &refresh);
+    g_array_unref(self->regions);
+    self->regions = refresh.regions;
+    self->is_suspect = false;
+    self->replaces_code |= refresh.has_replaced;
+    self->rests_until_ns = bc_outbox_now_ns() + REST_FACTOR * (own_cpu_ns() - start_ns);
+    return refresh.has_replaced;
+}
+
+bool bc_image_is_64_bit(const BcImage *self)
+{
+    return first_ending_after(self, (uint64_t)UINT32_MAX + 1);
+}
+
+ssize_t bc_image_read_memory(uint32_t tid, uint64_t address, void *to, size_t bytes)
+{
+    const struct iovec local = {to, bytes};
+    const struct iovec remote = {GSIZE_TO_POINTER(address), bytes};
+    ssize_t count = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
+    if (count >= 0 || errno == EFAULT || errno == ESRCH)
+        return count;
+
+    /* Older seccomp profiles allow ptrace and deny that call. */
+    g_autofree char *path = g_strdup_printf("/proc/%u/mem", tid);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    count = pread(fd, to, bytes, (off_t)address);
+    close(fd);
+    return count;
+}
+
+size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void *to,
+                           size_t room_bytes)
+{
+    /* The main stack may have grown since it was seen. */
+    const Region *region = first_ending_after(self, sp);
+    size_t bytes = GUESSED_STACK_BYTES;
+    if (region && (region->is_main_stack ||
+                   (region->where.start <= sp && region->where.end - sp <= room_bytes)))
+        bytes = region->where.end - sp;
+    const ssize_t count = bc_image_read_memory(tid, sp, to, MIN(bytes, room_bytes));
+    return MAX(count, 0);
+}

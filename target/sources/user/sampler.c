@@ -1,0 +1,278 @@
+#include "target/sources/user/sampler.h"
+
+#include "target/unwind/arch.h"
+
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <time.h>
+
+#define LONGEST_TICK_NS (BC_NS_PER_S / 199)
+#define DORMANT_AFTER_NS (100 * BC_NS_PER_MS)
+
+/* Of the dormant: how many are all read at each tick, and otherwise how many at one tick. */
+#define FEW_DORMANT 24
+#define DORMANT_AT_LEISURE 4
+#define DORMANT_IN_SEARCH 128
+#define NOTABLE_CPU_NS (200 * BC_NS_PER_US)
+
+/* One stack stands for no more. */
+#define MAX_SAMPLES_AT_ONCE 32
+
+/* For how many periods a thread's samples can wait for it to be found at work. */
+#define PATIENCE_PERIODS 16
+
+struct BcSampler {
+    BcTracees *tracees;
+    int64_t period_ns; /* 0 for no samples */
+    GQueue active;
+    GQueue dormant;
+    uint64_t dormant_reads;
+    GArray *due; /* tids */
+    unsigned held_samples;
+    BcSnapshot snapshot;
+};
+
+BcSampler *bc_sampler_new(BcTracees *tracees, uint32_t sample_hz, enum bc_backtrace backtrace)
+{
+    BcSampler *self = g_new0(BcSampler, 1);
+    self->tracees = tracees;
+    self->period_ns = sample_hz ? BC_NS_PER_S / sample_hz : 0;
+    self->due = g_array_new(false, false, sizeof(uint32_t));
+    self->snapshot.backtrace = backtrace;
+    return self;
+}
+
+void bc_sampler_free(BcSampler *self)
+{
+    g_array_unref(self->due);
+    g_free(self);
+}
+
+int64_t bc_sampler_tick_ns(const BcSampler *self)
+{
+    return self->period_ns ? MIN(self->period_ns, LONGEST_TICK_NS) : LONGEST_TICK_NS;
+}
+
+static void move_to(GQueue *queue, BcTracee *thread)
+{
+    if (thread->queue)
+        g_queue_unlink(thread->queue, &thread->link);
+    g_queue_push_tail_link(queue, &thread->link);
+    thread->queue = queue;
+}
+
+void bc_sampler_watch(BcSampler *self, BcTracee *thread)
+{
+    /* A random head start gives threads that live for less than a period their fair share. */
+    if (!thread->queue || !thread->active_ns)
+        thread->unsampled_ns = (int64_t)(g_random_double() * (double)self->period_ns);
+    thread->active_ns = bc_outbox_now_ns();
+    move_to(&self->active, thread);
+}
+
+static BcState state_of(const BcTracee *thread)
+{
+    switch (thread->reading.letter) {
+    case 'R':
+        return BC_STATE_RUNNABLE;
+    case 't':
+        return thread->is_listening ? BC_STATE_SLEEPING : BC_STATE_RUNNABLE;
+    case 'D':
+        return BC_STATE_UNINTERRUPTIBLE;
+    default:
+        return BC_STATE_SLEEPING;
+    }
+}
+
+static void note_wait(BcSampler *self, BcTracee *thread, int64_t now_ns)
+{
+    uint64_t sp = 0;
+    if (self->tracees->reports_states && bc_snapshot_take_sleeper(&self->snapshot, thread)) {
+        bc_snapshot_report(&self->snapshot, thread, 0, self->tracees->outbox);
+        bc_registers_get(&self->snapshot.registers, bc_arch_native()->sp, &sp);
+    }
+    bc_restart_note_wait(&thread->restart, now_ns, thread->reading.sleeps, sp);
+    thread->asleep_ns = now_ns;
+    thread->was_on_cpu = false;
+}
+
+/* A thread that is awake is laid out at its next stop, unless that is long in coming. */
+static void lay_out(BcSampler *self, BcTracee *thread, bool has_stopped)
+{
+    const BcState state = state_of(thread);
+    const bool is_blocked = bc_state_is_blocked(state);
+    const bool is_settled = is_blocked || has_stopped;
+    if (!is_settled && thread->states.state != BC_STATE_UNKNOWN &&
+        bc_outbox_now_ns() - thread->states.until_ns < BC_TRACEES_LAG_NS / 3)
+        return;
+    bc_reading_take_status(&thread->reading, &thread->files);
+    const int64_t now_ns = bc_outbox_now_ns();
+    const bool has_slept = thread->reading.sleeps > thread->explained_sleeps;
+    thread->explained_sleeps = MAX(thread->explained_sleeps, thread->reading.sleeps);
+    if (has_slept)
+        thread->asleep_ns = now_ns;
+    bc_tracees_advance(self->tracees, thread,
+                       &(BcStatesReading){now_ns, state, has_slept, is_settled});
+    if (is_blocked)
+        note_wait(self, thread, now_ns);
+}
+
+/* Returns whether it has run since its last reading. */
+static bool read_thread(BcSampler *self, BcTracee *thread, bool has_stopped)
+{
+    BcReading reading = thread->reading;
+    if (!thread->is_reported || !bc_reading_take_clocks(&reading, &thread->files))
+        return false;
+    const bool has_run = bc_reading_has_run_since(&reading, &thread->reading);
+    if (!has_run && !has_stopped && bc_state_is_blocked(thread->states.state) &&
+        bc_state_is_blocked(state_of(thread)))
+        return false;
+    if (!bc_reading_take_state(&reading, &thread->files))
+        return false;
+
+    /* It may have run until just now, and its wait's stack is checked against these. */
+    if (reading.letter != 'R')
+        bc_reading_take_clocks(&reading, &thread->files);
+    bc_tracees_account(self->tracees, thread, &reading);
+    if (bc_reading_is_dead(&reading)) {
+        bc_tracees_end(self->tracees, thread);
+        return false;
+    }
+    if (has_run || !bc_state_is_blocked(state_of(thread)))
+        bc_sampler_watch(self, thread);
+    lay_out(self, thread, has_stopped);
+    return has_run;
+}
+
+static bool wants_sample(const BcSampler *self, const BcTracee *thread, bool has_run)
+{
+    if (!self->period_ns || !thread->is_reported || thread->is_interrupted ||
+        thread->reading.letter != 'R')
+        return false;
+
+    /* The clock of a thread that is running can be a tick behind. */
+    const bool may_be_running = has_run || thread->was_on_cpu || !bc_reading_has_fine_clocks();
+    return may_be_running && thread->unsampled_ns + bc_sampler_tick_ns(self) >= self->period_ns;
+}
+
+/* Reads the state once more: the shorter the time from that to the interrupt, the rarer the race
+ * with a call that blocks. */
+static bool interrupt_if_runnable(BcTracee *thread)
+{
+    BcReading reading;
+    thread->is_interrupted = bc_reading_take_state(&reading, &thread->files) &&
+                             reading.letter == 'R' &&
+                             ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
+    return thread->is_interrupted;
+}
+
+/* Returns whether it is about to stop. */
+static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
+{
+    const bool has_run = read_thread(self, thread, false);
+    if (thread->restart.deadline_ns && now_ns >= thread->restart.deadline_ns &&
+        !thread->is_listening)
+        ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+    if (now_ns - thread->active_ns >= DORMANT_AFTER_NS && !thread->restart.deadline_ns) {
+        move_to(&self->dormant, thread);
+        if (self->dormant.length > FEW_DORMANT)
+            bc_thread_files_close(&thread->files);
+    }
+    return wants_sample(self, thread, has_run) && interrupt_if_runnable(thread) &&
+           (int)thread->reading.cpu != sched_getcpu();
+}
+
+/* Returns whether one of the process's dormant threads may be at work. */
+static bool read_process_clock(BcSampler *self, BcTracedProcess *process)
+{
+    if (process->unseen_cpu_ns < NOTABLE_CPU_NS)
+        process->search_end = 0;
+    else if (!process->search_end)
+        process->search_end = self->dormant_reads + self->dormant.length;
+    else if (self->dormant_reads >= process->search_end)
+        process->unseen_cpu_ns = 0;
+    const bool is_suspect = process->unseen_cpu_ns >= NOTABLE_CPU_NS;
+
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid((pid_t)process->pid, &clock) == 0 && clock_gettime(clock, &time) == 0) {
+        const int64_t cpu_ns = time.tv_sec * BC_NS_PER_S + time.tv_nsec;
+        process->unseen_cpu_ns = MAX(process->unseen_cpu_ns, -BC_TRACEES_LAG_NS / 10);
+        process->unseen_cpu_ns += process->cpu_ns ? cpu_ns - process->cpu_ns : 0;
+        process->cpu_ns = cpu_ns;
+    }
+    return is_suspect;
+}
+
+static size_t count_dormant_to_read(BcSampler *self)
+{
+    if (self->dormant.length <= FEW_DORMANT)
+        return self->dormant.length;
+    bool is_searching = false;
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, self->tracees->processes);
+    for (void *process; g_hash_table_iter_next(&iter, NULL, &process);)
+        is_searching |= read_process_clock(self, process);
+    return MIN(self->dormant.length, is_searching ? DORMANT_IN_SEARCH : DORMANT_AT_LEISURE);
+}
+
+static void add_due(BcSampler *self, const GQueue *queue, size_t count)
+{
+    for (const GList *link = queue->head; link && count--; link = link->next)
+        g_array_append_val(self->due, ((const BcTracee *)link->data)->tid);
+}
+
+void bc_sampler_tick(BcSampler *self, void (*await_stop)(uint32_t tid, void *data), void *data)
+{
+    const int64_t now_ns = bc_outbox_now_ns();
+    const size_t n_dormant = count_dormant_to_read(self);
+    self->dormant_reads += n_dormant;
+    g_array_set_size(self->due, 0);
+    add_due(self, &self->active, self->active.length);
+    add_due(self, &self->dormant, n_dormant);
+
+    for (size_t i = 0; i < self->due->len; i++) {
+        const uint32_t tid = g_array_index(self->due, uint32_t, i);
+        BcTracee *thread = bc_tracees_find(self->tracees, tid);
+        await_stop(thread && visit(self, thread, now_ns) ? tid : 0, data);
+    }
+    bc_tracees_reach(self->tracees, now_ns);
+}
+
+/* A thread that was woken, and had to queue, stops in the call that it slept in. Its CPU time was
+ * spent elsewhere. */
+static bool may_have_just_woken(const BcTracee *thread, const BcMachine *machine)
+{
+    return !thread->was_on_cpu && bc_outbox_now_ns() - thread->asleep_ns < DORMANT_AFTER_NS &&
+           bc_machine_is_at_call(machine);
+}
+
+void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine)
+{
+    BcReading reading = thread->reading;
+    bc_reading_take_clocks(&reading, &thread->files);
+    thread->was_on_cpu = reading.turns == thread->reading.turns;
+    bc_tracees_account(self->tracees, thread, &reading);
+
+    /* One that is found on a CPU draws on the tick to come, which it may not live to see. */
+    int64_t due = thread->unsampled_ns / self->period_ns;
+    if (thread->was_on_cpu && thread->unsampled_ns + bc_sampler_tick_ns(self) >= self->period_ns)
+        due = MAX(due, 1);
+    if (due < PATIENCE_PERIODS && may_have_just_woken(thread, machine))
+        due = 0;
+    self->held_samples = CLAMP(due, 0, MAX_SAMPLES_AT_ONCE);
+    if (self->held_samples)
+        bc_snapshot_take_held(&self->snapshot, thread, machine);
+}
+
+void bc_sampler_finish(BcSampler *self, BcTracee *thread)
+{
+    BcReading reading = thread->reading;
+    if (bc_reading_take_state(&reading, &thread->files) && !bc_reading_is_dead(&reading))
+        bc_tracees_account(self->tracees, thread, &reading);
+    if (self->held_samples &&
+        bc_snapshot_report(&self->snapshot, thread, self->held_samples, self->tracees->outbox))
+        thread->unsampled_ns -= self->held_samples * self->period_ns;
+    self->held_samples = 0;
+    read_thread(self, thread, true);
+}
