@@ -211,7 +211,8 @@ bool bc_capture_step(BcCapture *self, int other_fd)
     int64_t wait_ns = RETRY_WHEN_FULL_NS;
     if (!bc_stream_is_full(self->stream)) {
         wait_ns = self->source->methods->drain(self->source, self->stream);
-        bc_stream_publish(self->stream, now_ns - SENDING_NS);
+        const int64_t open_since_ns = self->source->open_since_ns ?: INT64_MAX;
+        bc_stream_publish(self->stream, MIN(now_ns - SENDING_NS, open_since_ns));
         fds[1].fd = self->source->fd;
     }
     wait_ns = MIN(wait_ns, self->end_ns - now_ns);
