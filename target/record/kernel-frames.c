@@ -37,12 +37,6 @@ BcKernelFrames *bc_kernel_frames_new(BcCatalog *catalog, BcKernelSymbols *symbol
         catalog, &(BcModuleRow){.kind = BC_MODULE_KERNEL, .path = "[kernel]"});
     self->names = g_ptr_array_new_with_free_func(g_free);
     self->places = g_hash_table_new(g_str_hash, g_str_equal);
-
-    if (symbols->error) {
-        g_auto(GStrv) lines = g_strsplit(symbols->error->message, "\n  ", 2);
-        g_autofree char *text = g_strdup_printf("kernel frames have no names: %s", lines[0]);
-        bc_catalog_add_note(catalog, text, lines[1]);
-    }
     return self;
 }
 
@@ -77,9 +71,25 @@ bool bc_kernel_frames_may_hold(BcKernelFrames *self, const uint64_t *addresses, 
     return !self->symbols->kallsyms || find_function(self, addresses, count, function) < count;
 }
 
+static BcFrame named_frame(BcKernelFrames *self, const char *name)
+{
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(self->places, name));
+    if (!place) {
+        g_ptr_array_add(self->names, g_strdup(name));
+        place = self->names->len;
+        g_hash_table_insert(self->places, self->names->pdata[place - 1], GSIZE_TO_POINTER(place));
+    }
+    return (BcFrame){self->module, NAMED_OFFSETS + place - 1};
+}
+
 size_t bc_kernel_frames_from_addresses(BcKernelFrames *self, const uint64_t *addresses,
                                        size_t count, const char *innermost, BcFrame *frames)
 {
+    /* Addresses that the kernel hides must not reach a report, so one frame stands for them all. */
+    if (count && !self->symbols->kallsyms) {
+        *frames = named_frame(self, "[kernel]");
+        return 1;
+    }
     const size_t found = find_function(self, addresses, count, innermost);
     const size_t first = found < count ? found : 0;
     for (size_t i = first; i < count; i++)
@@ -94,14 +104,7 @@ size_t bc_kernel_frames_from_text(BcKernelFrames *self, char *text, BcFrame *fra
     for (char *line; count < limit && (line = strsep(&text, "\n")) && strchr(line, ' ');) {
         char *name = strchr(line, ' ') + 1;
         *strchrnul(name, '+') = '\0';
-        size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(self->places, name));
-        if (!place) {
-            g_ptr_array_add(self->names, g_strdup(name));
-            place = self->names->len;
-            g_hash_table_insert(self->places, self->names->pdata[place - 1],
-                                GSIZE_TO_POINTER(place));
-        }
-        frames[count++] = (BcFrame){self->module, NAMED_OFFSETS + place - 1};
+        frames[count++] = named_frame(self, name);
     }
     return count;
 }
