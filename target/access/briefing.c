@@ -9,6 +9,7 @@ struct BcBriefing {
     BcFindings findings;
     GPtrArray *notes; /* a text, its fix, a text, ... */
     GString *text;
+    char *last_command; /* in `text` */
 };
 
 static void fail_without_source(const BcChoice *choice, const BcSourceOptions *options,
@@ -53,8 +54,10 @@ static void add_note(BcBriefing *self, char *text, const char *lead, const BcRem
 
     g_autofree char *safe_fix = bc_safe_text(fix);
     g_string_append_printf(self->text, "bpfcollect: %s\n", text);
-    if (*fix)
+    if (*fix && (!remedy->command || g_strcmp0(remedy->command, self->last_command) != 0))
         g_string_append_printf(self->text, "  %s\n", safe_fix);
+    g_free(self->last_command);
+    self->last_command = g_strdup(remedy->command);
 }
 
 static void note_check(BcBriefing *self, BcCheck check, const char *effect)
@@ -151,6 +154,7 @@ void bc_briefing_free(BcBriefing *self)
     bc_findings_clear(&self->findings);
     g_ptr_array_unref(self->notes);
     g_string_free(self->text, true);
+    g_free(self->last_command);
     g_free(self);
 }
 

@@ -4,8 +4,8 @@
 #define MOUNT_TRACEFS "mount -t tracefs nodev " TRACEFS
 #define SHOW_ADDRESSES "sysctl -q -w kernel.kptr_restrict=1"
 
-/* More than any back end's rings take. */
-#define AMPLE_BYTES_PER_CPU (UINT64_C(32) << 20)
+/* Enough for rings of the usual size. */
+#define AMPLE_BYTES_PER_CPU (UINT64_C(8) << 20)
 
 /* All that has to hold. But for `caps`, each is set only where it does not hold yet. */
 typedef struct {
@@ -60,7 +60,11 @@ static void add_perf_changes(Changes *changes, unsigned needs, const BcSurroundi
         open_filter(changes, cap, around);
     if (needs & BC_NEED_TRACEPOINTS) {
         changes->root = around->uid;
-        changes->tracefs = around->lacks_tracefs_mount;
+        /* With CAP_SYS_ADMIN the perf back end mounts one for itself, unless it has just failed to.
+         */
+        const bool gains_admin = (around->bounding_caps | changes->caps) &
+                                 ~bc_surroundings_caps(around) & BC_CAP_SYS_ADMIN;
+        changes->tracefs = around->lacks_tracefs_mount && !gains_admin;
     }
 }
 
