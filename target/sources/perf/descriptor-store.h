@@ -1,0 +1,16 @@
+/* Holds descriptors that only need to stay open, in any number.
+ *
+ * An attach takes one for each thread, CPU and event, which can be far more than `ulimit -n`. That
+ * limit is on a table of descriptors, so each time that half of ours is used, a sleeping thread
+ * with a table of its own takes them over. */
+#pragma once
+
+typedef struct BcDescriptorStore BcDescriptorStore;
+
+BcDescriptorStore *bc_descriptor_store_new(void);
+
+/* Closes them all. */
+void bc_descriptor_store_free(BcDescriptorStore *self);
+
+/* The caller may no longer use `fd`. */
+void bc_descriptor_store_add(BcDescriptorStore *self, int fd);

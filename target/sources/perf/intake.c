@@ -1,0 +1,127 @@
+#include "target/sources/perf/intake.h"
+
+#include "target/sources/perf/backlog.h"
+#include "target/sources/perf/perf-event.h"
+
+#define EARLY_STACK_LIFE_NS (200 * BC_NS_PER_MS)
+
+struct BcPerfIntake {
+    BcPerfRingSet *rings;
+    const BcPerfEventSet *events;
+    BcPerfTranslator *translator;
+    BcPerfBacklog *backlog;
+    unsigned n_cpus;
+    unsigned ring;       /* being pulled */
+    bool *may_have_lost; /* by CPU */
+    uint64_t lost_stacks;
+    int64_t next_forgetting_ns;
+};
+
+typedef struct {
+    uint32_t tid;
+    bool may_have_run;
+} Search;
+
+BcPerfIntake *bc_perf_intake_new(BcPerfRingSet *rings, const BcPerfEventSet *events,
+                                 BcPerfTranslator *translator)
+{
+    BcPerfIntake *self = g_new(BcPerfIntake, 1);
+    *self = (BcPerfIntake){rings, events, translator, .n_cpus = bc_perf_event_cpu_count()};
+    self->backlog = bc_perf_backlog_new(self->n_cpus * BC_PERF_RINGS_PER_CPU);
+    self->may_have_lost = g_new0(bool, self->n_cpus);
+    return self;
+}
+
+void bc_perf_intake_free(BcPerfIntake *self)
+{
+    bc_perf_backlog_free(self->backlog);
+    g_free(self->may_have_lost);
+    g_free(self);
+}
+
+static void pull_record(const struct perf_event_header *header, void *data)
+{
+    static const BcPerfLayout of_ring = {BC_PERF_LIVES};
+    BcPerfIntake *self = data;
+    const bool is_lost = header->type == PERF_RECORD_LOST;
+    const BcPerfLayout *layout =
+        is_lost
+            ? &of_ring
+            : bc_perf_event_set_layout(self->events, bc_perf_record_event_id(header, header->size));
+    BcPerfRecord record;
+    if (!layout || !bc_perf_record_parse(header, header->size, layout, &record))
+        return;
+    if (is_lost && self->ring % BC_PERF_RINGS_PER_CPU == BC_PERF_STACK_RING)
+        self->lost_stacks += record.value;
+    else
+        bc_perf_backlog_add(self->backlog, self->ring, &record);
+}
+
+static bool pull_ring(BcPerfIntake *self, unsigned cpu, BcPerfRingKind kind)
+{
+    self->ring = cpu * BC_PERF_RINGS_PER_CPU + kind;
+    return bc_perf_ring_set_drain(self->rings, cpu, kind, pull_record, self);
+}
+
+void bc_perf_intake_pull(BcPerfIntake *self)
+{
+    for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
+        self->may_have_lost[cpu] |= pull_ring(self, cpu, BC_PERF_MAIN_RING);
+        pull_ring(self, cpu, BC_PERF_STACK_RING);
+    }
+}
+
+static void forget_old_stack(BcPerfRecord *record, unsigned ring, void *data)
+{
+    if (record->kind == BC_PERF_RECORD_SAMPLE && record->time_ns < *(const int64_t *)data)
+        g_clear_pointer(&record->payload, g_free);
+}
+
+void bc_perf_intake_pull_early(BcPerfIntake *self, int64_t now_ns)
+{
+    bc_perf_intake_pull(self);
+    if (now_ns < self->next_forgetting_ns)
+        return;
+    self->next_forgetting_ns = now_ns + EARLY_STACK_LIFE_NS;
+    int64_t before_ns = now_ns - EARLY_STACK_LIFE_NS;
+    bc_perf_backlog_each(self->backlog, forget_old_stack, &before_ns);
+}
+
+static void translate(BcPerfRecord *record, unsigned ring, void *data)
+{
+    bc_perf_translator_add(data, ring / BC_PERF_RINGS_PER_CPU, record);
+}
+
+void bc_perf_intake_translate(BcPerfIntake *self, int64_t until_ns)
+{
+    bc_perf_intake_pull(self);
+    for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
+        if (self->may_have_lost[cpu]) {
+            bc_perf_ring_set_prompt(self->rings, cpu);
+            self->may_have_lost[cpu] = pull_ring(self, cpu, BC_PERF_MAIN_RING);
+        }
+    }
+    bc_perf_backlog_take(self->backlog, until_ns, translate, self->translator);
+}
+
+static void look_for_run(BcPerfRecord *record, unsigned ring, void *data)
+{
+    Search *search = data;
+    search->may_have_run |=
+        record->tid == search->tid || record->kind == BC_PERF_RECORD_LOSS ||
+        (record->kind == BC_PERF_RECORD_SWITCH_OUT && record->other_tid == search->tid);
+}
+
+bool bc_perf_intake_may_have_run(BcPerfIntake *self, uint32_t tid)
+{
+    Search search = {tid};
+    for (unsigned cpu = 0; cpu < self->n_cpus; cpu++)
+        search.may_have_run |= self->may_have_lost[cpu];
+    bc_perf_backlog_each(self->backlog, look_for_run, &search);
+    return search.may_have_run;
+}
+
+uint64_t bc_perf_intake_lost_stacks(const BcPerfIntake *self)
+{
+    return self->lost_stacks;
+}

@@ -1,0 +1,28 @@
+/* Puts events on the threads of processes that are already running.
+ *
+ * A thread that is created meanwhile inherits those that its creator had at that moment: all, some
+ * or none. So every thread that is found gets its own, the search is repeated until it finds no new
+ * one, and the translator ignores what comes twice. */
+#pragma once
+
+#include "target/sources/perf/intake.h"
+
+typedef struct {
+    BcPerfEventSet *events;
+    BcPerfIntake *intake;
+    BcPerfScene *scene;
+    const BcSource *source; /* for its clock */
+
+    int64_t recheck_ns; /* 0 for never */
+    GArray *missed;     /* threads to tell the recorder about */
+    uint64_t n_refused;
+    int refusal_errno;
+} BcPerfRoots;
+
+void bc_perf_roots_add(BcPerfRoots *self, uint32_t pid);
+
+/* Call it at each drain, once the records up to `now_ns` have been translated. */
+void bc_perf_roots_follow_up(BcPerfRoots *self, int64_t now_ns);
+
+void bc_perf_roots_describe(const BcPerfRoots *self, BcCatalog *catalog);
+void bc_perf_roots_clear(BcPerfRoots *self);
