@@ -14,6 +14,8 @@ BcThreadTimes bc_thread_times_within(BcReport *report, uint32_t thread, BcSpan r
         .voluntary_switches = tally.voluntary_switches,
         .involuntary_switches = tally.involuntary_switches,
     };
+    if (bc_report_info(report)->has_sampled_states)
+        times.voluntary_switches = times.involuntary_switches = 0;
     memcpy(times.state_ns, tally.state_ns, sizeof times.state_ns);
     return times;
 }

@@ -41,6 +41,8 @@ static void hand_out(Walk *self, Latest *latest, int64_t at_most_ns)
     wait.span.end_ns = MIN(wait.span.end_ns, at_most_ns);
     wait.whole_ns = bc_span_length_ns(wait.span);
     wait.span = bc_span_clip(wait.span, self->range);
+    if (bc_report_info(self->report)->has_sampled_states)
+        wait.latency_ns = BC_NOT_YET;
     if (bc_span_length_ns(wait.span))
         self->func(&wait, self->data);
 }

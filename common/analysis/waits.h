@@ -6,7 +6,7 @@
 typedef struct {
     BcSpan span;        /* clipped to the selection's range; an open wait ends with the capture */
     int64_t whole_ns;   /* its length before clipping */
-    int64_t latency_ns; /* from its end until the thread ran, or BC_NOT_YET */
+    int64_t latency_ns; /* from its end until the thread ran, or BC_NOT_YET if not measured */
     uint32_t thread;
     BcState state;
     uint32_t stack;   /* BC_NO_INDEX where none was recorded */

@@ -106,6 +106,9 @@ static void read_properties(BcReport *self)
     info->n_cpus = number_property(self, BC_PROPERTY_CPUS, BC_MAX_CPUS);
     info->n_cpus = MAX(info->n_cpus, self->cpu_histories->len);
     info->has_switches = !g_str_equal(info->sched_source, "none");
+    info->has_sampled_states = g_str_equal(info->sched_source, "user");
+    if (info->has_sampled_states)
+        info->switches = 0;
 }
 
 G_GNUC_PRINTF(3, 4) static void add_notice(BcReport *self, const char *fix, const char *format, ...)

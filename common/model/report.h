@@ -29,8 +29,9 @@ typedef struct {
     uint64_t samples;
     uint64_t switches;
     uint64_t lost;
-    bool has_switches; /* without them, states are unknown and there are no waits */
-    bool is_damaged;   /* as opposed to only cut short */
+    bool has_switches;       /* without them, states are unknown and there are no waits */
+    bool has_sampled_states; /* times are right, but switches and latencies are not known */
+    bool is_damaged;         /* as opposed to only cut short */
 } BcReportInfo;
 
 /* Something to tell the user: a cut or damaged file, lost events, or a note from the collector. */

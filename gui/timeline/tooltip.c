@@ -205,5 +205,7 @@ char *bc_tooltip_at(const BcScene *scene, int x, int y)
         explain(text, scene, row, x);
     else if (bc_row_subject(row).kind != BC_SUBJECT_ALL)
         g_string_append(text, "\nClick to count only its samples");
+    if (x >= scene->plot.x && bc_report_info(scene->report)->has_sampled_states)
+        g_string_append(text, "\nAn estimate: states were sampled, not traced");
     return g_string_free(text, FALSE);
 }

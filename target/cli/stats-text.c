@@ -53,7 +53,9 @@ static void print_overview(const BcStats *self)
     print_samples(self);
     if (info->has_switches) {
         const int64_t length_ns = bc_span_length_ns(bc_selection_range(self->selection));
-        printf("Switches  %s\n", bc_quantity_count(self->switches).text);
+        printf("Switches  %s\n", info->has_sampled_states
+                                     ? "not counted: threads' states were sampled"
+                                     : bc_quantity_count(self->switches).text);
         printf("CPU time  %s, which is %.2f of %u CPU%s\n",
                bc_quantity_duration(self->running_ns).text,
                percent(self->running_ns, length_ns) / 100, info->n_cpus,
@@ -110,6 +112,7 @@ static void print_threads(const BcStats *self, size_t limit)
         return;
     }
     const bool timed = bc_report_info(self->report)->has_switches;
+    const bool counted = timed && !bc_report_info(self->report)->has_sampled_states;
     const bool throttled = timed && any_thread_was(self, BC_STATE_THROTTLED);
     const bool unknown = timed && any_thread_was(self, BC_STATE_UNKNOWN);
     const char *const headings[] = {
@@ -121,7 +124,7 @@ static void print_threads(const BcStats *self, size_t limit)
         timed ? "Blocked" : NULL,
         throttled ? "Throttled" : NULL,
         unknown ? "Unknown" : NULL,
-        timed ? "Switches" : NULL,
+        counted ? "Switches" : NULL,
         "<Thread",
     };
     BcTextTable *table = bc_text_table_new();
@@ -140,7 +143,7 @@ static void print_threads(const BcStats *self, size_t limit)
         add_time(table, timed, row->blocked_ns);
         add_time(table, throttled, times->state_ns[BC_STATE_THROTTLED]);
         add_time(table, unknown, times->state_ns[BC_STATE_UNKNOWN]);
-        if (timed)
+        if (counted)
             bc_text_table_add(table, "%s", bc_quantity_count(switches).text);
         if (g_str_equal(row->thread->name, row->process->name))
             bc_text_table_add(table, "%s", row->thread->name);

@@ -97,7 +97,9 @@ static void print_stalls(const BcStats *self, const BcWaitGroup *groups, size_t 
     g_autofree BcMeanwhile *meanwhile = bc_meanwhile_find(self->report, waits, n_shown, NULL);
     for (size_t i = 0; i < n_shown; i++)
         print_stall(self->report, &groups[i], &meanwhile[i]);
-    if (!n_stalls)
+    if (bc_report_info(self->report)->has_sampled_states)
+        puts("\nStalls cannot be told from idle waits, because wakers were not recorded.");
+    else if (!n_stalls)
         puts("\nNo stalls: no recorded thread ended a wait on a lock, or an unusually long one.");
     else if (n_shown < n_stalls)
         printf("\n... and %s more (--top 0 lists all)\n",
@@ -113,8 +115,11 @@ static char *describe_end(const BcReport *report, const BcWaitGroup *group)
 
 static void print_others(const BcStats *self, const BcWaitGroup *groups, size_t count)
 {
-    static const char *const headings[] = {"Blocked", "Waits",     "Longest",
-                                           "<Thread", "<Woken by", "<Idle and routine waits"};
+    const bool is_sampled = bc_report_info(self->report)->has_sampled_states;
+    const char *const headings[] = {
+        "Blocked", "Waits",     "Longest",
+        "<Thread", "<Woken by", is_sampled ? "<Blocked in" : "<Idle and routine waits",
+    };
     BcTextTable *table = bc_text_table_new();
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
         bc_text_table_add_column(table, headings[i]);
@@ -138,7 +143,9 @@ void bc_stats_print_waits(const BcStats *self)
 {
     BcWaitTotals totals;
     g_autoptr(GArray) found = bc_stalls_group_waits(self->selection, &totals, NULL);
-    printf("Waits     %s, of which %s without a stack\n", bc_quantity_count(totals.count).text,
+    const bool is_sampled = bc_report_info(self->report)->has_sampled_states;
+    printf("Waits     %s%s, of which %s without a stack\n", bc_quantity_count(totals.count).text,
+           is_sampled ? " seen (short ones are merged, and lengths are estimates)" : "",
            bc_quantity_count(totals.without_stack).text);
     if (!found->len)
         return;

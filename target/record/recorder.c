@@ -22,6 +22,7 @@ struct BcRecorder {
     int64_t reached_ns;
     int64_t next_chores_ns;
     bool is_stopped;
+    bool has_sampled_states; /* whose changes are no switches */
     uint64_t lost;
     uint64_t mapping_overflows;
 };
@@ -117,6 +118,7 @@ static void add_switch(BcRecorder *self, const BcEvent *event, uint32_t cpu)
 static void add_state(BcRecorder *self, const BcEvent *event, uint32_t cpu)
 {
     BcLiveThread *thread = find_thread(self, event->tid);
+    self->has_sampled_states = true;
     if (thread)
         bc_scheduler_introduce(self->lives.scheduler, thread, event->state.state, cpu, false);
 }
@@ -326,8 +328,8 @@ BcRecorderTotals bc_recorder_finish(BcRecorder *self)
 {
     describe(self);
     bc_writer_finish(self->writer);
-    return (BcRecorderTotals){bc_writer_samples(self->writer), bc_writer_switches(self->writer),
-                              self->lost};
+    const uint64_t switches = self->has_sampled_states ? 0 : bc_writer_switches(self->writer);
+    return (BcRecorderTotals){bc_writer_samples(self->writer), switches, self->lost};
 }
 
 size_t bc_recorder_write_names(BcRecorder *self, int64_t timeout_ns)
