@@ -64,24 +64,10 @@ static void move_to(GQueue *queue, BcTracee *thread)
 void bc_sampler_watch(BcSampler *self, BcTracee *thread)
 {
     /* A random head start gives threads that live for less than a period their fair share. */
-    if (!thread->queue || !thread->active_ns)
+    if (!thread->active_ns)
         thread->unsampled_ns = (int64_t)(g_random_double() * (double)self->period_ns);
     thread->active_ns = bc_outbox_now_ns();
     move_to(&self->active, thread);
-}
-
-static BcState state_of(const BcTracee *thread)
-{
-    switch (thread->reading.letter) {
-    case 'R':
-        return BC_STATE_RUNNABLE;
-    case 't':
-        return thread->is_listening ? BC_STATE_SLEEPING : BC_STATE_RUNNABLE;
-    case 'D':
-        return BC_STATE_UNINTERRUPTIBLE;
-    default:
-        return BC_STATE_SLEEPING;
-    }
 }
 
 static void note_wait(BcSampler *self, BcTracee *thread, int64_t now_ns)
@@ -99,11 +85,10 @@ static void note_wait(BcSampler *self, BcTracee *thread, int64_t now_ns)
 /* A thread that is awake is laid out at its next stop, unless that is long in coming. */
 static void lay_out(BcSampler *self, BcTracee *thread, bool has_stopped)
 {
-    const BcState state = state_of(thread);
+    const BcState state = bc_tracee_state(thread);
     const bool is_blocked = bc_state_is_blocked(state);
     const bool is_settled = is_blocked || has_stopped;
-    if (!is_settled && thread->states.state != BC_STATE_UNKNOWN &&
-        bc_outbox_now_ns() - thread->states.until_ns < BC_TRACEES_LAG_NS / 3)
+    if (!is_settled && bc_outbox_now_ns() - thread->states.until_ns < BC_TRACEES_LAG_NS / 3)
         return;
     bc_reading_take_status(&thread->reading, &thread->files);
     const int64_t now_ns = bc_outbox_now_ns();
@@ -111,8 +96,9 @@ static void lay_out(BcSampler *self, BcTracee *thread, bool has_stopped)
     thread->explained_sleeps = MAX(thread->explained_sleeps, thread->reading.sleeps);
     if (has_slept)
         thread->asleep_ns = now_ns;
-    bc_tracees_advance(self->tracees, thread,
-                       &(BcStatesReading){now_ns, state, has_slept, is_settled});
+    bc_tracees_advance(
+        self->tracees, thread,
+        &(BcStatesReading){now_ns, state, has_slept, is_settled, !thread->was_on_cpu});
     if (is_blocked)
         note_wait(self, thread, now_ns);
 }
@@ -124,8 +110,7 @@ static bool read_thread(BcSampler *self, BcTracee *thread, bool has_stopped)
     if (!thread->is_reported || !bc_reading_take_clocks(&reading, &thread->files))
         return false;
     const bool has_run = bc_reading_has_run_since(&reading, &thread->reading);
-    if (!has_run && !has_stopped && bc_state_is_blocked(thread->states.state) &&
-        bc_state_is_blocked(state_of(thread)))
+    if (!has_run && !has_stopped && thread->asleep_ns && bc_state_is_blocked(thread->states.state))
         return false;
     if (!bc_reading_take_state(&reading, &thread->files))
         return false;
@@ -138,7 +123,7 @@ static bool read_thread(BcSampler *self, BcTracee *thread, bool has_stopped)
         bc_tracees_end(self->tracees, thread);
         return false;
     }
-    if (has_run || !bc_state_is_blocked(state_of(thread)))
+    if (has_run || !bc_state_is_blocked(bc_tracee_state(thread)))
         bc_sampler_watch(self, thread);
     lay_out(self, thread, has_stopped);
     return has_run;

@@ -44,8 +44,10 @@ size_t bc_states_advance(BcStates *self, const BcStatesReading *reading,
     Layout layout = {self, changes};
     if (was_blocked || !is_blocked)
         spend(&layout, was_blocked ? self->state : BC_STATE_SLEEPING, blocked_ns);
-    spend(&layout, BC_STATE_RUNNABLE, runnable_ns);
+    const bool ran_first = reading->ran_first && !was_blocked && !is_blocked;
+    spend(&layout, BC_STATE_RUNNABLE, ran_first ? 0 : runnable_ns);
     spend(&layout, BC_STATE_RUNNING, running_ns);
+    spend(&layout, BC_STATE_RUNNABLE, ran_first ? runnable_ns : 0);
     if (is_blocked && reading->has_slept && bc_state_is_blocked(self->state))
         self->state = BC_STATE_UNKNOWN; /* it ran too briefly to show, but this is another wait */
     if (is_blocked || self->state != BC_STATE_RUNNING)

@@ -27,6 +27,7 @@ typedef struct {
     BcState state;   /* now; runnable stands also for running */
     bool has_slept;  /* at some time in the interval */
     bool is_settled; /* it has just left a CPU, or is blocked, so its accounts are up to date */
+    bool ran_first;  /* it was waiting for a CPU at the end */
 } BcStatesReading;
 
 /* Add the times to `owed_*` first. Returns the number of changes. A blocked one starts a wait. */

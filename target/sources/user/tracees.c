@@ -40,6 +40,20 @@ BcTracee *bc_tracees_find(const BcTracees *self, uint32_t tid)
     return g_hash_table_lookup(self->threads, GUINT_TO_POINTER(tid));
 }
 
+BcState bc_tracee_state(const BcTracee *thread)
+{
+    switch (thread->reading.letter) {
+    case 'R':
+        return BC_STATE_RUNNABLE;
+    case 't':
+        return thread->is_listening ? BC_STATE_SLEEPING : BC_STATE_RUNNABLE;
+    case 'D':
+        return BC_STATE_UNINTERRUPTIBLE;
+    default:
+        return BC_STATE_SLEEPING;
+    }
+}
+
 /* Each of a thread's events has a time of its own, as the stream orders those of two CPUs by no
  * more than that. An event with no time happens now. */
 static void report(BcTracees *self, BcTracee *thread, BcEvent event, char *tail)
@@ -69,7 +83,11 @@ static void introduce(BcTracees *self, BcTracee *thread, uint32_t creator_pid, u
     g_strlcpy(event.task.name, thread->reading.name, sizeof event.task.name);
     thread->is_reported = true;
     report(self, thread, event, NULL);
-    thread->states = (BcStates){thread->last_event_ns, BC_STATE_UNKNOWN};
+
+    const BcState state = flags & BC_TASK_TRACED ? bc_tracee_state(thread) : BC_STATE_UNKNOWN;
+    event = (BcEvent){.time_ns = thread->last_event_ns, .kind = BC_EVENT_STATE, .state = {state}};
+    report(self, thread, event, NULL);
+    thread->states = (BcStates){thread->last_event_ns, bc_tracee_state(thread)};
 }
 
 static uint32_t traced_flag(const BcTracees *self)
@@ -120,10 +138,8 @@ BcTracee *bc_tracees_add(BcTracees *self, uint32_t tid, BcOrigin origin, uint32_
 void bc_tracees_report_refused(BcTracees *self, uint32_t pid, uint32_t tid)
 {
     BcTracee thread = {.tid = tid, .files = bc_thread_files(tid)};
-    if (take_all(&thread.reading, &thread.files) && thread.reading.pid == pid) {
+    if (take_all(&thread.reading, &thread.files) && thread.reading.pid == pid)
         introduce(self, &thread, 0, 0);
-        report(self, &thread, (BcEvent){.kind = BC_EVENT_STATE, .state = {BC_STATE_UNKNOWN}}, NULL);
-    }
     bc_thread_files_close(&thread.files);
 }
 
@@ -200,8 +216,8 @@ void bc_tracees_exec(BcTracees *self, BcTracee *thread)
     if (old_tid != process->pid)
         replace_leader(self, thread);
     if (!thread->is_reported) {
-        introduce(self, thread, 0, traced_flag(self));
-        thread->unsampled_ns = 0;
+        thread->reading.letter = 'R';
+        introduce(self, thread, 0, BC_TASK_RUNNING | traced_flag(self));
     }
     report_exec(self, thread, old_tid);
     thread->restart = (BcRestart){0};

@@ -45,6 +45,9 @@ typedef struct {
     bool was_on_cpu;
 } BcTracee;
 
+/* At its latest reading. Runnable stands also for running, and for a stop of ours. */
+BcState bc_tracee_state(const BcTracee *self);
+
 typedef struct {
     BcOutbox *outbox;
     bool reports_threads;
