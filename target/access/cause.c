@@ -81,7 +81,9 @@ static BcCause cause_for_bpf(const GError *refusal, const BcSurroundings *around
         return locked_memory(around);
     if (is_denial(refusal))
         return unexplained(refusal);
-    return cause(BC_CAUSE_KERNEL, "BPF does not work on this kernel: %s", refusal->message);
+    /* Without securityfs, as in a container, lockdown may not show. */
+    return cause(BC_CAUSE_KERNEL, "this kernel lacks BPF tracing, or is in lockdown: %s",
+                 refusal->message);
 }
 
 /* Its text is NULL where the target is no obstacle. */

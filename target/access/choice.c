@@ -2,6 +2,8 @@
 
 #include "common/base/error.h"
 #include "target/sources/bpf/bpf-source.h"
+#include "target/sources/perf/perf-source.h"
+#include "target/sources/user/user-source.h"
 
 typedef BcSource *(*Constructor)(const BcSourceOptions *options, GError **error);
 
@@ -26,6 +28,8 @@ bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *opti
         Constructor construct;
     } order[] = {
         {BC_BACKEND_BPF, bc_bpf_source_new},
+        {BC_BACKEND_PERF, bc_perf_source_new},
+        {BC_BACKEND_USER, bc_user_source_new},
     };
     *self = (BcChoice){asked};
     for (size_t i = 0; i < G_N_ELEMENTS(order) && !self->source; i++) {
@@ -34,8 +38,7 @@ bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *opti
             !try_source(self, order[i].construct, options, &self->refusals[backend], error))
             return false;
     }
-    return self->source || self->refusals[asked ?: BC_BACKEND_BPF] ||
-           bc_fail(error, BC_ERROR_USAGE, "this build has no %s back end", bc_backend_name(asked));
+    return true;
 }
 
 void bc_choice_clear(BcChoice *self)

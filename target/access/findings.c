@@ -115,9 +115,8 @@ static BcCause cause_of_no_source(BcCheck check, const BcChoice *choice,
 {
     if (choice->asked)
         return bc_cause_of_refusal(choice->refusals[choice->asked], around);
-    const BcCause perf = bc_cause_of_refusal(
-        choice->refusals[BC_BACKEND_PERF] ?: choice->refusals[BC_BACKEND_BPF], around);
-    if (check == BC_CHECK_SYSTEM_WIDE || !choice->refusals[BC_BACKEND_USER])
+    const BcCause perf = bc_cause_of_refusal(choice->refusals[BC_BACKEND_PERF], around);
+    if (check == BC_CHECK_SYSTEM_WIDE)
         return perf;
     return join_causes(bc_cause_of_refusal(choice->refusals[BC_BACKEND_USER], around), perf);
 }
@@ -132,7 +131,8 @@ void bc_findings_add_reach(BcFindings *self, BcCheck check, const BcChoice *choi
     const BcBackend nearest = nearest_backend(check, choice, around);
     const BcCause cause = cause_of_no_source(check, choice, around);
     const bool is_hopeless =
-        choice->asked && (cause.kind == BC_CAUSE_KERNEL || cause.kind == BC_CAUSE_LOCKDOWN);
+        choice->asked && (cause.kind == BC_CAUSE_KERNEL || cause.kind == BC_CAUSE_LOCKDOWN ||
+                          cause.kind == BC_CAUSE_UNKNOWN);
     fail(self, check, cause, is_hopeless ? 0 : needs_of_backend(nearest, check, choice, around),
          around);
 }

@@ -146,8 +146,7 @@ static BcRemedy by_engine_options(const Changes *changes, const BcSurroundings *
 static BcRemedy by_configuration(const Changes *changes, const BcSurroundings *around)
 {
     static const char *const places[] = {
-        [BC_ENGINE_NONE] = "in a systemd unit, CapabilityBoundingSet, SystemCallFilter, "
-                           "NoNewPrivileges and LimitMEMLOCK decide that",
+        [BC_ENGINE_NONE] = "in a systemd unit, see CapabilityBoundingSet and SystemCallFilter",
         [BC_ENGINE_LXC] = "in LXC, lxc.cap.drop, lxc.seccomp.profile and lxc.prlimit decide that",
         [BC_ENGINE_KUBERNETES] = "the container's securityContext decides that",
         [BC_ENGINE_OTHER] = "the container's configuration decides that",
@@ -156,6 +155,8 @@ static BcRemedy by_configuration(const Changes *changes, const BcSurroundings *a
     g_autofree char *caps =
         bc_caps_join(bc_caps_missing(changes->caps, around->bounding_caps), "CAP_", " and ");
     g_autoptr(GString) ways = g_string_new(changes->root ? "as root" : NULL);
+    append_if(ways, changes->root && around->has_no_new_privs, ", ",
+              "which sudo cannot give under NoNewPrivileges");
     g_autofree char *with_caps = g_strconcat("with ", caps, NULL);
     append_if(ways, *caps, ", ", with_caps);
     append_if(ways, changes->no_filter, ", ", "without the seccomp filter");

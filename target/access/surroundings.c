@@ -156,7 +156,8 @@ static void gather_kernel(BcSurroundings *self)
     self->kptr_restrict = read_sysctl("kptr_restrict");
     self->yama_scope = read_sysctl("yama/ptrace_scope");
     self->unprivileged_bpf_disabled = read_sysctl("unprivileged_bpf_disabled");
-    self->is_locked_down = file_holds("/sys/kernel/security/lockdown", "[confidentiality]");
+    self->is_locked_down = file_holds("/sys/kernel/security/lockdown", "[confidentiality]") ||
+                           file_holds("/proc/cmdline", "lockdown=confidentiality");
 
     const int last_cap = read_sysctl("cap_last_cap");
     struct utsname names;

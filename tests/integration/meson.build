@@ -11,7 +11,7 @@ fixture_dep = declare_dependency(
   dependencies: fixture_deps,
 )
 
-foreach name : ['accuracy', 'lifetime', 'output', 'targets', 'terminal']
+foreach name : ['accuracy', 'lifetime', 'output', 'status', 'targets', 'terminal']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: fixture_dep),
     suite: 'integration',
     protocol: 'tap',

@@ -242,6 +242,15 @@ static void an_unprivileged_user_is_told_what_to_do(void)
     g_assert_false(bc_text_matches(run->err, "^libbpf:"));
     g_assert_false(bc_file_exists("started"));
     g_assert_false(bc_file_exists("report1.bpfrep"));
+
+    g_autoptr(BcProcess) fallback = bc_process_run(
+        0, "setpriv --reuid %u --regid %u --clear-groups ./bpfcollect profile /bin/touch started",
+        nobody->pw_uid, nobody->pw_gid);
+    bc_assert_matches(fallback->err, "wakers \\(back end: (perf|user)\\): ");
+    bc_assert_matches(fallback->err,
+                      "sudo ./bpfcollect profile --run-as nobody /bin/touch started$");
+    g_assert_true(bc_file_exists("started"));
+    json_object_unref(bc_stats_read_whole("report1"));
 }
 
 int main(int argc, char **argv)

@@ -145,8 +145,10 @@ static void choose(Scene *self, const Row *row, bool is_system_wide)
         refuse(&refusals[BC_BACKEND_USER], BC_CALL_PTRACE_OTHER, row->ptrace);
         bc_fail(&lacks[BC_ABILITY_KERNEL_FRAMES], BC_ERROR_FAILED, "never");
         bc_fail(&lacks[BC_ABILITY_CYCLES], BC_ERROR_FAILED, "never");
-        for (BcAbility ability = BC_ABILITY_SWITCHES; row->bpf && ability <= BC_ABILITY_WAKERS;)
-            bc_fail(&lacks[ability++], BC_ERROR_FAILED, "never");
+        if (row->bpf) {
+            bc_fail(&lacks[BC_ABILITY_SWITCHES], BC_ERROR_FAILED, "never");
+            bc_fail(&lacks[BC_ABILITY_WAKERS], BC_ERROR_FAILED, "never");
+        }
     } else if (refusals[BC_BACKEND_BPF]) {
         refuse(&lacks[BC_ABILITY_KERNEL_FRAMES], BC_CALL_PERF_KERNEL, row->wide_event);
         refuse(&lacks[BC_ABILITY_WAIT_STACKS], BC_CALL_PERF_KERNEL, row->wide_event);
@@ -247,12 +249,11 @@ static void one_cause_makes_one_note_and_the_report_keeps_each_check(void)
     g_auto(Scene) scene;
     set_up(&scene, row_named("docker-at-paranoid-2"), false);
     g_autoptr(BcBriefing) briefing = brief(&scene, NULL);
-    g_assert_cmpstr(
-        bc_briefing_text(briefing), ==,
-        "bpfcollect: no kernel frames, exact switches, wait stacks or wakers (back end: "
-        "user): this container's seccomp filter denies perf_event_open\n"
-        "  for more, add to `docker run`: --cap-add PERFMON --cap-add BPF --cap-add "
-        "SYSLOG\n");
+    g_assert_cmpstr(bc_briefing_text(briefing), ==,
+                    "bpfcollect: no kernel frames, exact switches or wakers (back end: "
+                    "user): this container's seccomp filter denies perf_event_open\n"
+                    "  for more, add to `docker run`: --cap-add PERFMON --cap-add BPF --cap-add "
+                    "SYSLOG\n");
 
     Recording recording = recording_start(-1, NULL);
     bc_briefing_describe(briefing, recording.catalog);
