@@ -28,7 +28,7 @@ static void fail_without_source(const BcChoice *choice, const BcSourceOptions *o
         bc_safe_text(check == BC_CHECK_SYSTEM_WIDE ? "the whole system" : subject);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "cannot record %s", name);
-    if (choice->asked)
+    if (choice->asked && !strstr(finding->cause.text, "back end"))
         g_string_append_printf(text, " with the %s back end", bc_backend_name(choice->asked));
     g_string_append_printf(text, ": %s%s%s", finding->cause.text, *fix ? "\n  " : "", fix);
 

@@ -244,6 +244,7 @@ const char *bc_cause_name(BcCauseKind kind)
         [BC_CAUSE_HARDWARE] = "hardware",
         [BC_CAUSE_LOCKED_MEMORY] = "locked_memory",
         [BC_CAUSE_TRACEFS] = "tracefs",
+        [BC_CAUSE_PROC] = "proc",
         [BC_CAUSE_TARGET] = "target",
         [BC_CAUSE_SECURITY_MODULE] = "security_module",
         [BC_CAUSE_BACKEND] = "backend",

@@ -16,6 +16,7 @@ typedef enum {
     BC_CAUSE_HARDWARE,
     BC_CAUSE_LOCKED_MEMORY,
     BC_CAUSE_TRACEFS,
+    BC_CAUSE_PROC,
     BC_CAUSE_TARGET, /* another user's, not dumpable, or already traced */
     BC_CAUSE_SECURITY_MODULE,
     BC_CAUSE_BACKEND, /* the one that the user named never has it */

@@ -2,8 +2,11 @@
 
 #include "common/base/error.h"
 #include "target/sources/bpf/bpf-source.h"
+#include "target/sources/pair.h"
 #include "target/sources/perf/perf-source.h"
 #include "target/sources/user/user-source.h"
+
+#include <sys/resource.h>
 
 typedef BcSource *(*Constructor)(const BcSourceOptions *options, GError **error);
 
@@ -21,21 +24,43 @@ static bool try_source(BcChoice *self, Constructor construct, const BcSourceOpti
     return true;
 }
 
+/* Events take a descriptor for each CPU, and so does each mapped binary later. A command has been
+ * forked by now, with the old limit. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* Where BPF got as far as its perf events. */
+static bool pair_is_worth_trying(const BcChoice *self, const BcSourceOptions *options)
+{
+    const BcCall call = bc_refusal_call(self->refusals[BC_BACKEND_BPF]);
+    return options->switch_scope != BC_SCOPE_NONE && call != BC_CALL_NONE && call != BC_CALL_BPF &&
+           call != BC_CALL_BPF_KERNEL;
+}
+
 bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *options, GError **error)
 {
-    static const struct {
-        BcBackend backend;
-        Constructor construct;
-    } order[] = {
-        {BC_BACKEND_BPF, bc_bpf_source_new},
-        {BC_BACKEND_PERF, bc_perf_source_new},
-        {BC_BACKEND_USER, bc_user_source_new},
+    static const Constructor constructors[BC_N_BACKENDS] = {
+        [BC_BACKEND_BPF] = bc_bpf_source_new,
+        [BC_BACKEND_PERF] = bc_perf_source_new,
+        [BC_BACKEND_USER] = bc_user_source_new,
     };
     *self = (BcChoice){asked};
-    for (size_t i = 0; i < G_N_ELEMENTS(order) && !self->source; i++) {
-        const BcBackend backend = order[i].backend;
-        if ((asked == BC_BACKEND_AUTO || asked == backend) &&
-            !try_source(self, order[i].construct, options, &self->refusals[backend], error))
+    raise_descriptor_limit();
+    if (asked)
+        return try_source(self, constructors[asked], options, &self->refusals[asked], error);
+
+    for (BcBackend next = BC_BACKEND_BPF; next < BC_N_BACKENDS && !self->source; next++) {
+        if (next == BC_BACKEND_USER && pair_is_worth_trying(self, options) &&
+            !try_source(self, bc_pair_source_new, options, NULL, error))
+            return false;
+        if (!self->source &&
+            !try_source(self, constructors[next], options, &self->refusals[next], error))
             return false;
     }
     return true;

@@ -1,5 +1,8 @@
 /* Chooses the back end, by trying each one's real calls: bpf, perf, user-mode samples with BPF's
- * switches, user. No version and no sysctl has a say. */
+ * switches, user. No version and no sysctl has a say.
+ *
+ * perf goes before the pair even where it is held to user code, and so has no wakers: samples come
+ * first, and its own do not stop the program. */
 #pragma once
 
 #include "target/sources/source.h"

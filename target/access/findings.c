@@ -137,6 +137,15 @@ void bc_findings_add_reach(BcFindings *self, BcCheck check, const BcChoice *choi
          around);
 }
 
+void bc_findings_add_foreign_proc(BcFindings *self, BcCheck check)
+{
+    self->checks[check] = (BcFinding){
+        .is_made = true,
+        .cause = {BC_CAUSE_PROC, g_strdup(BC_FOREIGN_PROC_CAUSE)},
+        .remedy = {BC_REMEDY_MANUAL, g_strdup(BC_FOREIGN_PROC_ADVICE)},
+    };
+}
+
 /* A back end that never has the ability lacks it because a better one was refused. */
 static BcCause cause_of_lack(const GError *lack, const BcChoice *choice,
                              const BcSurroundings *around)

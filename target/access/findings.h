@@ -8,6 +8,9 @@
 #include "target/access/choice.h"
 #include "target/access/remedy.h"
 
+#define BC_FOREIGN_PROC_CAUSE "/proc is not this pid namespace's"
+#define BC_FOREIGN_PROC_ADVICE "mount it, as unshare --mount-proc does"
+
 typedef enum {
     BC_CHECK_OWN_PROCESSES,
     BC_CHECK_RUNNING_PROCESSES,
@@ -47,6 +50,9 @@ typedef struct {
 /* Whether the choice has a source at all. `check` is one of the first three. */
 void bc_findings_add_reach(BcFindings *self, BcCheck check, const BcChoice *choice,
                            const BcSurroundings *around);
+
+/* In its place, where running processes cannot even be listed. */
+void bc_findings_add_foreign_proc(BcFindings *self, BcCheck check);
 
 /* What the choice's source has. `names_error` is from reading /proc/kallsyms, or NULL. */
 void bc_findings_add_abilities(BcFindings *self, const BcChoice *choice,

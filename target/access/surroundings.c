@@ -229,6 +229,8 @@ static bool look_at_target(BcSurroundings *self, uint32_t pid)
 void bc_surroundings_look_at_targets(BcSurroundings *self, const BcSourceOptions *options)
 {
     memset(&self->target, 0, sizeof self->target);
+    if (!bc_procfs_is_ours())
+        return;
     if (options->launch_pid)
         look_at_target(self, options->launch_pid);
     for (size_t i = 0; options->targets && i < options->targets->len; i++)

@@ -3,6 +3,7 @@
 #include "common/symbols/kallsyms.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/subject/launch.h"
+#include "target/subject/procfs.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -57,6 +58,10 @@ static bool check_held_child(BcSurvey *self, GError **error)
 static bool check_scope(BcSurvey *self, BcCheck check, enum bc_scope scope, const GArray *targets,
                         GError **error)
 {
+    if (!bc_procfs_is_ours()) {
+        bc_findings_add_foreign_proc(&self->findings, check);
+        return true;
+    }
     const BcSourceOptions options = {scope, scope, BC_BACKTRACE_RULES, .targets = targets};
     g_auto(BcChoice) choice = {0};
     return check_reach(self, check, &options, &choice, error);

@@ -1,6 +1,7 @@
 /* bpfcollect profile: the order of a recording's steps, what ends it, and its exit status. */
 #include "common/base/error.h"
 #include "common/base/quantity.h"
+#include "target/access/findings.h"
 #include "target/cli/commands.h"
 #include "target/cli/profile-request.h"
 #include "target/cli/report-file.h"
@@ -12,7 +13,6 @@
 #include "target/subject/procfs.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* How long a command gets to end, after Ctrl+C and again after --kill. */
@@ -76,8 +76,8 @@ static bool find_subject(Profile *self, GError **error)
     const bool needs_proc = !request->command || request->delay_ns;
     if (needs_proc && !bc_procfs_is_ours())
         return bc_fail(error, BC_ERROR_FAILED,
-                       "cannot look at running processes: /proc is not this pid namespace's\n"
-                       "  mount it, as unshare --mount-proc does");
+                       "cannot look at running processes: " BC_FOREIGN_PROC_CAUSE
+                       "\n  " BC_FOREIGN_PROC_ADVICE);
     if (request->command)
         return hold_command(self, error);
     if (request->pid_lists && !(self->attach = bc_attach_new(request->pid_lists, error)))
@@ -112,16 +112,6 @@ static GArray *list_targets(const Profile *self)
     return self->launch ? bc_launch_tree(self->launch) : bc_attach_pids(self->attach);
 }
 
-/* Each mapped binary holds a descriptor. The command was forked with the old limit. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool prepare(Profile *self, GError **error)
 {
     const BcProfileRequest *request = self->request;
@@ -136,7 +126,6 @@ static bool prepare(Profile *self, GError **error)
 
     /* Only now, since opening a FIFO can wait for ever. */
     bc_signals_init(&self->signals);
-    raise_descriptor_limit();
 
     /* After a delay, a command is found as any running process is. */
     BcCapturePlan plan = {request->backend, request->source, self->target, list_tree, self};

@@ -59,7 +59,7 @@ int bc_command_status(char **args)
     Request request = {args};
     const BcOption options[] = {
         {"environment", 'e', BC_OPTION_BOOLEAN, &request.shows_environment, NULL,
-         "also show the kernel, user, settings and container"},
+         "add the kernel, user, settings and container"},
         {"format", 0, BC_OPTION_CHOICE, &request.is_json, "text|json", "how to print it (text)"},
         {0},
     };

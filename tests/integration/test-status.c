@@ -22,6 +22,7 @@ static const Restriction restrictions[] = {
     {"a-user", NOBODY, NULL, NULL, "paranoid"},
     {"a-user-namespace", "unshare --map-root-user ", NULL, NULL, "user_namespace"},
     {"no-bpf", "confine bpf=ENOSYS -- ", "perf", "perf"},
+    {"no-perf-events", "confine perf_event_open=ENOSYS -- ", "user", "bpf", "seccomp"},
     {"neither", DEFAULT_CONTAINER, "user", "user", "seccomp"},
     {"no-syslog", "setpriv --bounding-set -syslog ", "bpf", "bpf"},
     {"little-locked-memory", "prlimit --memlock=65536 " NOBODY, NULL, NULL, "paranoid"},
@@ -146,6 +147,18 @@ static void status_predicts_attaching(void)
                                    pid));
 }
 
+static void a_foreign_proc_rules_out_attaching(void)
+{
+    install_programs();
+    g_autoptr(JsonObject) status = read_status("unshare --pid --fork ");
+    g_assert_true(is_ok(status, "own_processes"));
+    g_assert_false(is_ok(status, "running_processes"));
+    g_assert_false(is_ok(status, "system_wide"));
+    g_autoptr(BcProcess) run = bc_process_run(125, "unshare --pid --fork bpfcollect profile -p 1");
+    g_assert_nonnull(
+        strstr(run->err->str, bc_string(check_named(status, "running_processes"), "detail")));
+}
+
 static void another_users_process_is_refused_with_the_cause(void)
 {
     install_programs();
@@ -241,6 +254,8 @@ int main(int argc, char **argv)
         bc_sandbox_add_data(path, &restrictions[i], status_predicts_profile);
     }
     bc_sandbox_add("/status/predicts-attaching", status_predicts_attaching);
+    bc_sandbox_add("/status/a-foreign-proc-rules-out-attaching",
+                   a_foreign_proc_rules_out_attaching);
     bc_sandbox_add("/status/another-users-process-is-refused-with-the-cause",
                    another_users_process_is_refused_with_the_cause);
     bc_sandbox_add("/status/with-no-back-end-the-command-never-starts",
