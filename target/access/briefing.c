@@ -87,7 +87,9 @@ static bool note_abilities(BcBriefing *self, const BcChoice *choice, const BcSur
     const char *missing[BC_N_CHECKS];
     size_t count = 0;
     const BcFinding *first = NULL;
-    unsigned needs = self->findings.checks[BC_CHECK_KERNEL_NAMES].needs;
+    /* Names come with the same fix, unless they would add a setting of the whole host to it. */
+    unsigned needs =
+        around->kptr_restrict < 2 ? self->findings.checks[BC_CHECK_KERNEL_NAMES].needs : 0;
     g_autoptr(GString) causes = g_string_new(NULL);
     for (BcCheck check = 0; check < BC_N_CHECKS; check++) {
         const BcFinding *finding = &self->findings.checks[check];

@@ -152,12 +152,18 @@ static BcCause cause_for_perf(const GError *refusal, const BcSurroundings *aroun
     return unexplained(refusal);
 }
 
-static BcCause cause_for_tracefs(const GError *refusal, const BcSurroundings *around)
+BcCause bc_cause_of_no_tracepoints(const BcSurroundings *around)
 {
     if (around->lacks_tracing)
         return cause(BC_CAUSE_KERNEL, "this kernel was built without tracepoints (CONFIG_FTRACE)");
-    if (around->is_locked_down)
-        return locked_down();
+    return around->is_locked_down ? locked_down() : (BcCause){0};
+}
+
+static BcCause cause_for_tracefs(const GError *refusal, const BcSurroundings *around)
+{
+    const BcCause lasting = bc_cause_of_no_tracepoints(around);
+    if (lasting.text)
+        return lasting;
     if (around->lacks_tracefs_mount)
         return cause(BC_CAUSE_TRACEFS, "tracefs, which lists the tracepoints, is not mounted");
     if (is_denial(refusal) && (around->uid || around->in_user_namespace))

@@ -32,7 +32,9 @@ BcCause bc_cause_of_refusal(const GError *refusal, const BcSurroundings *around)
 /* `error` is from bc_kallsyms_load(). */
 BcCause bc_cause_of_no_kernel_names(const GError *error, const BcSurroundings *around);
 
+/* These two outlast any permission. The second has no text where tracepoints are to be had. */
 BcCause bc_cause_of_no_pmu(void);
+BcCause bc_cause_of_no_tracepoints(const BcSurroundings *around);
 
 /* The word for it in JSON, such as "seccomp". */
 const char *bc_cause_name(BcCauseKind kind);

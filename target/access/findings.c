@@ -174,14 +174,20 @@ static void add_ability(BcFindings *self, BcCheck check, BcAbility ability, cons
     const GError *lack = choice->source ? choice->source->lacks[ability] : NULL;
     if (choice->source && !lack) {
         pass(self, check);
-    } else if (ability == BC_ABILITY_CYCLES && around->lacks_pmu) {
-        fail(self, check, bc_cause_of_no_pmu(), 0, around);
-    } else {
-        const BcCause cause = cause_of_lack(lack, choice, around);
-        const bool is_fixed = cause.kind == BC_CAUSE_BACKEND || cause.kind == BC_CAUSE_HARDWARE;
-        const unsigned needs = bc_remedy_needs_of(ability, bpf_is_hopeless(choice, around), around);
-        fail(self, check, cause, is_fixed ? 0 : needs, around);
+        return;
     }
+    /* A refusal that came first may hide a cause that would remain after its fix. */
+    BcCause cause = {0};
+    if (ability == BC_ABILITY_CYCLES && around->lacks_pmu)
+        cause = bc_cause_of_no_pmu();
+    else if (ability == BC_ABILITY_WAKERS)
+        cause = bc_cause_of_no_tracepoints(around);
+    if (!cause.text)
+        cause = cause_of_lack(lack, choice, around);
+
+    const bool is_lasting = cause.kind == BC_CAUSE_BACKEND || cause.kind == BC_CAUSE_HARDWARE;
+    const unsigned needs = bc_remedy_needs_of(ability, bpf_is_hopeless(choice, around), around);
+    fail(self, check, cause, is_lasting ? 0 : needs, around);
 }
 
 static void add_kernel_names(BcFindings *self, const BcChoice *choice, const GError *names_error,

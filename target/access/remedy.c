@@ -211,8 +211,8 @@ BcRemedy bc_remedy_find(unsigned needs, const BcSurroundings *around)
     const bool limit_is_stuck =
         changes.locked_memory && around->memlock_hard_bytes < AMPLE_BYTES_PER_CPU * around->n_cpus;
     const bool root_lifts_limit =
-        !around->in_user_namespace && (around->bounding_caps & BC_CAP_IPC_LOCK);
-    changes.root |= limit_is_stuck && root_lifts_limit && around->uid;
+        around->uid && !around->in_user_namespace && (around->bounding_caps & BC_CAP_IPC_LOCK);
+    changes.root |= limit_is_stuck && root_lifts_limit;
 
     const bool has_options =
         around->engine == BC_ENGINE_DOCKER || around->engine == BC_ENGINE_PODMAN;

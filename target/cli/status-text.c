@@ -46,12 +46,20 @@ static bool share_a_fix(const BcFinding *a, const BcFinding *b)
            g_strcmp0(a->remedy.command, b->remedy.command) == 0;
 }
 
+static void add_causes(GPtrArray *causes, const char *text)
+{
+    g_auto(GStrv) clauses = g_strsplit(text, "; ", -1);
+    for (char **clause = clauses; *clause; clause++)
+        if (!g_ptr_array_find_with_equal_func(causes, *clause, g_str_equal, NULL))
+            g_ptr_array_add(causes, g_strdup(*clause));
+}
+
 /* Of `first`, and of the later checks with its fix. Marks them in `is_told`. */
 static void print_paragraph(const BcFindings *findings, BcCheck first, bool *is_told)
 {
     const BcRemedy *remedy = &findings->checks[first].remedy;
     g_autoptr(GString) titles = g_string_new(NULL);
-    g_autoptr(GPtrArray) causes = g_ptr_array_new();
+    g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func(g_free);
     for (BcCheck check = first; check < BC_N_CHECKS; check++) {
         const BcFinding *finding = &findings->checks[check];
         if (is_told[check] || !share_a_fix(&findings->checks[first], finding))
@@ -61,8 +69,7 @@ static void print_paragraph(const BcFindings *findings, BcCheck first, bool *is_
         g_autofree char *lower = g_ascii_strdown(title, -1);
         g_string_append_printf(titles, "%s%s", titles->len ? ", " : "",
                                titles->len ? lower : title);
-        if (!g_ptr_array_find_with_equal_func(causes, finding->cause.text, g_str_equal, NULL))
-            g_ptr_array_add(causes, finding->cause.text);
+        add_causes(causes, finding->cause.text);
     }
 
     putchar('\n');

@@ -111,6 +111,8 @@ static const Row rows[] = {
      {{"kernel_frames"}, {"wakers", "lockdown", "boot with lockdown=integrity"}}},
     {"a-kernel-without-tracing", {ROOT, .bpf = BC_REACH_ABSENT, .lacks_tracing = true}, 0, 0, ENOSYS, 0, false,
      {{"switches"}, {"wakers", "kernel", "it takes another kernel"}}},
+    {"sudo-is-not-offered-for-missing-tracepoints", {USER(2), .bpf = BC_REACH_ABSENT, .lacks_tracing = true}, 0, EACCES, ENOSYS, 0, true,
+     {{"wait_stacks", "paranoid", SUDO}, {"wakers", "kernel", "it takes another kernel"}}},
     {"sudo-is-not-offered-for-a-missing-pmu", {USER(3), .lacks_pmu = true}, EACCES, EACCES, EPERM, 0, true,
      {{"hardware_events", "hardware", "in a virtual machine, switch on the hypervisor's virtual PMU"}}},
 };
@@ -271,6 +273,15 @@ static void one_cause_makes_one_note_and_the_report_keeps_each_check(void)
     g_assert_true(checks[5].ok);
 }
 
+static void a_sysctl_is_not_the_first_advice(void)
+{
+    g_auto(Scene) scene;
+    set_up(&scene, row_named("user-at-paranoid-3"), false);
+    scene.around.kptr_restrict = 2;
+    g_autoptr(BcBriefing) briefing = brief(&scene, NULL);
+    assert_contains(bc_briefing_text(briefing), "for more, run it as root: " SUDO "\n");
+}
+
 static void a_failure_at_yama_1_names_both_ways_out(void)
 {
     g_auto(Scene) scene;
@@ -347,6 +358,7 @@ int main(int argc, char **argv)
                     nothing_is_said_where_nothing_lacks);
     g_test_add_func("/access/one-cause-makes-one-note-and-the-report-keeps-each-check",
                     one_cause_makes_one_note_and_the_report_keeps_each_check);
+    g_test_add_func("/access/a-sysctl-is-not-the-first-advice", a_sysctl_is_not_the_first_advice);
     g_test_add_func("/access/a-failure-at-yama-1-names-both-ways-out",
                     a_failure_at_yama_1_names_both_ways_out);
     g_test_add_func("/access/locked-memory-is-raised-without-root-where-the-hard-limit-allows",
