@@ -7,7 +7,7 @@ cases_lib = static_library('cases', 'cases.c', 'wait-list.c',
   dependencies: fixture_dep,
 )
 
-foreach name : ['builds', 'distribution', 'names', 'stacks', 'threads', 'waits']
+foreach name : ['builds', 'distribution', 'names', 'pair', 'stacks', 'threads', 'waits']
   test('cases-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       c_args: cases_args,
@@ -16,7 +16,7 @@ foreach name : ['builds', 'distribution', 'names', 'stacks', 'threads', 'waits']
     ),
     suite: 'integration',
     protocol: 'tap',
-    depends: [bpfcollect, case_workloads],
+    depends: [bpfcollect, workloads, case_workloads],
     is_parallel: false,
     timeout: 300,
   )
