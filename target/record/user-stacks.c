@@ -61,6 +61,13 @@ static bool find_rule(void *data, uint64_t address, bool pc_is_exact, BcRule *ru
     return true;
 }
 
+static bool read_code(void *data, uint64_t address, void *to, size_t bytes)
+{
+    const Walk *walk = data;
+    const BcMapping *mapping = bc_address_space_find(walk->space, address + bytes / 2);
+    return mapping && bc_module_read_code(mapping->module, address - mapping->bias, to, bytes);
+}
+
 static void unwind(BcUserStack *self, Walk *walk, const BcRegisters *registers)
 {
     const BcUnwinder unwinder = {
@@ -69,6 +76,7 @@ static void unwind(BcUserStack *self, Walk *walk, const BcRegisters *registers)
         .read_word = walk->sleeper ? read_live_word : read_copied_word,
         .find_rule = find_rule,
         .data = walk,
+        .read_code = read_code,
     };
     self->end =
         bc_unwinder_walk(&unwinder, *registers, self->addresses, &self->count, BC_MAX_USER_FRAMES);

@@ -173,9 +173,17 @@ BcModule *bc_modules_get(BcModules *self, uint32_t pid, const BcProcMapping *map
     return find(self, missing_key) ?: add(self, missing_key, path, BC_MODULE_LIBRARY, NULL);
 }
 
-BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact)
+static BcCfi *cfi_of(BcModule *self)
 {
     Module *module = (Module *)self;
+    if (!module->cfi)
+        module->cfi = bc_cfi_new(self->binary, bc_arch_native(),
+                                 self->kind == BC_MODULE_PROGRAM || strstr(self->path, "/ld-"));
+    return module->cfi;
+}
+
+BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact)
+{
     if (self->kind == BC_MODULE_ANONYMOUS) {
         BcRule rule = bc_arch_native()->frame_pointer_rule;
         rule.reach_bytes = BC_RULE_MAX_REACH_BYTES;
@@ -183,8 +191,10 @@ BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact)
     }
     if (!self->binary)
         return (BcRule){.kind = BC_RULE_NO_BINARY};
-    if (!module->cfi)
-        module->cfi = bc_cfi_new(self->binary, bc_arch_native(),
-                                 self->kind == BC_MODULE_PROGRAM || strstr(self->path, "/ld-"));
-    return bc_cfi_rule_at(module->cfi, offset, pc_is_exact);
+    return bc_cfi_rule_at(cfi_of(self), offset, pc_is_exact);
+}
+
+bool bc_module_read_code(BcModule *self, uint64_t offset, void *to, size_t bytes)
+{
+    return self->binary && bc_cfi_read_code(cfi_of(self), offset, to, bytes);
 }

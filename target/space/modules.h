@@ -35,3 +35,6 @@ void bc_module_unref(BcModule *self);
 
 /* `offset` is as in the module's frames. */
 BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact);
+
+/* As bc_cfi_read_code(). */
+bool bc_module_read_code(BcModule *self, uint64_t offset, void *to, size_t bytes);

@@ -278,3 +278,28 @@ BcRule bc_cfi_rule_at(BcCfi *self, uint64_t address, bool pc_is_exact)
     }
     return g_array_index(self->rules, BcRule, id - 1);
 }
+
+bool bc_cfi_read_code(BcCfi *self, uint64_t address, void *to, size_t bytes)
+{
+    /* A handle keeps all that was read through it, so this has its own. */
+    Elf *elf = self->elf ? bc_binary_open_elf(self->binary) : NULL;
+    const uint64_t middle = address + bytes / 2;
+    const Elf_Data *data = NULL;
+    memset(to, 0, bytes);
+    for (Elf_Scn *section = NULL; elf && !data && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            middle - header.sh_addr >= header.sh_size)
+            continue;
+        const uint64_t into = middle - header.sh_addr;
+        const size_t before = MIN(into, bytes / 2);
+        data = elf_getdata_rawchunk(elf, (int64_t)(header.sh_offset + into - before),
+                                    before + MIN(header.sh_size - into, bytes - bytes / 2),
+                                    ELF_T_BYTE);
+        if (data)
+            memcpy((uint8_t *)to + bytes / 2 - before, data->d_buf, data->d_size);
+    }
+    const bool is_read = data && bc_binary_is_unchanged(self->binary);
+    elf_end(elf);
+    return is_read;
+}

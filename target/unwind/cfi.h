@@ -17,3 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCfi, bc_cfi_free)
 
 /* `address` is an ELF virtual address: a pc, or a return address less one. */
 BcRule bc_cfi_rule_at(BcCfi *self, uint64_t address, bool pc_is_exact);
+
+/* The middle of the range must be code. What lies outside its section is given as zeros. */
+bool bc_cfi_read_code(BcCfi *self, uint64_t address, void *to, size_t bytes);

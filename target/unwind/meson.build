@@ -6,6 +6,7 @@ target_sources += files(
   'expression.c',
   'rule-table.c',
   'unwinder.c',
+  'x86-64-frame.c',
   'x86-64.c',
 )
 target_deps += dependency('libdw')

@@ -1,5 +1,7 @@
 #include "target/unwind/unwinder.h"
 
+#include "target/unwind/x86-64-frame.h"
+
 /* What a step returns, in place of the stack's end, when there is a caller. */
 #define GOING BC_N_STACK_ENDS
 
@@ -108,6 +110,7 @@ static BcStackEnd step(const BcUnwinder *self, const BcRule *rule, BcRegisters *
         /* Whatever goes wrong with a guess, the cause is the lack of a rule. */
         return step_over_call(self, rule, registers) == GOING ? GOING : BC_STACK_END_NO_RULE;
     case BC_RULE_CALL:
+        bc_x86_64_find_frame_pointer(self, rule, registers);
         break;
     }
     return step_over_call(self, rule, registers);

@@ -12,6 +12,9 @@ typedef struct {
     /* Returns false where `address` is not in executable memory. */
     bool (*find_rule)(void *data, uint64_t address, bool pc_is_exact, BcRule *rule);
     void *data;
+
+    /* May be NULL. The middle of the range must be code; what lies outside its section is zeros. */
+    bool (*read_code)(void *data, uint64_t address, void *to, size_t bytes);
 } BcUnwinder;
 
 /* Appends to `addresses`, leaf first, until `*count` reaches `limit`. A caller's address is its
