@@ -24,7 +24,7 @@ struct BcImage {
     BcOutbox *outbox;
     GArray *regions; /* in order */
     bool is_suspect;
-    bool replaces_code;
+    bool unloads_code;
     int64_t rests_until_ns;
 };
 
@@ -72,7 +72,7 @@ bool bc_image_is_urgent(const BcImage *self, uint64_t pc)
 {
     const Region *region = first_ending_after(self, pc);
     return !region || region->where.start > pc || !region->is_executable ||
-           (self->replaces_code && bc_outbox_now_ns() >= self->rests_until_ns);
+           (self->unloads_code && bc_outbox_now_ns() >= self->rests_until_ns);
 }
 
 static bool has_same_contents(const BcMappingEvent *a, const BcMappingEvent *b)
@@ -110,6 +110,16 @@ static void add_region(const BcProcMapping *mapping, void *data)
         report_if_new(refresh, &region.where, mapping->path);
 }
 
+static size_t count_code_files(const GArray *regions)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < regions->len; i++) {
+        const Region *region = &g_array_index(regions, Region, i);
+        count += region->is_executable && region->where.inode;
+    }
+    return count;
+}
+
 /* By the CPU clock, so that a preemption is not taken for a cost. */
 static int64_t own_cpu_ns(void)
 {
@@ -125,12 +135,18 @@ bool bc_image_refresh(BcImage *self, uint32_t tid, uint32_t cpu, int64_t time_ns
     const int64_t start_ns = own_cpu_ns();
     Refresh refresh = {self, g_array_new(false, false, sizeof(Region)), cpu, time_ns};
     bc_procfs_each_mapping(tid, add_region, &refresh);
+    self->unloads_code |=
+        refresh.has_replaced || count_code_files(refresh.regions) < count_code_files(self->regions);
     g_array_unref(self->regions);
     self->regions = refresh.regions;
     self->is_suspect = false;
-    self->replaces_code |= refresh.has_replaced;
     self->rests_until_ns = bc_outbox_now_ns() + REST_FACTOR * (own_cpu_ns() - start_ns);
     return refresh.has_replaced;
+}
+
+bool bc_image_is_in_doubt(const BcImage *self)
+{
+    return self->unloads_code && self->is_suspect;
 }
 
 bool bc_image_is_64_bit(const BcImage *self)

@@ -21,6 +21,9 @@ bool bc_image_is_urgent(const BcImage *self, uint64_t pc);
  * suspicion and for a bounded share of the time. Returns whether they replaced other code. */
 bool bc_image_refresh(BcImage *self, uint32_t tid, uint32_t cpu, int64_t time_ns, bool is_urgent);
 
+/* Whether it is known to unload code, and may have done so since it was last refreshed. */
+bool bc_image_is_in_doubt(const BcImage *self);
+
 bool bc_image_is_64_bit(const BcImage *self);
 
 /* Reads from `sp` to the end of its stack, or `room_bytes`. Returns how many bytes it read. */

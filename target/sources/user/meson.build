@@ -11,4 +11,5 @@ target_sources += files(
   'tracees.c',
   'tracer.c',
   'user-source.c',
+  'watchdog.c',
 )

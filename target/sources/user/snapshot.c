@@ -41,8 +41,9 @@ bool bc_snapshot_take_sleeper(BcSnapshot *self, BcTracee *thread)
     if (!bc_sleeper_read_registers(thread->process->pid, thread->tid, &self->registers))
         return false;
     self->time_ns = thread->last_event_ns = MAX(thread->last_event_ns, thread->states.until_ns);
-    bc_image_refresh(thread->process->image, thread->tid, thread->reading.cpu, self->time_ns,
-                     false);
+    BcImage *image = thread->process->image;
+    bc_image_refresh(image, thread->tid, thread->reading.cpu, self->time_ns,
+                     bc_image_is_in_doubt(image));
     take(self, thread);
     self->has_fresh_mappings = true;
 
@@ -95,9 +96,11 @@ bool bc_snapshot_report(BcSnapshot *self, const BcTracee *thread, unsigned sampl
                         BcOutbox *outbox)
 {
     /* The thread has run on, so code that was replaced may have gone before the stop or after. */
+    BcImage *image = thread->process->image;
     const uint32_t cpu = thread->reading.cpu;
     if (!self->has_fresh_mappings &&
-        bc_image_refresh(thread->process->image, thread->tid, cpu, self->time_ns, false))
+        (bc_image_refresh(image, thread->tid, cpu, self->time_ns, false) ||
+         bc_image_is_in_doubt(image)))
         return false;
 
     /* A nanosecond after its mappings, which may have been reported on another CPU. */

@@ -30,7 +30,8 @@ struct BcSupervisor {
 typedef struct {
     void (*func)(void *data);
     void *data;
-    long tid;
+    GAsyncQueue *done;
+    int tid; /* atomic */
 } Errand;
 
 static int stop_signal; /* atomic: the one that this process has yet to obey */
@@ -38,16 +39,22 @@ static int stop_signal; /* atomic: the one that this process has yet to obey */
 static void *run_errand(void *data)
 {
     Errand *errand = data;
-    errand->tid = syscall(SYS_gettid);
+    g_atomic_int_set(&errand->tid, (int)syscall(SYS_gettid));
     errand->func(errand->data);
+    g_async_queue_push(errand->done, errand);
     return NULL;
 }
 
-void bc_supervisor_run_thread(void (*func)(void *data), void *data)
+void bc_supervisor_run_thread(void (*func)(void *data), void *data, BcWatchdog *watchdog)
 {
+    g_autoptr(GAsyncQueue) done = g_async_queue_new();
+    Errand errand = {func, data, done};
+    GThread *thread = g_thread_new("bc-trace", run_errand, &errand);
+    while (watchdog && !g_async_queue_timeout_pop(done, BC_WATCHDOG_INTERVAL_US))
+        bc_watchdog_check(watchdog, g_atomic_int_get(&errand.tid));
+    g_thread_join(thread);
+
     /* A join returns earlier in the thread's exit than its tracees are let go. */
-    Errand errand = {func, data};
-    g_thread_join(g_thread_new("bc-trace", run_errand, &errand));
     for (int i = 0; i < 10000 && syscall(SYS_tgkill, getpid(), errand.tid, 0) == 0; i++)
         g_usleep(50);
 }
@@ -128,7 +135,7 @@ static void *supervise(void *data)
 {
     BcSupervisor *self = data;
     do {
-        bc_supervisor_run_thread(trace, self);
+        bc_supervisor_run_thread(trace, self, bc_tracer_watchdog(self->tracer));
         obey_stop_signal();
     } while (!is_ending(self));
     return NULL;

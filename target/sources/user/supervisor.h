@@ -19,5 +19,6 @@ void bc_supervisor_free(BcSupervisor *self);
 /* Returns once it is traced. */
 void bc_supervisor_add_process(BcSupervisor *self, uint32_t pid);
 
-/* Runs `func` on a new thread, and returns once Linux has let go of all that it traced. */
-void bc_supervisor_run_thread(void (*func)(void *data), void *data);
+/* Runs `func` on a new thread, and returns once Linux has let go of all that it traced. `watchdog`
+ * may be NULL. */
+void bc_supervisor_run_thread(void (*func)(void *data), void *data, BcWatchdog *watchdog);

@@ -22,7 +22,7 @@
 /* To sleep until a thread on another CPU stops would hold it for as long as we take to wake. */
 #define SPIN_NS (60 * BC_NS_PER_US)
 #define LAST_STOPS_NS (200 * BC_NS_PER_MS)
-#define MAX_THREAD_SCANS 16
+#define MAX_THREAD_SCANS 8
 
 /* In a long tick, stops are looked for this often. */
 #define LOOK_INTERVAL_NS (500 * BC_NS_PER_US)
@@ -30,6 +30,7 @@
 struct BcTracer {
     BcTracees tracees;
     BcSampler *sampler;
+    BcWatchdog *watchdog;
     int exit_fd;
     timer_t timer;
     int64_t next_tick_ns;
@@ -42,6 +43,7 @@ BcTracer *bc_tracer_new(const BcTracerOptions *options, BcOutbox *outbox)
     BcTracer *self = g_new0(BcTracer, 1);
     bc_tracees_init(&self->tracees, outbox, options->reports_threads, options->reports_states);
     self->sampler = bc_sampler_new(&self->tracees, options->sample_hz, options->backtrace);
+    self->watchdog = bc_watchdog_new();
     self->exit_fd = options->exit_fd;
     return self;
 }
@@ -50,7 +52,13 @@ void bc_tracer_free(BcTracer *self)
 {
     bc_tracees_clear(&self->tracees);
     bc_sampler_free(self->sampler);
+    bc_watchdog_free(self->watchdog);
     g_free(self);
+}
+
+BcWatchdog *bc_tracer_watchdog(BcTracer *self)
+{
+    return self->watchdog;
 }
 
 BcTracerCounts bc_tracer_counts(BcTracer *self)
@@ -195,8 +203,19 @@ static void await_stop(uint32_t tid, void *data)
     self->looked_ns = bc_outbox_now_ns();
 }
 
+static void greet_watchdog(BcTracer *self)
+{
+    for (uint32_t tid; (tid = bc_watchdog_greet(self->watchdog));) {
+        BcTracee *thread = bc_tracees_find(&self->tracees, tid);
+        if (thread)
+            forget(self, thread);
+    }
+}
+
 void bc_tracer_step(BcTracer *self)
 {
+    greet_watchdog(self);
+
     /* The timer's signal ends either wait. */
     do {
         const bool is_late = bc_outbox_now_ns() >= self->next_tick_ns;
@@ -215,38 +234,41 @@ bool bc_tracer_add_held(BcTracer *self, uint32_t pid)
     return ptrace(PTRACE_SEIZE, pid, 0, OPTIONS) == 0 && find_or_add(self, pid, BC_ORIGIN_HELD, 0);
 }
 
-/* Returns whether the thread is newly traced. */
-static bool seize(BcTracer *self, uint32_t pid, uint32_t tid)
+/* Returns whether the thread was traced already. */
+static bool seize(BcTracer *self, uint32_t tid)
 {
     BcTracee *thread = bc_tracees_find(&self->tracees, tid);
     if (thread && thread->is_seized)
-        return false;
-    if (ptrace(PTRACE_SEIZE, tid, 0, OPTIONS) == 0) {
-        thread = find_or_add(self, tid, BC_ORIGIN_FOUND, 0);
-        if (thread)
-            thread->is_seized = true;
         return true;
-    }
+    if (ptrace(PTRACE_SEIZE, tid, 0, OPTIONS) == 0 &&
+        (thread = find_or_add(self, tid, BC_ORIGIN_FOUND, 0)))
+        thread->is_seized = true;
+    return false;
+}
 
-    /* It may be dying, or be ours already through its creator. */
+/* Its creator may have made it ours, before its first stop tells us so. */
+static void report_if_refused(BcTracer *self, uint32_t pid, uint32_t tid)
+{
     BcProcStat stat;
-    if (bc_procfs_stat(pid, tid, &stat) && stat.state != BC_STATE_ABSENT &&
+    if (!bc_tracees_find(&self->tracees, tid) && bc_procfs_stat(pid, tid, &stat) &&
+        stat.state != BC_STATE_ABSENT &&
         bc_procfs_status_number(tid, "TracerPid") != (uint32_t)syscall(SYS_gettid)) {
         g_atomic_int_inc(&self->counts.refused_threads);
         bc_tracees_report_refused(&self->tracees, pid, tid);
     }
-    return false;
 }
 
 void bc_tracer_add_process(BcTracer *self, uint32_t pid)
 {
-    /* One that is not yet seized can start another unseen. */
-    bool has_news = pid != (uint32_t)getpid();
-    for (int scan = 0; has_news && scan < MAX_THREAD_SCANS; scan++) {
+    /* A thread that is not yet seized can start another unseen, and an exec can fail a seize. */
+    bool is_whole = pid == (uint32_t)getpid();
+    for (int scan = 1; !is_whole && scan <= MAX_THREAD_SCANS; scan++) {
         g_autoptr(GArray) tids = bc_procfs_threads(pid);
-        has_news = false;
+        is_whole = true;
         for (size_t i = 0; i < tids->len; i++) {
-            has_news |= seize(self, pid, g_array_index(tids, uint32_t, i));
+            is_whole &= seize(self, g_array_index(tids, uint32_t, i));
+            if (scan == MAX_THREAD_SCANS)
+                report_if_refused(self, pid, g_array_index(tids, uint32_t, i));
             await_stop(0, self);
         }
     }

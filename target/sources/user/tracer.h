@@ -3,11 +3,12 @@
  *
  * Linux ties a tracee to one thread, and lets go of it as that thread ends, wherever the tracee is
  * and without waking it. That is the only way in which this ever detaches. A later thread can take
- * over. Call all but the first two functions, and the last, from the tracing thread. */
+ * over. The functions from `begin` to `end` are for the tracing thread. */
 #pragma once
 
 #include "target/sources/source.h"
 #include "target/sources/user/outbox.h"
+#include "target/sources/user/watchdog.h"
 
 typedef struct BcTracer BcTracer;
 
@@ -43,4 +44,6 @@ void bc_tracer_step(BcTracer *self);
 /* Waits briefly for the interrupts that are under way. The thread must then end. */
 void bc_tracer_end(BcTracer *self);
 
+/* Any thread may call these two. */
+BcWatchdog *bc_tracer_watchdog(BcTracer *self);
 BcTracerCounts bc_tracer_counts(BcTracer *self);

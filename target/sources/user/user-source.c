@@ -16,6 +16,9 @@
 /* Beyond this, a thread would be held for most of its time. */
 #define MAX_HZ 5000
 
+/* A seize also fails where an exec has just replaced the thread. */
+#define MAX_TRIALS 5
+
 #define DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
 
 typedef struct {
@@ -142,7 +145,10 @@ static void try_tracing(void *data)
 static bool may_trace(uint32_t pid, GError **error)
 {
     Trial trial = {pid};
-    bc_supervisor_run_thread(try_tracing, &trial);
+    for (int i = 0; i < MAX_TRIALS && (!i || trial.error); i++) {
+        g_clear_error(&trial.error);
+        bc_supervisor_run_thread(try_tracing, &trial, NULL);
+    }
     if (trial.error)
         g_propagate_error(error, trial.error);
     return !trial.error;
