@@ -22,3 +22,18 @@ foreach name : ['accuracy', 'lifetime', 'output', 'status', 'targets', 'terminal
 endforeach
 
 subdir('cases')
+
+foreach name : ['user', 'user-tracing']
+  test(name,
+    executable('test-' + name, 'test-' + name + '.c', 'user-fixture.c',
+      c_args: '-DBC_USER_WORKLOADS="@0@:@1@"'.format(user_workloads_dir, case_workloads_dir),
+      link_with: cases_lib,
+      dependencies: fixture_dep,
+    ),
+    suite: 'integration',
+    protocol: 'tap',
+    depends: [bpfcollect, workloads, case_workloads, user_workloads],
+    is_parallel: false,
+    timeout: 300,
+  )
+endforeach

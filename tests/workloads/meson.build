@@ -11,3 +11,4 @@ endforeach
 workloads_dir = meson.current_build_dir()
 
 subdir('cases')
+subdir('user')
