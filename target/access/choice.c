@@ -57,7 +57,7 @@ bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *opti
 
     for (BcBackend next = BC_BACKEND_BPF; next < BC_N_BACKENDS && !self->source; next++) {
         if (next == BC_BACKEND_USER && pair_is_worth_trying(self, options) &&
-            !try_source(self, bc_pair_source_new, options, NULL, error))
+            !try_source(self, bc_pair_source_new, options, &self->pair_refusal, error))
             return false;
         if (!self->source &&
             !try_source(self, constructors[next], options, &self->refusals[next], error))
@@ -69,6 +69,7 @@ bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *opti
 void bc_choice_clear(BcChoice *self)
 {
     g_clear_pointer(&self->source, bc_source_free);
+    g_clear_error(&self->pair_refusal);
     for (size_t i = 0; i < BC_N_BACKENDS; i++)
         g_clear_error(&self->refusals[i]);
 }

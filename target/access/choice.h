@@ -13,6 +13,7 @@ typedef struct {
     BcBackend asked;
     BcSource *source;                /* NULL where none can run */
     GError *refusals[BC_N_BACKENDS]; /* of those that were tried and cannot run */
+    GError *pair_refusal;
 } BcChoice;
 
 /* Fails only where the options are at fault. findings.h explains a choice with no source. */

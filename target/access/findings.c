@@ -182,6 +182,9 @@ static void add_ability(BcFindings *self, BcCheck check, BcAbility ability, cons
         cause = bc_cause_of_no_pmu();
     else if (ability == BC_ABILITY_WAKERS)
         cause = bc_cause_of_no_tracepoints(around);
+    const bool pair_has_it = ability != BC_ABILITY_KERNEL_FRAMES && ability != BC_ABILITY_CYCLES;
+    if (!cause.text && pair_has_it && choice->source && choice->pair_refusal)
+        cause = bc_cause_of_refusal(choice->pair_refusal, around);
     if (!cause.text)
         cause = cause_of_lack(lack, choice, around);
 

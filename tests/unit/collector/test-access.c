@@ -307,6 +307,20 @@ static void locked_memory_is_raised_without_root_where_the_hard_limit_allows(voi
     g_assert_cmpstr(raised.command, ==, "ulimit -S -l 1048576 && bpfcollect profile ./a");
 }
 
+static void a_refused_pair_explains_the_missing_switches(void)
+{
+    g_auto(Scene) scene;
+    set_up(&scene, row_named("docker-with-perfmon-and-bpf-at-paranoid-4"), false);
+    scene.around.bpf_locks_memory = true;
+    refuse(&scene.choice.pair_refusal, BC_CALL_BPF, EPERM);
+    bc_fail(&scene.source.lacks[BC_ABILITY_SWITCHES], BC_ERROR_FAILED, "never");
+    g_auto(BcFindings) findings = {0};
+    bc_findings_add_abilities(&findings, &scene.choice, &options, NULL, &scene.around);
+    g_assert_cmpstr(bc_findings_detail(&findings, BC_CHECK_SWITCHES), ==,
+                    "locked memory is limited to 64 KiB");
+    g_assert_cmpstr(bc_findings_fix(&findings, BC_CHECK_SWITCHES), ==, "--ulimit memlock=-1");
+}
+
 static void sudo_is_not_offered_where_it_cannot_work(void)
 {
     g_auto(Scene) scene;
@@ -363,6 +377,8 @@ int main(int argc, char **argv)
                     a_failure_at_yama_1_names_both_ways_out);
     g_test_add_func("/access/locked-memory-is-raised-without-root-where-the-hard-limit-allows",
                     locked_memory_is_raised_without_root_where_the_hard_limit_allows);
+    g_test_add_func("/access/a-refused-pair-explains-the-missing-switches",
+                    a_refused_pair_explains_the_missing_switches);
     g_test_add_func("/access/sudo-is-not-offered-where-it-cannot-work",
                     sudo_is_not_offered_where_it_cannot_work);
     g_test_add_func("/access/hidden-kernel-addresses-become-one-frame",
