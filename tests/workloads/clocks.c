@@ -76,6 +76,7 @@ static int open_task_clock(void)
         .size = sizeof attr,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
+        .exclude_kernel = 1, /* a plain user must say so; the clock counts all the same */
     };
     int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
     if (fd < 0)
