@@ -65,10 +65,16 @@ static size_t find_function(BcKernelFrames *self, const uint64_t *addresses, siz
     return count;
 }
 
+bool bc_kernel_frames_hold(BcKernelFrames *self, const uint64_t *addresses, size_t count,
+                           const char *function)
+{
+    return find_function(self, addresses, count, function) < count;
+}
+
 bool bc_kernel_frames_may_hold(BcKernelFrames *self, const uint64_t *addresses, size_t count,
                                const char *function)
 {
-    return !self->symbols->kallsyms || find_function(self, addresses, count, function) < count;
+    return !self->symbols->kallsyms || bc_kernel_frames_hold(self, addresses, count, function);
 }
 
 static BcFrame named_frame(BcKernelFrames *self, const char *name)

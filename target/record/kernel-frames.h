@@ -24,6 +24,10 @@ void bc_kernel_frames_free(BcKernelFrames *self);
 size_t bc_kernel_frames_from_addresses(BcKernelFrames *self, const uint64_t *addresses,
                                        size_t count, const char *innermost, BcFrame *frames);
 
+/* True only where the names show that the function is among the innermost. */
+bool bc_kernel_frames_hold(BcKernelFrames *self, const uint64_t *addresses, size_t count,
+                           const char *function);
+
 /* False only where the names show that the function is not among the innermost. */
 bool bc_kernel_frames_may_hold(BcKernelFrames *self, const uint64_t *addresses, size_t count,
                                const char *function);

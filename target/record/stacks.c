@@ -95,6 +95,17 @@ static uint32_t add(BcStacks *self, BcAddressSpace *space)
                                 self->user.end);
 }
 
+/* perf gives registers, and no stack to go with them, once an exit or an exec has dropped the
+ * memory. */
+static bool has_lost_its_memory(BcStacks *self, const BcEvent *event)
+{
+    const BcStackEvent *stack = &event->stack;
+    const uint64_t *kernel = bc_stack_event_kernel(event);
+    return stack->walk == BC_WALK_HANDED_OVER && !stack->pieces_bytes &&
+           (bc_kernel_frames_hold(self->kernel, kernel, stack->n_kernel, "do_exit") ||
+            bc_kernel_frames_hold(self->kernel, kernel, stack->n_kernel, "load_elf_binary"));
+}
+
 uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess *process)
 {
     static const char *const innermost[] = {
@@ -115,7 +126,12 @@ uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess
     self->n_kernel =
         bc_kernel_frames_from_addresses(self->kernel, bc_stack_event_kernel(event), stack->n_kernel,
                                         innermost[stack->purpose], self->frames);
-    bc_user_stack_from_event(&self->user, event, process, self->rule_table);
+    if (has_lost_its_memory(self, event)) {
+        self->user.count = 0;
+        self->user.end = BC_STACK_END_KERNEL_ONLY;
+    } else {
+        bc_user_stack_from_event(&self->user, event, process, self->rule_table);
+    }
     return add(self, process->space);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     const uint8_t *pieces; /* BcStackPiece */
     size_t pieces_bytes;
     size_t last_used;
-    pid_t sleeper; /* whose last page read is the only piece */
+    pid_t sleeper;       /* whose last page read is the only piece */
+    bool lacks_red_zone; /* until the first rule has been found */
 } Walk;
 
 static bool read_copied_word(void *data, uint64_t address, uint64_t *word)
@@ -51,11 +52,27 @@ static bool read_live_word(void *data, uint64_t address, uint64_t *word)
     return read_copied_word(walk, address, word);
 }
 
+/* In an epilogue, x86's rules still point at the slots of registers that have been popped. Those
+ * lie below the sp, where perf's copy does not reach, and the registers have the same values. */
+static void forget_popped_registers(BcRule *rule)
+{
+    if (rule->kind != BC_RULE_CALL || rule->cfa.base != bc_arch_native()->sp || rule->cfa.load)
+        return;
+    for (unsigned i = rule->n_saved; i--;) {
+        const BcLocation *saved = &rule->saved[i];
+        if (saved->base == BC_BASE_CFA && saved->load && rule->cfa.offset + saved->offset < 0)
+            rule->saved[i] = rule->saved[--rule->n_saved];
+    }
+}
+
 static bool find_rule(void *data, uint64_t address, bool pc_is_exact, BcRule *rule)
 {
-    const Walk *walk = data;
+    Walk *walk = data;
     if (!bc_address_space_rule_at(walk->space, address, pc_is_exact, rule))
         return false;
+    if (walk->lacks_red_zone)
+        forget_popped_registers(rule);
+    walk->lacks_red_zone = false;
     if (walk->rule_table)
         bc_rule_table_add(walk->rule_table, walk->rule_space, address, rule);
     return true;
@@ -167,7 +184,12 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
             .pieces = bc_stack_event_pieces(event),
             .pieces_bytes = stack->pieces_bytes,
         };
-        unwind(self, &walk, bc_stack_event_registers(event));
+        const BcRegisters *registers = bc_stack_event_registers(event);
+        uint64_t word;
+        walk.lacks_red_zone =
+            !rule_table &&
+            !read_copied_word(&walk, registers->values[bc_arch_native()->sp] - sizeof word, &word);
+        unwind(self, &walk, registers);
     }
 }
 

@@ -1,5 +1,5 @@
-/* The user part of stacks: finishes the walks that BPF handed over, teaches it the rules that they
- * needed, and checks those that it finished where the code has changed since. */
+/* The user part of stacks: finishes the walks that a source handed over, teaches BPF the rules that
+ * they needed, and checks those that it finished where the code has changed since. */
 #pragma once
 
 #include "target/record/roster.h"

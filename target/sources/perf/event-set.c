@@ -42,6 +42,15 @@ static void close_cpu(BcPerfEventSet *self, unsigned cpu)
     }
 }
 
+void bc_perf_event_set_stop(BcPerfEventSet *self)
+{
+    g_clear_pointer(&self->task_fds, bc_descriptor_store_free);
+    for (unsigned cpu = 0; cpu < self->n_cpus; cpu++)
+        for (BcPerfRole role = 0; role < BC_PERF_N_ROLES; role++)
+            if (self->cpu_fds[cpu][role] >= 0)
+                ioctl(self->cpu_fds[cpu][role], PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void bc_perf_event_set_close(BcPerfEventSet *self)
 {
     g_clear_pointer(&self->task_fds, bc_descriptor_store_free);

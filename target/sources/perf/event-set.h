@@ -25,5 +25,9 @@ const BcPerfLayout *bc_perf_event_set_layout(const BcPerfEventSet *self, uint64_
 /* Whether every kind of interrupt is traced. It is known once they are started. */
 bool bc_perf_event_set_traces_interrupts(const BcPerfEventSet *self);
 
-/* Closes them all. Their records can still be decoded. */
+/* Closes the events on tasks, and stops the others. Their records can still be decoded. */
+void bc_perf_event_set_stop(BcPerfEventSet *self);
+
+/* Closes the rest, which takes the kernel tens of milliseconds for each tracepoint. Another thread
+ * may do it. */
 void bc_perf_event_set_close(BcPerfEventSet *self);

@@ -1,6 +1,7 @@
 #include "target/sources/perf/perf-event.h"
 
-#include <errno.h>
+#include "common/base/error.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -21,25 +22,14 @@ int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
     return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static void close_descriptor(void *element)
+bool bc_perf_event_check_rate(uint64_t hz, GError **error)
 {
-    if (*(int *)element >= 0)
-        close(*(int *)element);
-}
-
-GArray *bc_perf_event_open_per_cpu(struct perf_event_attr *attr)
-{
-    GArray *fds = g_array_new(false, false, sizeof(int));
-    g_array_set_clear_func(fds, close_descriptor);
-    for (unsigned cpu = 0, count = bc_perf_event_cpu_count(); cpu < count; cpu++) {
-        const int fd = bc_perf_event_open(attr, -1, (int)cpu);
-        if (fd < 0 && errno != ENODEV) {
-            const int errnum = errno;
-            g_array_unref(fds);
-            errno = errnum;
-            return NULL;
-        }
-        g_array_append_val(fds, fd);
-    }
-    return fds;
+    g_autofree char *limit = NULL;
+    if (!g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL) ||
+        hz <= g_ascii_strtoull(limit, NULL, 10))
+        return true;
+    return bc_fail(error, BC_ERROR_USAGE,
+                   "cannot sample at %u Hz: this kernel allows %s at most\n"
+                   "  choose a lower rate with -F",
+                   (unsigned)hz, g_strchomp(limit));
 }

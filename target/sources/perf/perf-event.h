@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The highest number of a CPU that is present, online or not, plus one. */
 unsigned bc_perf_event_cpu_count(void);
@@ -11,6 +12,6 @@ unsigned bc_perf_event_cpu_count(void);
 /* Returns a descriptor, or -1 with errno set. */
 int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu);
 
-/* Returns an array of descriptors by CPU, with -1 for one that is offline, or NULL with errno set.
- * Freeing the array closes them. */
-GArray *bc_perf_event_open_per_cpu(struct perf_event_attr *attr);
+/* For an event that got EINVAL. Fails with BC_ERROR_USAGE if its rate is above the kernel's limit.
+ */
+bool bc_perf_event_check_rate(uint64_t hz, GError **error);

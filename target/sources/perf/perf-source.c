@@ -34,6 +34,9 @@ typedef struct {
     /* Between the start and the first drain the capture reads /proc, for longer than rings last. */
     GThread *early_puller;
 
+    /* Closing tracepoints is slow, and goes on while the report is finished. */
+    GThread *closer;
+
     /* For all below. The recording thread also empties the rings, to ask about a sleeper. */
     GMutex lock;
     BcPerfEventSet *events;
@@ -156,6 +159,14 @@ static int64_t drain(BcSource *base, BcStream *stream)
     return doubts_switches(self) ? DRAIN_INTERVAL_IN_DOUBT_NS : DRAIN_INTERVAL_NS;
 }
 
+static void *close_events(void *data)
+{
+    BcPerfSource *self = data;
+    bc_perf_event_set_close(self->events);
+    bc_perf_plan_clear(&self->plan);
+    return NULL;
+}
+
 static void stop(BcSource *base)
 {
     BcPerfSource *self = (BcPerfSource *)base;
@@ -163,14 +174,17 @@ static void stop(BcSource *base)
     self->is_early = false;
     g_mutex_unlock(&self->lock);
     g_clear_pointer(&self->early_puller, g_thread_join);
-    if (self->events)
-        bc_perf_event_set_close(self->events);
-    bc_perf_plan_clear(&self->plan);
+    if (self->events && !self->closer) {
+        bc_perf_event_set_stop(self->events);
+        self->closer = g_thread_try_new("bc-perf-close", close_events, self, NULL);
+    }
 }
 
 static void free_source(BcSource *base)
 {
     BcPerfSource *self = (BcPerfSource *)base;
+    g_clear_pointer(&self->closer, g_thread_join);
+    bc_perf_plan_clear(&self->plan);
     bc_perf_roots_clear(&self->roots);
     g_clear_pointer(&self->intake, bc_perf_intake_free);
     g_clear_pointer(&self->translator, bc_perf_translator_free);

@@ -1,6 +1,5 @@
 #include "target/sources/perf/plan.h"
 
-#include "common/base/error.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/sources/perf/tracefs.h"
 #include "target/subject/procfs.h"
@@ -132,14 +131,8 @@ static bool plan_samples(BcPerfPlan *self, const BcSourceOptions *options, BcSou
     ask_for_stacks(self, &event->attr, options->backtrace);
 
     int errnum = try(event->attr, 0);
-    g_autofree char *limit = NULL;
-    if (errnum == EINVAL &&
-        g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL) &&
-        source->sample_hz > g_ascii_strtoull(limit, NULL, 10))
-        return bc_fail(error, BC_ERROR_USAGE,
-                       "cannot sample at %u Hz: this kernel allows %s at most\n"
-                       "  choose a lower rate with -F",
-                       source->sample_hz, g_strchomp(limit));
+    if (errnum == EINVAL && !bc_perf_event_check_rate(source->sample_hz, error))
+        return false;
     if (errnum)
         return bc_refuse(error, BC_CALL_PERF_OWN, errnum, "cannot open a sampling timer");
     if (!options->wants_cycles)

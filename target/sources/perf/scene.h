@@ -7,6 +7,7 @@
 
 typedef struct {
     unsigned number;
+    BcPerfTicket switch_ticket; /* its last */
 
     /* From the tracepoint that precedes each switch. */
     bool has_leaving_state;

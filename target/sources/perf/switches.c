@@ -11,6 +11,8 @@
 #define OLD_STATE_PARKED 0x200
 #define OLD_STATE_NO_LOAD 0x400
 
+#define MAX_SWITCH_NS (20 * BC_NS_PER_US)
+
 typedef struct {
     uint32_t tid;
     int64_t left_ns;
@@ -68,7 +70,7 @@ static void leave(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task, in
                   enum bc_left_as left)
 {
     g_autofree BcPerfStack *stack = g_steal_pointer(&task->leaving_stack);
-    task->switch_ticket = bc_perf_outbox_ticket(scene->outbox, cpu->number);
+    task->switch_ticket = cpu->switch_ticket;
     task->stack_ticket = (BcPerfTicket){0};
     task->ran_ns = task->left_ns = time_ns;
     task->state = left == BC_LEFT_RUNNABLE ? BC_PERF_TASK_RUNNABLE : BC_PERF_TASK_BLOCKED;
@@ -106,6 +108,20 @@ static BcPerfTask *if_traced(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTas
     return task;
 }
 
+/* Events on tasks give the two halves of a switch apart, with perf's own work between them. The
+ * kernel charges that to the next thread, and so does this, where they are plainly one switch. */
+static bool join_halves(BcPerfScene *scene, const BcPerfCpu *cpu, const BcPerfTask *next,
+                        int64_t time_ns)
+{
+    BcPerfLetter *letter = bc_perf_outbox_find(scene->outbox, cpu->switch_ticket);
+    if (!letter || letter->event.change.next_tid ||
+        time_ns - letter->event.time_ns > MAX_SWITCH_NS || !next->left_ns ||
+        next->left_ns >= letter->event.time_ns)
+        return false;
+    letter->event.change.next_tid = next->tid;
+    return true;
+}
+
 void bc_perf_switches_add(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfTask *task,
                           const BcPerfRecord *record)
 {
@@ -127,9 +143,13 @@ void bc_perf_switches_add(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfTask *task,
     next = if_traced(scene, cpu, next, time_ns);
     if (!previous && !next)
         return;
-    bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_SWITCH, time_ns,
-                       previous ? previous->tid : 0)
-        ->event.change = (BcSwitchEvent){next ? next->tid : 0, previous ? left : BC_LEFT_RUNNABLE};
+    if (record->kind != BC_PERF_RECORD_SWITCH_IN || !join_halves(scene, cpu, next, time_ns)) {
+        bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_SWITCH, time_ns,
+                           previous ? previous->tid : 0)
+            ->event.change =
+            (BcSwitchEvent){next ? next->tid : 0, previous ? left : BC_LEFT_RUNNABLE};
+        cpu->switch_ticket = bc_perf_outbox_ticket(scene->outbox, cpu->number);
+    }
     if (previous)
         leave(scene, cpu, previous, time_ns, left);
     if (next)
