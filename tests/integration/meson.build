@@ -37,3 +37,16 @@ foreach name : ['user', 'user-tracing']
     timeout: 300,
   )
 endforeach
+
+test('perf',
+  executable('test-perf', 'test-perf.c',
+    c_args: cases_args,
+    link_with: cases_lib,
+    dependencies: fixture_dep,
+  ),
+  suite: 'integration',
+  protocol: 'tap',
+  depends: [bpfcollect, workloads, case_workloads],
+  is_parallel: false,
+  timeout: 300,
+)

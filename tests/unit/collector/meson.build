@@ -1,4 +1,5 @@
-foreach name : ['access', 'recorder', 'space', 'states', 'stream', 'subject', 'unwinder']
+foreach name : ['access', 'perf-records', 'perf-translator', 'recorder',
+  'space', 'states', 'stream', 'subject', 'unwinder']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,
     dependencies: target_dep,
