@@ -64,7 +64,7 @@ static GArray *numbers_in(const char *path)
         return numbers;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const uint32_t number = strtoul(entry->d_name, NULL, 10);
-        if (number)
+        if (g_ascii_isdigit(*entry->d_name))
             g_array_append_val(numbers, number);
     }
     closedir(folder);
@@ -79,6 +79,12 @@ GArray *bc_procfs_processes(void)
 GArray *bc_procfs_threads(uint32_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+    return numbers_in(path);
+}
+
+GArray *bc_procfs_descriptors(uint32_t tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/fd", tid);
     return numbers_in(path);
 }
 

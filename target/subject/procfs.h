@@ -31,6 +31,7 @@ bool bc_procfs_is_ours(void);
 /* Arrays of uint32_t. */
 GArray *bc_procfs_processes(void);
 GArray *bc_procfs_threads(uint32_t pid);
+GArray *bc_procfs_descriptors(uint32_t tid);
 
 /* The processes below those in `roots`, parents first. */
 GArray *bc_procfs_descendants(const GArray *roots);

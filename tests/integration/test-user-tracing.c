@@ -35,7 +35,12 @@ static void a_sleeper_is_never_woken(void)
 static void samples_break_no_calls(void)
 {
     g_autoptr(BcProcess) run = bc_user_record("-F 5000 traced racing-calls");
-    g_assert_cmpstr(run->out->str, ==, "0\n");
+    g_assert_cmpint(bc_output_number(run, 0), ==, 0);
+
+    /* Not every ARM64 kernel lets a racing sigtimedwait be restarted. */
+#if defined(__x86_64__)
+    g_assert_cmpint(bc_output_number(run, 1), ==, 0);
+#endif
 }
 
 /* A timeout that started afresh at each signal would never end. */

@@ -1,11 +1,9 @@
 #include "target/sources/user/machine.h"
 
-#include "target/subject/procfs.h"
 #include "target/unwind/arch.h"
 
 #include <elf.h>
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -98,24 +96,24 @@ bool bc_machine_is_at_call(const BcMachine *self)
            (is_call_at(self, self->words[PC] - CALL_BYTES) || is_call_at(self, self->words[PC]));
 }
 
-/* The result has overwritten the first argument. The kernel has a copy, which only /proc shows, and
- * only while the thread has a call's number: and that is cleared before a signal's stop. */
+/* The kernel has a copy of the first argument, which only /proc shows, and only while the thread
+ * has a call's number. That is cleared before a signal's stop. Where a kernel keeps the copy in
+ * step with a tracer's changes, setting the number again overwrites it with the result. */
 static bool recover_call(const BcMachine *self, BcSystemCall *call)
 {
     int old_number;
     int number = (int)call->number;
     struct iovec old = {&old_number, sizeof old_number};
-    if (ptrace(PTRACE_GETREGSET, self->tid, NT_ARM_SYSTEM_CALL, &old) != 0)
+    if (number < 0 || ptrace(PTRACE_GETREGSET, self->tid, NT_ARM_SYSTEM_CALL, &old) != 0)
         return false;
-    ptrace(PTRACE_SETREGSET, self->tid, NT_ARM_SYSTEM_CALL,
-           &(struct iovec){&number, sizeof number});
-    g_autofree char *line = bc_procfs_read(NULL, "/proc/%u/syscall", self->tid);
-    ptrace(PTRACE_SETREGSET, self->tid, NT_ARM_SYSTEM_CALL, &old);
-
-    char *rest;
-    if (!line || number < 0 || strtol(line, &rest, 10) != number || rest == line)
-        return false;
-    call->args[0] = strtoull(rest, NULL, 16);
+    if (old_number != number)
+        ptrace(PTRACE_SETREGSET, self->tid, NT_ARM_SYSTEM_CALL,
+               &(struct iovec){&number, sizeof number});
+    BcSystemCall shown;
+    if (bc_sleeper_read_call(self->tid, self->tid, &shown) && shown.number == number)
+        call->args[0] = shown.args[0];
+    if (old_number != number)
+        ptrace(PTRACE_SETREGSET, self->tid, NT_ARM_SYSTEM_CALL, &old);
     return true;
 }
 
@@ -126,7 +124,7 @@ bool bc_machine_get_broken_call(const BcMachine *self, BcSystemCall *call)
     if (self->is_32_bit || (int64_t)self->words[RESULT] != -EINTR ||
         !is_call_at(self, self->words[PC] - CALL_BYTES))
         return false;
-    call->number = (long)self->words[NUMBER];
+    *call = (BcSystemCall){(long)self->words[NUMBER], .sp = self->words[SP], .pc = self->words[PC]};
     for (size_t i = 0; i < G_N_ELEMENTS(call->args); i++)
         call->args[i] = self->words[argument_words[i]];
     return recover_call(self, call);

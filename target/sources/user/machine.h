@@ -2,19 +2,15 @@
 #pragma once
 
 #include "kernel-bpf/record.h"
-#include "target/unwind/registers.h"
+#include "target/subject/sleeper.h"
+
+#include <errno.h>
 
 typedef struct {
     uint32_t tid;
     bool is_32_bit; /* then only the pc means anything */
     uint64_t words[BC_MAX_PT_WORDS];
 } BcMachine;
-
-/* A system call that a thread has just made. */
-typedef struct {
-    long number;
-    uint64_t args[6];
-} BcSystemCall;
 
 /* Returns false for a thread that was killed in its stop. */
 bool bc_machine_read(BcMachine *self, uint32_t tid);
@@ -29,6 +25,9 @@ bool bc_machine_is_at_call(const BcMachine *self);
 /* Whether it is about to get EINTR from a call, and from which. On ARM64 this is also true as a
  * handler returns to such a call, and the first argument is then wrong. */
 bool bc_machine_get_broken_call(const BcMachine *self, BcSystemCall *call);
+
+/* ARM64's result overwrites the first argument, and not every kernel gives it back. */
+#define BC_LOST_ARGUMENT ((uint64_t)-EINTR)
 
 /* Steps back, so that the thread makes the call again. */
 void bc_machine_rewind(BcMachine *self, const BcSystemCall *call);

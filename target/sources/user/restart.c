@@ -1,9 +1,9 @@
 #include "target/sources/user/restart.h"
 
 #include "common/base/span.h"
+#include "target/subject/procfs.h"
 
-#include <errno.h>
-#include <glib.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -86,17 +86,44 @@ static void stop_following(BcRestart *self)
     self->deadline_ns = 0;
 }
 
-/* The call's start is not known, only a time by which it had started. So it never ends early. */
-static void set_deadline(BcRestart *self, const BcRestartStop *stop, const Repeatable *kind,
-                         const BcSystemCall *call)
+static bool is_the_seen_wait(const BcRestart *self, const BcRestartStop *stop,
+                             const BcSystemCall *call)
 {
-    const int64_t timeout_ns = timeout_ns_of(kind, call, stop->machine->tid);
+    const BcSystemCall *seen = &self->call;
     BcReading status;
-    if (timeout_ns < 0 || !bc_reading_take_status(&status, stop->files))
-        return;
-    const bool was_seen_asleep = self->asleep_since_ns && status.sleeps == self->sleeps + 1;
-    self->deadline_ns = (was_seen_asleep ? self->asleep_since_ns : stop->time_ns) + timeout_ns;
-    self->timeout_result = kind->timeout_result;
+    return self->asleep_since_ns && seen->number == call->number && seen->sp == call->sp &&
+           seen->pc == call->pc &&
+           memcmp(seen->args + 1, call->args + 1, sizeof call->args - sizeof *call->args) == 0 &&
+           bc_reading_take_status(&status, stop->files) && status.sleeps == self->sleeps + 1;
+}
+
+static uint64_t find_only_epoll_fd(uint32_t tid)
+{
+    g_autoptr(GArray) fds = bc_procfs_descriptors(tid);
+    uint64_t found = BC_LOST_ARGUMENT;
+    for (size_t i = 0; i < fds->len; i++) {
+        const uint32_t fd = g_array_index(fds, uint32_t, i);
+        g_autofree char *path = g_strdup_printf("/proc/%u/fd/%u", tid, fd);
+        g_autofree char *file = g_file_read_link(path, NULL);
+        if (g_strcmp0(file, "anon_inode:[eventpoll]") != 0)
+            continue;
+        if (found != BC_LOST_ARGUMENT)
+            return BC_LOST_ARGUMENT;
+        found = fd;
+    }
+    return found;
+}
+
+/* Returns false where the first argument is lost for good. */
+static bool complete_call(const BcRestart *self, uint32_t tid, bool was_seen, BcSystemCall *call)
+{
+    if (call->args[0] != BC_LOST_ARGUMENT)
+        return true;
+    if (was_seen)
+        call->args[0] = self->call.args[0];
+    else if (call->number == SYS_epoll_pwait || call->number == CALL_EPOLL_PWAIT2)
+        call->args[0] = find_only_epoll_fd(tid);
+    return call->args[0] != BC_LOST_ARGUMENT;
 }
 
 static bool rewind_broken_call(BcRestart *self, const BcRestartStop *stop)
@@ -106,15 +133,20 @@ static bool rewind_broken_call(BcRestart *self, const BcRestartStop *stop)
     if (!bc_machine_get_broken_call(machine, &call))
         return false;
     const Repeatable *kind = find_repeatable(call.number);
-    if (!kind)
+    const bool was_seen = is_the_seen_wait(self, stop, &call);
+    if (!kind || !complete_call(self, machine->tid, was_seen, &call))
         return false;
-    if (self->phase == BC_RESTART_NONE)
-        set_deadline(self, stop, kind, &call);
+
+    /* The call's start is not known, only a time by which it had started. So it never ends early.
+     */
+    const int64_t timeout_ns = timeout_ns_of(kind, &call, machine->tid);
+    if (self->phase == BC_RESTART_NONE && timeout_ns >= 0)
+        self->deadline_ns = (was_seen ? self->asleep_since_ns : stop->time_ns) + timeout_ns;
     bc_machine_rewind(machine, &call);
     self->rewound_pc = bc_machine_pc(machine);
     self->phase = BC_RESTART_REWOUND;
     if (self->deadline_ns && stop->time_ns >= self->deadline_ns) {
-        bc_machine_skip(machine, self->timeout_result);
+        bc_machine_skip(machine, kind->timeout_result);
         stop_following(self);
     }
     return true;
@@ -158,10 +190,15 @@ bool bc_restart_handle_stop(BcRestart *self, const BcRestartStop *stop)
     return false;
 }
 
-void bc_restart_note_wait(BcRestart *self, int64_t time_ns, uint64_t sleeps, uint64_t sp)
+void bc_restart_note_wait(BcRestart *self, uint32_t tid, int64_t time_ns, uint64_t sleeps)
 {
-    self->asleep_since_ns = time_ns;
+    self->asleep_since_ns = bc_sleeper_read_call(tid, tid, &self->call) ? time_ns : 0;
     self->sleeps = sleeps;
-    if (sp == self->handled_sp)
+    if (self->asleep_since_ns && self->call.sp == self->handled_sp)
         self->handled_sp = 0;
+}
+
+void bc_restart_note_run(BcRestart *self)
+{
+    self->asleep_since_ns = 0;
 }

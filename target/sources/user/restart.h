@@ -21,13 +21,13 @@ typedef enum {
 typedef struct {
     BcRestartPhase phase;
     int64_t deadline_ns; /* at which to interrupt the call; or 0 */
-    long timeout_result;
     uint64_t rewound_pc;
     uint64_t handled_sp; /* of the code that a handler last interrupted */
 
-    /* Its latest wait. */
-    int64_t asleep_since_ns;
+    /* The wait that it was last seen in. */
+    int64_t asleep_since_ns; /* 0 once that is known to be over */
     uint64_t sleeps;
+    BcSystemCall call;
 } BcRestart;
 
 typedef struct {
@@ -41,8 +41,9 @@ typedef struct {
 /* Call it at each stop but those of forks and execs. Returns whether it rewound a call. */
 bool bc_restart_handle_stop(BcRestart *self, const BcRestartStop *stop);
 
-/* The thread was seen in a new wait. `sp` is 0 where it is not known. */
-void bc_restart_note_wait(BcRestart *self, int64_t time_ns, uint64_t sleeps, uint64_t sp);
+/* The thread was seen in a new wait, or to have left it. */
+void bc_restart_note_wait(BcRestart *self, uint32_t tid, int64_t time_ns, uint64_t sleeps);
+void bc_restart_note_run(BcRestart *self);
 
 /* Whether to resume the thread with PTRACE_SYSCALL. */
 static inline bool bc_restart_is_following(const BcRestart *self)

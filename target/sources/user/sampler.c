@@ -1,7 +1,5 @@
 #include "target/sources/user/sampler.h"
 
-#include "target/unwind/arch.h"
-
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <time.h>
@@ -72,12 +70,9 @@ void bc_sampler_watch(BcSampler *self, BcTracee *thread)
 
 static void note_wait(BcSampler *self, BcTracee *thread, int64_t now_ns)
 {
-    uint64_t sp = 0;
-    if (self->tracees->reports_states && bc_snapshot_take_sleeper(&self->snapshot, thread)) {
+    if (self->tracees->reports_states && bc_snapshot_take_sleeper(&self->snapshot, thread))
         bc_snapshot_report(&self->snapshot, thread, 0, self->tracees->outbox);
-        bc_registers_get(&self->snapshot.registers, bc_arch_native()->sp, &sp);
-    }
-    bc_restart_note_wait(&thread->restart, now_ns, thread->reading.sleeps, sp);
+    bc_restart_note_wait(&thread->restart, thread->tid, now_ns, thread->reading.sleeps);
     thread->asleep_ns = now_ns;
     thread->was_on_cpu = false;
 }
@@ -155,6 +150,8 @@ static bool interrupt_if_runnable(BcTracee *thread)
 static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
 {
     const bool has_run = read_thread(self, thread, false);
+    if (has_run && thread->reading.letter == 'R')
+        bc_restart_note_run(&thread->restart);
     if (thread->restart.deadline_ns && now_ns >= thread->restart.deadline_ns &&
         !thread->is_listening)
         ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
@@ -163,8 +160,10 @@ static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
         if (self->dormant.length > FEW_DORMANT)
             bc_thread_files_close(&thread->files);
     }
-    return wants_sample(self, thread, has_run) && interrupt_if_runnable(thread) &&
-           (int)thread->reading.cpu != sched_getcpu();
+    if (!wants_sample(self, thread, has_run) || !interrupt_if_runnable(thread))
+        return false;
+    bc_restart_note_run(&thread->restart);
+    return (int)thread->reading.cpu != sched_getcpu();
 }
 
 /* Returns whether one of the process's dormant threads may be at work. */

@@ -46,7 +46,7 @@ typedef struct {
 } BcTracee;
 
 /* At its latest reading. Runnable stands also for running, and for a stop of ours. */
-BcState bc_tracee_state(const BcTracee *self);
+BcState bc_tracee_state(const BcTracee *thread);
 
 typedef struct {
     BcOutbox *outbox;

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define BC_WATCHDOG_INTERVAL_US 200000
+#define BC_WATCHDOG_INTERVAL_US 50000
 
 typedef struct BcWatchdog BcWatchdog;
 

@@ -96,13 +96,14 @@ static FRAME void sleeper(char **args)
     pthread_join(thread, NULL);
 }
 
-/* Prints how many short calls failed, or returned early, in a thread that is often sampled. */
+/* Prints how many short calls of two kinds failed, or returned early. */
 static FRAME void racing_calls(char **args)
 {
     const int fd = epoll_create1(0);
     sigset_t none;
     sigemptyset(&none);
     int wrong = 0;
+    int wrong_signal_waits = 0;
     for (int i = 0; i < 500; i++) {
         struct epoll_event event;
         spin_us(300);
@@ -110,10 +111,10 @@ static FRAME void racing_calls(char **args)
         wrong += epoll_wait(fd, &event, 1, 1) != 0;
         wrong += clock_ns(CLOCK_MONOTONIC) - start_ns < NS_PER_MS;
         for (int j = 0; j < 20; j++)
-            wrong +=
+            wrong_signal_waits +=
                 sigtimedwait(&none, NULL, &(struct timespec){0, 1000}) != -1 || errno != EAGAIN;
     }
-    printf("%d\n", wrong);
+    printf("%d %d\n", wrong, wrong_signal_waits);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -147,6 +148,7 @@ static void print_pestered_wait(int timeout_ms, void *ends_with_handler)
     const int64_t start_ms = now_ms();
     const int result = epoll_wait(fd, &event, 1, timeout_ms) < 0 ? -errno : 0;
     printf("%d %ld %d\n", result, now_ms() - start_ms, handled);
+    close(fd);
     is_over = 1;
     pthread_join(thread, NULL);
 }
