@@ -118,6 +118,19 @@ static void attaching_leaves_a_busy_a_sleeping_and_a_stopped_process_as_they_wer
     bc_stacks_assert(waits, "sleep", "^actor;" BC_TO_MAIN "perform;sleep_for;", 250000);
 }
 
+static void each_of_a_thousand_sleepers_has_its_stack(void)
+{
+    const char *user = attacher();
+    if (!user)
+        return;
+    g_autoptr(BcProcess) target = bc_process_start("%s traced pool 50000", user);
+    await_status(target->pid, "^Threads:\t1001$");
+    bc_await_sleepers(target->pid, "futex", 1000);
+    bc_run("%s prlimit --nofile=1024 " BC_USER_PROFILE "-d 2 --pid %d", user, target->pid);
+    g_autoptr(BcStacks) waits = bc_stacks_read("--weight wait");
+    bc_stacks_assert(waits, "^idle;", "^idle;" BC_TO_THREAD "run_worker;", 1990L * 1000 * 1000);
+}
+
 static void the_recording_ends_with_a_process_whose_parent_gets_its_status(void)
 {
     const char *user = attacher();
@@ -210,6 +223,7 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/user", samples_break_no_calls);
     BC_ADD_CASE("/user", ignored_signals_break_no_calls_and_a_handled_one_does);
     BC_ADD_CASE("/user", attaching_leaves_a_busy_a_sleeping_and_a_stopped_process_as_they_were);
+    BC_ADD_CASE("/user", each_of_a_thousand_sleepers_has_its_stack);
     BC_ADD_CASE("/user", the_recording_ends_with_a_process_whose_parent_gets_its_status);
     BC_ADD_CASE("/user", a_killed_collector_leaves_nothing_stopped_traced_or_lost);
     BC_ADD_CASE("/user", attaching_during_an_exec_does_not_hang);

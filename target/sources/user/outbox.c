@@ -23,6 +23,7 @@ struct BcOutbox {
     size_t stack_bytes;
     Item loss;
     int64_t closed_until_ns;
+    int is_read; /* atomic */
 };
 
 static void clear_item(void *item)
@@ -108,6 +109,11 @@ void bc_outbox_close_until(BcOutbox *self, int64_t time_ns)
     self->closed_until_ns = time_ns;
 }
 
+bool bc_outbox_is_read(BcOutbox *self)
+{
+    return g_atomic_int_get(&self->is_read);
+}
+
 static int compare_items(const void *first, const void *second)
 {
     const Item *a = first;
@@ -134,6 +140,7 @@ static void put(BcStream *stream, const Item *item)
 
 int64_t bc_outbox_drain(BcOutbox *self, BcStream *stream)
 {
+    g_atomic_int_set(&self->is_read, true);
     g_mutex_lock(&self->lock);
     g_autoptr(GArray) items = self->items;
     const Item loss = self->loss;

@@ -23,5 +23,8 @@ void bc_outbox_add_stack(BcOutbox *self, uint32_t cpu, int64_t time_ns, uint32_t
 /* For the tracing thread: it will add nothing that is dated earlier. */
 void bc_outbox_close_until(BcOutbox *self, int64_t time_ns);
 
+/* Whether it has been drained, and so the recording has started. Earlier stacks are not kept. */
+bool bc_outbox_is_read(BcOutbox *self);
+
 /* Returns the time last given to bc_outbox_close_until(). */
 int64_t bc_outbox_drain(BcOutbox *self, BcStream *stream);

@@ -149,6 +149,11 @@ static bool interrupt_if_runnable(BcTracee *thread)
 /* Returns whether it is about to stop. */
 static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
 {
+    /* A wait's stack is taken only once, and before the start it would be dropped. */
+    if (!thread->asleep_ns && bc_state_is_blocked(thread->states.state) &&
+        !bc_outbox_is_read(self->tracees->outbox))
+        return false;
+
     const bool has_run = read_thread(self, thread, false);
     if (has_run && thread->reading.letter == 'R')
         bc_restart_note_run(&thread->restart);
