@@ -207,7 +207,7 @@ bool bc_capture_step(BcCapture *self, int other_fd)
     if (now_ns >= self->end_ns || bc_capture_has_failed(self))
         return false;
 
-    struct pollfd fds[] = {{other_fd, POLLIN}, {-1, POLLIN}};
+    struct pollfd fds[] = {{self->source->raises_signals ? -1 : other_fd, POLLIN}, {-1, POLLIN}};
     int64_t wait_ns = RETRY_WHEN_FULL_NS;
     if (!bc_stream_is_full(self->stream)) {
         wait_ns = self->source->methods->drain(self->source, self->stream);

@@ -97,6 +97,7 @@ static void join(Pair *self)
         .methods = &methods,
         .live = self->switches->live,
         .fd = epoll_create1(EPOLL_CLOEXEC),
+        .raises_signals = self->samples->raises_signals,
         .backend = self->samples->backend,
         .sched_source = self->switches->sched_source,
         .sample_hz = self->samples->sample_hz,

@@ -68,6 +68,10 @@ struct BcSource {
     BcLiveSource live;
     int fd; /* readable when a drain should not wait for its time */
 
+    /* It signals itself often, and any signal wakes a thread that polls a signalfd. So that is left
+     * out of the wait between drains, which the source keeps short. */
+    bool raises_signals;
+
     /* Set by a drain, where the source dates events back: more may come from this time on. */
     int64_t open_since_ns;
 

@@ -13,6 +13,9 @@
 #define DORMANT_IN_SEARCH 128
 #define NOTABLE_CPU_NS (200 * BC_NS_PER_US)
 
+/* The kernel visits every thread to read a process's clock. */
+#define PROCESS_CLOCKS_INTERVAL_NS (14 * BC_NS_PER_MS)
+
 /* One stack stands for no more. */
 #define MAX_SAMPLES_AT_ONCE 32
 
@@ -25,6 +28,8 @@ struct BcSampler {
     GQueue active;
     GQueue dormant;
     uint64_t dormant_reads;
+    int64_t next_clocks_ns;
+    bool is_searching;
     GArray *due; /* tids */
     unsigned held_samples;
     BcSnapshot snapshot;
@@ -193,16 +198,19 @@ static bool read_process_clock(BcSampler *self, BcTracedProcess *process)
     return is_suspect;
 }
 
-static size_t count_dormant_to_read(BcSampler *self)
+static size_t count_dormant_to_read(BcSampler *self, int64_t now_ns)
 {
     if (self->dormant.length <= FEW_DORMANT)
         return self->dormant.length;
-    bool is_searching = false;
+    if (!self->is_searching && now_ns < self->next_clocks_ns)
+        return DORMANT_AT_LEISURE;
+    self->next_clocks_ns = now_ns + PROCESS_CLOCKS_INTERVAL_NS;
+    self->is_searching = false;
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, self->tracees->processes);
     for (void *process; g_hash_table_iter_next(&iter, NULL, &process);)
-        is_searching |= read_process_clock(self, process);
-    return MIN(self->dormant.length, is_searching ? DORMANT_IN_SEARCH : DORMANT_AT_LEISURE);
+        self->is_searching |= read_process_clock(self, process);
+    return MIN(self->dormant.length, self->is_searching ? DORMANT_IN_SEARCH : DORMANT_AT_LEISURE);
 }
 
 static void add_due(BcSampler *self, const GQueue *queue, size_t count)
@@ -214,7 +222,7 @@ static void add_due(BcSampler *self, const GQueue *queue, size_t count)
 void bc_sampler_tick(BcSampler *self, void (*await_stop)(uint32_t tid, void *data), void *data)
 {
     const int64_t now_ns = bc_outbox_now_ns();
-    const size_t n_dormant = count_dormant_to_read(self);
+    const size_t n_dormant = count_dormant_to_read(self, now_ns);
     self->dormant_reads += n_dormant;
     g_array_set_size(self->due, 0);
     add_due(self, &self->active, self->active.length);

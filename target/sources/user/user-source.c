@@ -19,7 +19,7 @@
 /* A seize also fails where an exec has just replaced the thread. */
 #define MAX_TRIALS 5
 
-#define DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
+#define DRAIN_INTERVAL_NS (50 * BC_NS_PER_MS)
 
 typedef struct {
     BcSource base;
@@ -192,6 +192,7 @@ static BcSource *new_source(const BcSourceOptions *options, bool reports_threads
         .methods = &methods,
         .live = {.data = self, .now_ns = now_ns, .describe = describe},
         .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .raises_signals = true,
         .backend = "user",
         .sched_source = reports_states ? "user" : "none",
         .sample_hz = MIN(options->sample_hz ?: DEFAULT_HZ, MAX_HZ),

@@ -252,9 +252,9 @@ static void *pause_for_good(void *unused)
     return NULL;
 }
 
-static void *exec_again(void *unused)
+static void *exec_again(void *deadline)
 {
-    execl("/proc/self/exe", "traced", "exec-loop", NULL);
+    execl("/proc/self/exe", "traced", "exec-loop", deadline, NULL);
     err(1, "cannot run again");
 }
 
@@ -263,8 +263,14 @@ static FRAME void exec_loop(char **args)
 {
     for (int i = 0; i < 16; i++)
         spawn(pause_for_good, NULL);
-    if (access("stop", F_OK) != 0)
-        pthread_join(spawn(exec_again, NULL), NULL);
+
+    /* Each image sets the alarm afresh, so the end of its life is handed on. */
+    const int64_t deadline_ms =
+        args[0] ? strtoll(args[0], NULL, 10) : now_ms() + LIFETIME_S * 1000L;
+    char deadline[24];
+    snprintf(deadline, sizeof deadline, "%ld", deadline_ms);
+    if (access("stop", F_OK) != 0 && now_ms() < deadline_ms)
+        pthread_join(spawn(exec_again, deadline), NULL);
 }
 
 static FRAME void nap(void)
