@@ -12,7 +12,8 @@ import subprocess
 import tempfile
 import time
 
-from profilers import CHEAP_PERF, DWARF_PERF, FULL_PERF, Nothing, Ours, Perf, output_of
+from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, TRACING_PERF, Nothing, Ours, Perf,
+                       output_of)
 
 SOURCE = '''
 #include <future>
@@ -73,13 +74,17 @@ class Bench:
                 profilers[index].check()
         return results
 
-    def ping_pong(self):
-        def measure(profiler):
-            ns, switches = output_of(profiler.wrap([f'{self.programs}/ping-pong', '1'])).split()
-            size = 0 if isinstance(profiler, Nothing) else profiler.report_bytes()
-            return float(ns) / 1000, size / int(switches)
+    def switch_cost(self, profiler):
+        """Microseconds, and bytes of the report, for each switch."""
+        ns, switches = output_of(profiler.wrap([f'{self.programs}/ping-pong', '1'])).split()
+        size = 0 if isinstance(profiler, Nothing) else profiler.report_bytes()
+        return float(ns) / 1000, size / int(switches)
 
-        runs = self.interleave([Nothing(), self.ours, Perf(FULL_PERF)], 15, measure)
+    def percent_taken(self, profiler):
+        return 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', '1'])))
+
+    def ping_pong(self):
+        runs = self.interleave([Nothing(), self.ours, Perf(FULL_PERF)], 15, self.switch_cost)
         times, sizes = zip(*(zip(*results) for results in runs))
         compare(f'Pipe ping-pong: time added to a switch of {statistics.median(times[0]):.1f} µs',
                 times, ' µs', 'at most 1/4', 1 / 4)
@@ -109,11 +114,27 @@ class Bench:
                 lost, '%', 'at most 1/4', 1 / 4)
 
     def busy(self):
-        runs = self.interleave(
-            [Nothing(), self.ours, Perf(CHEAP_PERF)], 51,
-            lambda profiler: 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', '1']))))
+        runs = self.interleave([Nothing(), self.ours, Perf(CHEAP_PERF)], 51, self.percent_taken)
         compare('One busy thread at 999 Hz: slowdown, beside `perf record -g`', runs, '%',
                 'at most 1', 1)
+
+    def perf(self):
+        ours = Ours(self.ours.program, '--backend', 'perf')
+        profilers = [Nothing(), ours, Perf(TRACING_PERF)]
+        compare('`--backend perf`, one busy thread: slowdown',
+                self.interleave(profilers, 21, self.percent_taken), '%', 'at most 1', 1)
+        compare('`--backend perf`, the ping-pong: time added to a switch',
+                self.interleave(profilers, 11, lambda profiler: self.switch_cost(profiler)[0]),
+                ' µs', 'at most 1', 1)
+        self.ours.lost += ours.lost
+
+    def user(self):
+        ours = Ours(self.ours.program, '--backend', 'user')
+        base, costs = self.interleave([Nothing(), ours], 21, self.percent_taken)
+        row('`--backend user`, one busy thread at 199 Hz: slowdown', '',
+            f'{added(costs, base):.2f} ± {margin(costs, base):.2f}%', '', 'at most 5%',
+            added(costs, base) <= 5)
+        self.ours.lost += ours.lost
 
     def roots(self):
         with open('numbers', 'w') as numbers:
@@ -193,7 +214,7 @@ class Bench:
 
 
 def main():
-    names = ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start', 'collector']
+    names = ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start', 'collector', 'perf', 'user']
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--build', required=True, type=os.path.abspath)
     parser.add_argument('--rounds', type=int, help="in place of each row's own number")

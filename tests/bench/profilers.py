@@ -7,6 +7,10 @@ import subprocess
 FULL_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'cs/period=1/', '--call-graph', 'dwarf',
              '--switch-events']
 DWARF_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '--call-graph', 'dwarf']
+# What the perf back end collects as root, less its wakers from outside the tree.
+TRACING_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'sched:sched_switch',
+                '--filter', 'prev_state & 255', '-e', 'sched:sched_waking',
+                '--call-graph', 'dwarf,65528', '--switch-events', '-m', '8M']
 CHEAP_PERF = ['-e', 'cpu-clock/freq=999/', '-g']
 
 # Stripped programs have no name for _start, so these count as the root in perf's output.
@@ -30,12 +34,13 @@ class Nothing:
 
 
 class Ours:
-    def __init__(self, program):
+    def __init__(self, program, *options):
         self.program = program
+        self.options = options
         self.lost = 0
 
     def wrap(self, command):
-        return [self.program, 'profile', '-f', '-o', 'ours.bpfrep', '--', *command]
+        return [self.program, 'profile', *self.options, '-f', '-o', 'ours.bpfrep', '--', *command]
 
     def stats(self):
         return json.loads(output_of([self.program, 'stats', '--format', 'json', 'ours.bpfrep']))
@@ -58,8 +63,10 @@ class Perf:
     def wrap(self, command):
         if os.path.exists('perf.data'):
             os.remove('perf.data')
-        return ['perf', '--buildid-dir', 'build-ids', 'record', *self.options, '-o', 'perf.data',
-                '--', *command]
+        # perf mounts tracefs where it is missing, and would leave it mounted.
+        apart = ['unshare', '--mount'] if self.options is TRACING_PERF else []
+        return [*apart, 'perf', '--buildid-dir', 'build-ids', 'record', *self.options,
+                '-o', 'perf.data', '--', *command]
 
     def check(self):
         pass
