@@ -97,7 +97,11 @@ size_t bc_kernel_frames_from_addresses(BcKernelFrames *self, const uint64_t *add
         return 1;
     }
     const size_t found = find_function(self, addresses, count, innermost);
-    const size_t first = found < count ? found : 0;
+    size_t first = found < count ? found : 0;
+
+    /* On ARM64 a tracepoint's chain has its caller twice. */
+    if (found + 1 < count && find_function(self, addresses + found + 1, 1, innermost) == 0)
+        first++;
     for (size_t i = first; i < count; i++)
         *frames++ = (BcFrame){self->module, addresses[i] - (i > 0) - self->symbols->text_start};
     return count - first;

@@ -5,14 +5,25 @@
 
 #define EARLY_STACK_LIFE_NS (200 * BC_NS_PER_MS)
 
+/* A stack at every switch of a storm would slow it many times over. So on each CPU the kernel may
+ * copy one in this time, with a reserve, and beyond that its ring is paused. */
+#define STACK_INTERVAL_NS (200 * BC_NS_PER_US)
+#define STACK_RESERVE 2000
+
+typedef struct {
+    bool may_have_lost;
+    bool is_paused;
+    int64_t spent_until_ns;
+} Cpu;
+
 struct BcPerfIntake {
     BcPerfRingSet *rings;
     const BcPerfEventSet *events;
     BcPerfTranslator *translator;
     BcPerfBacklog *backlog;
     unsigned n_cpus;
-    unsigned ring;       /* being pulled */
-    bool *may_have_lost; /* by CPU */
+    unsigned ring; /* being pulled */
+    Cpu *cpus;
     uint64_t lost_stacks;
     int64_t next_forgetting_ns;
 };
@@ -28,14 +39,14 @@ BcPerfIntake *bc_perf_intake_new(BcPerfRingSet *rings, const BcPerfEventSet *eve
     BcPerfIntake *self = g_new(BcPerfIntake, 1);
     *self = (BcPerfIntake){rings, events, translator, .n_cpus = bc_perf_event_cpu_count()};
     self->backlog = bc_perf_backlog_new(self->n_cpus * BC_PERF_RINGS_PER_CPU);
-    self->may_have_lost = g_new0(bool, self->n_cpus);
+    self->cpus = g_new0(Cpu, self->n_cpus);
     return self;
 }
 
 void bc_perf_intake_free(BcPerfIntake *self)
 {
     bc_perf_backlog_free(self->backlog);
-    g_free(self->may_have_lost);
+    g_free(self->cpus);
     g_free(self);
 }
 
@@ -51,10 +62,15 @@ static void pull_record(const struct perf_event_header *header, void *data)
     BcPerfRecord record;
     if (!layout || !bc_perf_record_parse(header, header->size, layout, &record))
         return;
-    if (is_lost && self->ring % BC_PERF_RINGS_PER_CPU == BC_PERF_STACK_RING)
-        self->lost_stacks += record.value;
-    else
-        bc_perf_backlog_add(self->backlog, self->ring, &record);
+    if (self->ring % BC_PERF_RINGS_PER_CPU == BC_PERF_STACK_RING) {
+        if (is_lost) {
+            self->lost_stacks += record.value;
+            return;
+        }
+        Cpu *cpu = &self->cpus[self->ring / BC_PERF_RINGS_PER_CPU];
+        cpu->spent_until_ns = MAX(cpu->spent_until_ns, record.time_ns) + STACK_INTERVAL_NS;
+    }
+    bc_perf_backlog_add(self->backlog, self->ring, &record);
 }
 
 static bool pull_ring(BcPerfIntake *self, unsigned cpu, BcPerfRingKind kind)
@@ -66,7 +82,7 @@ static bool pull_ring(BcPerfIntake *self, unsigned cpu, BcPerfRingKind kind)
 void bc_perf_intake_pull(BcPerfIntake *self)
 {
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
-        self->may_have_lost[cpu] |= pull_ring(self, cpu, BC_PERF_MAIN_RING);
+        self->cpus[cpu].may_have_lost |= pull_ring(self, cpu, BC_PERF_MAIN_RING);
         pull_ring(self, cpu, BC_PERF_STACK_RING);
     }
 }
@@ -92,13 +108,23 @@ static void translate(BcPerfRecord *record, unsigned ring, void *data)
     bc_perf_translator_add(data, ring / BC_PERF_RINGS_PER_CPU, record);
 }
 
+static void ration_stacks(BcPerfIntake *self, unsigned number, int64_t now_ns)
+{
+    Cpu *cpu = &self->cpus[number];
+    const bool is_spent = cpu->spent_until_ns > now_ns + STACK_RESERVE * STACK_INTERVAL_NS;
+    if (is_spent != cpu->is_paused)
+        bc_perf_ring_set_pause_stacks(self->rings, number, is_spent);
+    cpu->is_paused = is_spent;
+}
+
 void bc_perf_intake_translate(BcPerfIntake *self, int64_t until_ns)
 {
     bc_perf_intake_pull(self);
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
-        if (self->may_have_lost[cpu]) {
+        ration_stacks(self, cpu, until_ns);
+        if (self->cpus[cpu].may_have_lost) {
             bc_perf_ring_set_prompt(self->rings, cpu);
-            self->may_have_lost[cpu] = pull_ring(self, cpu, BC_PERF_MAIN_RING);
+            self->cpus[cpu].may_have_lost = pull_ring(self, cpu, BC_PERF_MAIN_RING);
         }
     }
     bc_perf_backlog_take(self->backlog, until_ns, translate, self->translator);
@@ -116,7 +142,7 @@ bool bc_perf_intake_may_have_run(BcPerfIntake *self, uint32_t tid)
 {
     Search search = {tid};
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++)
-        search.may_have_run |= self->may_have_lost[cpu];
+        search.may_have_run |= self->cpus[cpu].may_have_lost;
     bc_perf_backlog_each(self->backlog, look_for_run, &search);
     return search.may_have_run;
 }

@@ -23,5 +23,5 @@ void bc_perf_intake_translate(BcPerfIntake *self, int64_t until_ns);
 /* Whether a record that was pulled and not yet translated says that the thread ran, or may have. */
 bool bc_perf_intake_may_have_run(BcPerfIntake *self, uint32_t tid);
 
-/* The stacks of waits and wakers for which their ring had no room. */
+/* The stacks of waits and wakers that were not copied, in a storm or for lack of room. */
 uint64_t bc_perf_intake_lost_stacks(const BcPerfIntake *self);

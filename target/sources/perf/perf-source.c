@@ -5,6 +5,7 @@
 #include "target/sources/perf/perf-event.h"
 #include "target/sources/perf/roots.h"
 #include "target/sources/perf/switches.h"
+#include "target/subject/procfs.h"
 #include "target/subject/sleeper.h"
 
 #include <sys/epoll.h>
@@ -22,6 +23,7 @@
 #define DRAIN_INTERVAL_IN_DOUBT_NS (5 * BC_NS_PER_MS)
 
 #define EARLY_PULL_INTERVAL_MS 10
+#define AMPLE_COPY_BYTES (32U << 10)
 
 typedef struct {
     BcSource base;
@@ -199,7 +201,13 @@ static void free_source(BcSource *base)
 static bool read_sleeper(void *data, uint32_t tid, uint64_t *handle, BcRegisters *registers)
 {
     *handle = tid;
-    return bc_sleeper_read_registers(tid, tid, registers);
+    if (bc_sleeper_read_registers(tid, tid, registers))
+        return true;
+
+    /* A kernel thread has none, and its stack can be read all the same. */
+    BcProcStat stat;
+    *registers = (BcRegisters){0};
+    return bc_procfs_stat(tid, tid, &stat) && stat.is_kernel;
 }
 
 static bool has_slept_since(void *data, uint64_t tid, int64_t time_ns)
@@ -210,6 +218,18 @@ static bool has_slept_since(void *data, uint64_t tid, int64_t time_ns)
         return false;
     bc_perf_intake_pull(self->intake);
     return !bc_perf_intake_may_have_run(self->intake, tid);
+}
+
+/* Where the rings are small, that lack explains it already. */
+static void describe_copies(const BcPerfSource *self, BcCatalog *catalog)
+{
+    const uint32_t bytes = self->plan.events[BC_PERF_SAMPLES].attr.sample_stack_user;
+    if (!bytes || bytes >= AMPLE_COPY_BYTES || self->base.lacks[BC_ABILITY_FULL_RINGS])
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "at this rate only %u KiB of each stack is copied, and deeper stacks are truncated",
+        bytes >> 10);
+    bc_catalog_add_note(catalog, text, "choose a lower rate with -F");
 }
 
 static void describe(void *data, BcCatalog *catalog)
@@ -224,7 +244,7 @@ static void describe(void *data, BcCatalog *catalog)
         bc_catalog_add_note(catalog,
                             "some waits and wakers have no stack: switches came faster than their "
                             "stacks could be copied",
-                            "-b fp copies none");
+                            "the bpf back end keeps the stack of every long wait");
     if (!plan->sees_kernel && plan->events[BC_PERF_SAMPLES].reach)
         bc_catalog_add_note(catalog,
                             "time in system calls and page faults has no samples, so shares are of "
@@ -240,6 +260,7 @@ static void describe(void *data, BcCatalog *catalog)
                             "this kernel lacks some interrupt tracepoints, so some waits that an "
                             "interrupt ended have no waker",
                             "");
+    describe_copies(self, catalog);
     bc_perf_roots_describe(&self->roots, catalog);
     if (self->cpu_watch)
         bc_cpu_watch_describe(self->cpu_watch, catalog);

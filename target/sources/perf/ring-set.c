@@ -169,6 +169,11 @@ bool bc_perf_ring_set_drain(BcPerfRingSet *self, unsigned cpu, BcPerfRingKind ki
     return reading.bytes && reading.bytes + self->record_bytes > self->bytes[kind];
 }
 
+void bc_perf_ring_set_pause_stacks(const BcPerfRingSet *self, unsigned cpu, bool is_paused)
+{
+    ioctl(self->rings[cpu][BC_PERF_STACK_RING].fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (long)is_paused);
+}
+
 /* Only a record written on that CPU will do, and taking our own name again writes one. */
 void bc_perf_ring_set_prompt(const BcPerfRingSet *self, unsigned cpu)
 {

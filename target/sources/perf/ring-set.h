@@ -29,5 +29,8 @@ bool bc_perf_ring_set_connect(const BcPerfRingSet *self, int fd, BcPerfRole role
 bool bc_perf_ring_set_drain(BcPerfRingSet *self, unsigned cpu, BcPerfRingKind kind,
                             BcPerfRecordFunc func, void *data);
 
+/* A paused ring counts its records as lost, and the kernel copies no stacks for it. */
+void bc_perf_ring_set_pause_stacks(const BcPerfRingSet *self, unsigned cpu, bool is_paused);
+
 /* Makes the main ring report what it has lost. Only the thread that made the set may call it. */
 void bc_perf_ring_set_prompt(const BcPerfRingSet *self, unsigned cpu);
