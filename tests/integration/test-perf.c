@@ -165,6 +165,21 @@ static void a_waker_outside_the_tree_is_named_and_has_no_stack(const void *kind)
     g_assert_null(bc_stats_find_thread(list->stats, "outsider"));
 }
 
+static void without_tracefs_waits_have_stacks_and_no_wakers(void)
+{
+    if (!enter(&user, "waits"))
+        return;
+    g_autoptr(BcProcess) run = bc_process_run(
+        0, AS_NOBODY "--inh-caps +perfmon,+syslog --ambient-caps +perfmon,+syslog " PROFILE
+                     "waits naps 20 12");
+    bc_assert_matches(run->err, "no wakers");
+    g_autoptr(BcWaitList) list = bc_wait_list_read("");
+    g_autoptr(GPtrArray) naps =
+        bc_wait_list_find(list, "waits", "^" BC_TO_MAIN "naps;nap;.*;(__)?schedule_\\[k\\]$");
+    g_assert_cmpuint(naps->len, >=, 15);
+    g_assert_null(((BcListedWait *)naps->pdata[0])->waker);
+}
+
 static void a_timer_is_its_own_waker(void)
 {
     bc_run(PROFILE "waits naps 20 12");
@@ -303,6 +318,17 @@ static void an_overflow_is_counted(void)
     g_assert_cmpint(bc_int(stats, "lost") + bc_int(stats, "samples"), >, 280);
 }
 
+static void a_storm_costs_stacks_of_waits_and_no_switches(void)
+{
+    bc_run(PROFILE "storm");
+    g_autoptr(JsonObject) stats = read_stats();
+    /* On one CPU, each of the 10,000 trips takes two switches. */
+    g_assert_cmpint(bc_int(stats, "switches"), >=, 20000);
+    g_assert_cmpint(bc_thread_life_ns(bc_stats_thread(stats, "ping")), >, 0);
+    g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(text->err, "some waits and wakers have no stack");
+}
+
 static void a_stack_beyond_the_copy_is_truncated(void)
 {
     bc_run(PROFILE "sh -c 'shapes large-frames 50; shapes large-frames 300'");
@@ -374,6 +400,8 @@ int main(int argc, char **argv)
     BC_ADD_VARIANT("/perf", a_waker_outside_the_tree_is_named_and_has_no_stack, "tcp", "tcp");
     BC_ADD_VARIANT("/perf", a_lasting_wait_has_its_stack_without_privileges, "pie", "chain-pie");
     BC_ADD_VARIANT("/perf", a_lasting_wait_has_its_stack_without_privileges, "fp", "chain-fp");
+    BC_ADD_CASE("/perf", without_tracefs_waits_have_stacks_and_no_wakers);
+    BC_ADD_CASE("/perf", a_storm_costs_stacks_of_waits_and_no_switches);
     BC_ADD_CASE("/perf", a_timer_is_its_own_waker);
     BC_ADD_CASE("/perf", an_uninterruptible_wait_is_told_from_a_sleep);
     BC_ADD_CASE("/perf", a_nested_process_has_both_pids);
