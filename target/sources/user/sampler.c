@@ -21,6 +21,10 @@
 
 /* For how many periods a thread's samples can wait for it to be found at work. */
 #define PATIENCE_PERIODS 16
+#define PREEMPTED_PATIENCE_PERIODS 4
+
+/* From our taking a CPU to the start of the tick. */
+#define OWN_WAKING_NS (200 * BC_NS_PER_US)
 
 struct BcSampler {
     BcTracees *tracees;
@@ -141,11 +145,11 @@ static bool wants_sample(const BcSampler *self, const BcTracee *thread, bool has
 }
 
 /* Reads the state once more: the shorter the time from that to the interrupt, the rarer the race
- * with a call that blocks. */
-static bool interrupt_if_runnable(BcTracee *thread)
+ * with a call that blocks. One that waits for our CPU cannot race. */
+static bool interrupt_if_runnable(BcTracee *thread, bool shares_our_cpu)
 {
-    BcReading reading;
-    thread->is_interrupted = bc_reading_take_state(&reading, &thread->files) &&
+    BcReading reading = thread->reading;
+    thread->is_interrupted = (shares_our_cpu || bc_reading_take_state(&reading, &thread->files)) &&
                              reading.letter == 'R' &&
                              ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
     return thread->is_interrupted;
@@ -163,17 +167,19 @@ static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
     if (has_run && thread->reading.letter == 'R')
         bc_restart_note_run(&thread->restart);
     if (thread->restart.deadline_ns && now_ns >= thread->restart.deadline_ns &&
-        !thread->is_listening)
+        thread->reading.letter == 'S')
         ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
     if (now_ns - thread->active_ns >= DORMANT_AFTER_NS && !thread->restart.deadline_ns) {
         move_to(&self->dormant, thread);
         if (self->dormant.length > FEW_DORMANT)
             bc_thread_files_close(&thread->files);
     }
-    if (!wants_sample(self, thread, has_run) || !interrupt_if_runnable(thread))
+    const bool shares_our_cpu = (int)thread->reading.cpu == sched_getcpu();
+    if (!wants_sample(self, thread, has_run) || !interrupt_if_runnable(thread, shares_our_cpu))
         return false;
+    thread->interrupted_ns = now_ns;
     bc_restart_note_run(&thread->restart);
-    return (int)thread->reading.cpu != sched_getcpu();
+    return !shares_our_cpu;
 }
 
 /* Returns whether one of the process's dormant threads may be at work. */
@@ -244,11 +250,22 @@ static bool may_have_just_woken(const BcTracee *thread, const BcMachine *machine
            bc_machine_is_at_call(machine);
 }
 
+/* By another than us. It then stops where the scheduler took its CPU, which favours system calls.
+ * A young thread is taken as it is found, as it may not live to be found again. */
+static bool was_preempted_earlier(const BcSampler *self, const BcTracee *thread,
+                                  const BcReading *now)
+{
+    const int64_t left_cpu_ns = bc_outbox_now_ns() - (now->queued_ns - thread->reading.queued_ns);
+    return !thread->was_on_cpu && left_cpu_ns < thread->interrupted_ns - OWN_WAKING_NS &&
+           now->cpu_ns > PATIENCE_PERIODS * self->period_ns;
+}
+
 void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine)
 {
     BcReading reading = thread->reading;
     bc_reading_take_clocks(&reading, &thread->files);
     thread->was_on_cpu = reading.turns == thread->reading.turns;
+    const bool was_preempted = was_preempted_earlier(self, thread, &reading);
     bc_tracees_account(self->tracees, thread, &reading);
 
     /* One that is found on a CPU draws on the tick to come, which it may not live to see. */
@@ -256,6 +273,8 @@ void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine
     if (thread->was_on_cpu && thread->unsampled_ns + bc_sampler_tick_ns(self) >= self->period_ns)
         due = MAX(due, 1);
     if (due < PATIENCE_PERIODS && may_have_just_woken(thread, machine))
+        due = 0;
+    if (due < PREEMPTED_PATIENCE_PERIODS && was_preempted)
         due = 0;
     self->held_samples = CLAMP(due, 0, MAX_SAMPLES_AT_ONCE);
     if (self->held_samples)

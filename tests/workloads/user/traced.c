@@ -131,6 +131,7 @@ static void handle(int number)
 
 static void *pester(void *last_signal)
 {
+    await_blocked(getpid(), SYS_epoll_pwait);
     for (int i = 0; !is_over; i++) {
         sleep_ms(20);
         const int number = i % 2 ? SIGWINCH : SIGCHLD;
@@ -146,7 +147,7 @@ static void print_pestered_wait(int timeout_ms, void *ends_with_handler)
     struct epoll_event event;
     const int fd = epoll_create1(0);
     const int64_t start_ms = now_ms();
-    const int result = epoll_wait(fd, &event, 1, timeout_ms) < 0 ? -errno : 0;
+    const int result = epoll_pwait(fd, &event, 1, timeout_ms, NULL) < 0 ? -errno : 0;
     printf("%d %ld %d\n", result, now_ms() - start_ms, handled);
     close(fd);
     is_over = 1;
