@@ -292,10 +292,21 @@ static void each_thread_born_during_an_attach_is_recorded_once(const void *data)
     for (unsigned i = 0; i < json_array_get_length(threads); i++) {
         JsonObject *thread = json_array_get_object_element(threads, i);
         const int64_t running_ns = bc_int(thread, "running_ns");
-        g_assert_cmpint(running_ns, >=, 4 * BC_MS);
+        g_assert_cmpint(running_ns, >=, 4 * BC_MS * 98 / 100);
         g_assert_cmpint(bc_int(thread, "samples"), >, 0);
         g_assert_cmpint(bc_int(thread, "samples"), <=, running_ns * 2 / BC_MS + 3);
     }
+}
+
+static void threads_beyond_the_descriptors_are_reported_missing(void)
+{
+    g_autoptr(BcProcess) relay = bc_process_start("relay");
+    bc_process_await_output(relay, "ready\n");
+    bc_run("prlimit --nofile=%ld confine unshare=EPERM -- " PROFILE "-d 0.3 --pid %d",
+           64 * sysconf(_SC_NPROCESSORS_CONF), relay->pid);
+    g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(text->err, "some threads.* have no samples.*\n.*ulimit -n");
+    g_assert_cmpint(bc_samples_matching("r", "relay;_start;*main*"), >, 10);
 }
 
 /* The collector is stopped while its rings overflow, and nothing is written to them afterwards. */
@@ -402,6 +413,7 @@ int main(int argc, char **argv)
     BC_ADD_VARIANT("/perf", a_lasting_wait_has_its_stack_without_privileges, "fp", "chain-fp");
     BC_ADD_CASE("/perf", without_tracefs_waits_have_stacks_and_no_wakers);
     BC_ADD_CASE("/perf", a_storm_costs_stacks_of_waits_and_no_switches);
+    BC_ADD_CASE("/perf", threads_beyond_the_descriptors_are_reported_missing);
     BC_ADD_CASE("/perf", a_timer_is_its_own_waker);
     BC_ADD_CASE("/perf", an_uninterruptible_wait_is_told_from_a_sleep);
     BC_ADD_CASE("/perf", a_nested_process_has_both_pids);

@@ -28,6 +28,7 @@ static const Named calls[] = {
     {"ptrace", SYS_ptrace},
     {"process_vm_readv", SYS_process_vm_readv},
     {"mount", SYS_mount},
+    {"unshare", SYS_unshare},
     {"pidfd_open", SYS_pidfd_open},
     {NULL},
 };

@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -91,6 +90,13 @@ void bc_descriptor_store_free(BcDescriptorStore *self)
     g_async_queue_unref(self->released);
     g_array_unref(self->fds);
     g_free(self);
+}
+
+bool bc_descriptor_store_has_room(const BcDescriptorStore *self)
+{
+    /* A new descriptor takes the lowest free number. */
+    return !self->cannot_hand_over || !self->fds->len ||
+           (unsigned)g_array_index(self->fds, int, self->fds->len - 1) < self->limit / 4 * 3;
 }
 
 void bc_descriptor_store_add(BcDescriptorStore *self, int fd)

@@ -144,6 +144,8 @@ int bc_perf_event_set_open_thread(BcPerfEventSet *self, uint32_t tid, bool await
         if (self->plan->events[role].reach != BC_PERF_ON_TASKS)
             continue;
         for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
+            if (!bc_descriptor_store_has_room(self->task_fds))
+                return EMFILE;
             const int fd = open_event(self, role, (int)tid, cpu, awaits_exec);
             if (fd < 0 && errno == ENODEV)
                 continue;

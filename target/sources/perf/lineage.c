@@ -2,6 +2,17 @@
 
 #include "target/subject/procfs.h"
 
+/* A child inherits events some time before its fork is recorded. */
+#define LONGEST_FORK_NS (20 * BC_NS_PER_MS)
+
+static BcPerfCover inherited_cover(const BcPerfTask *parent, int64_t time_ns)
+{
+    if (time_ns <= parent->opened_ns)
+        return BC_PERF_COVER_NONE;
+    const bool is_soon = time_ns - parent->opened_ns < LONGEST_FORK_NS;
+    return is_soon ? BC_PERF_COVER_LIKELY : parent->cover;
+}
+
 static void add_fork(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *parent,
                      const BcPerfRecord *record)
 {
@@ -9,7 +20,7 @@ static void add_fork(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *paren
     if (!child || child == parent)
         return;
     /* An attach may have found it in /proc already. */
-    if (child->listed_ns < record->time_ns)
+    if (child->opened_ns < record->time_ns)
         child = bc_perf_tasks_add(scene->tasks, record->other_pid, record->other_tid);
     child->state = BC_PERF_TASK_RUNNABLE;
     if (!parent)
@@ -17,6 +28,7 @@ static void add_fork(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *paren
 
     const BcPerfTask *leader = bc_perf_tasks_find(scene->tasks, parent->pid);
     child->is_in_tree |= parent->is_in_tree || (leader && leader->is_in_tree);
+    child->cover = MAX(child->cover, inherited_cover(parent, record->time_ns));
     child->is_nested = leader && leader->is_nested;
     if (!parent->is_kernel)
         memcpy(child->name, parent->name, sizeof child->name);
@@ -101,7 +113,7 @@ static BcPerfTask *replace_leader(BcPerfScene *scene, const BcPerfCpu *cpu, BcPe
 
     task->is_in_tree |= heir->is_in_tree;
     task->is_announced = is_recorded;
-    task->has_events = heir->has_events;
+    task->cover = heir->cover;
     task->event_ids = g_steal_pointer(&heir->event_ids);
     heir->is_dead = true;
     heir->exited_ns = time_ns;

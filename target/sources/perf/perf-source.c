@@ -109,6 +109,7 @@ static bool start(BcSource *base, GError **error)
     BcPerfSource *self = (BcPerfSource *)base;
     BcPerfScene *scene = bc_perf_translator_scene(self->translator);
     bc_perf_event_set_start(self->events);
+    bc_perf_roots_search_again(&self->roots);
     scene->traces_interrupts = bc_perf_event_set_traces_interrupts(self->events);
     scene->last_exec_ns = now_ns(self);
     self->is_early = !self->options.launch_pid || self->options.switch_scope == BC_SCOPE_SYSTEM;

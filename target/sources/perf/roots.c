@@ -5,11 +5,11 @@
 
 #include <errno.h>
 
-/* Only a thread that was missed can have a child that is missed, so a few are enough even where new
- * threads never stop coming. */
-#define MAX_SEARCHES 4
+#define SEARCHES_AT_ONCE 4
 
-#define RECHECK_AFTER_NS (50 * BC_NS_PER_MS)
+/* Searching ends once it has found nothing for a while, and in any case soon. */
+#define QUIET_NS (50 * BC_NS_PER_MS)
+#define LONGEST_SEARCH_NS (2 * BC_NS_PER_S)
 
 typedef struct {
     uint32_t tid;
@@ -18,8 +18,9 @@ typedef struct {
 
 static void open_events(BcPerfRoots *self, BcPerfTask *task)
 {
-    task->has_events = true;
     const int errnum = bc_perf_event_set_open_thread(self->events, task->tid, false);
+    task->cover = BC_PERF_COVER_SURE;
+    self->opened_ns = task->opened_ns = bc_source_now_ns(self->source);
     if (errnum && errnum != ESRCH) {
         self->n_refused++;
         self->refusal_errno = errnum;
@@ -35,50 +36,62 @@ static void open_events(BcPerfRoots *self, BcPerfTask *task)
     }
 }
 
-/* Returns whether it found a new thread. */
+/* Returns whether it found a thread that needed events. The leader goes first, in case descriptors
+ * run out, and then the newest, as the likeliest to make more. */
 static bool search(BcPerfRoots *self, uint32_t pid)
 {
     bool has_found = false;
     g_autoptr(GArray) tids = bc_procfs_threads(pid);
-    for (size_t i = 0; i < tids->len; i++) {
-        BcPerfTask *task =
-            bc_perf_tasks_get(self->scene->tasks, pid, g_array_index(tids, uint32_t, i));
-        if (task->has_events)
+    for (size_t i = tids->len; i; i--) {
+        const uint32_t tid = g_array_index(tids, uint32_t, i % tids->len);
+        BcPerfTask *task = bc_perf_tasks_get(self->scene->tasks, pid, tid);
+        if (task->cover == BC_PERF_COVER_SURE || task->exited_ns)
             continue;
         has_found = true;
-        task->listed_ns = bc_source_now_ns(self->source);
         bc_perf_task_join_tree(task);
         open_events(self, task);
         bc_perf_task_look_up(task);
-        bc_perf_intake_pull_early(self->intake, task->listed_ns);
+        if (self->drained_ns) {
+            bc_perf_tasks_announce(self->scene->tasks, task, 0, self->drained_ns, 0);
+            bc_perf_intake_pull(self->intake);
+        } else {
+            bc_perf_intake_pull_early(self->intake, task->opened_ns);
+        }
     }
     return has_found;
 }
 
-void bc_perf_roots_add(BcPerfRoots *self, uint32_t pid)
+static void search_repeatedly(BcPerfRoots *self, uint32_t pid)
 {
-    for (int searches = 0; searches < MAX_SEARCHES && search(self, pid);)
+    for (int searches = 0; searches < SEARCHES_AT_ONCE && search(self, pid);)
         searches++;
-    self->recheck_ns = bc_source_now_ns(self->source) + RECHECK_AFTER_NS;
 }
 
-/* A fork can pass the point of inheriting before its creator has events, and show in /proc only
- * after the last search. Its record comes all the same. */
-static void recheck(BcPerfRoots *self)
+void bc_perf_roots_add(BcPerfRoots *self, uint32_t pid)
+{
+    search_repeatedly(self, pid);
+    self->search_until_ns = bc_source_now_ns(self->source) + LONGEST_SEARCH_NS;
+}
+
+void bc_perf_roots_search_again(BcPerfRoots *self)
 {
     g_autoptr(GPtrArray) tasks = bc_perf_tasks_list(self->scene->tasks);
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < tasks->len; i++) {
-        BcPerfTask *task = tasks->pdata[i];
-        if (task->is_in_tree && !task->has_events && !task->exited_ns)
-            open_events(self, task);
+        const BcPerfTask *task = tasks->pdata[i];
+        if (task->is_in_tree && !task->exited_ns &&
+            g_hash_table_add(pids, GUINT_TO_POINTER(task->pid)))
+            search_repeatedly(self, task->pid);
     }
 }
 
 void bc_perf_roots_follow_up(BcPerfRoots *self, int64_t now_ns)
 {
-    if (self->recheck_ns && now_ns >= self->recheck_ns) {
-        self->recheck_ns = 0;
-        recheck(self);
+    self->drained_ns = now_ns;
+    if (self->search_until_ns) {
+        bc_perf_roots_search_again(self);
+        if (now_ns >= MIN(self->opened_ns + QUIET_NS, self->search_until_ns))
+            self->search_until_ns = 0;
     }
     g_autoptr(GArray) all_missed = g_steal_pointer(&self->missed);
     for (size_t i = 0; all_missed && i < all_missed->len; i++) {

@@ -15,6 +15,13 @@ typedef enum {
     BC_PERF_TASK_OFF_CPU, /* one of those two */
 } BcPerfTaskState;
 
+/* Whether it has all the events on tasks, opened or inherited. */
+typedef enum {
+    BC_PERF_COVER_NONE,
+    BC_PERF_COVER_LIKELY, /* its fork may have begun before its creator had them */
+    BC_PERF_COVER_SURE,
+} BcPerfCover;
+
 typedef struct {
     uint32_t pid, tid;
     uint32_t host_tid; /* 0 until a tracepoint shows it */
@@ -22,10 +29,10 @@ typedef struct {
     bool is_in_tree;
     bool is_announced;
     bool is_kernel;
-    bool is_nested;  /* in a pid namespace below ours */
-    bool has_events; /* of its own, opened or inherited */
-    bool is_dead;    /* and kept a while, so that its last records do not bring it back */
-    int64_t listed_ns;
+    bool is_nested; /* in a pid namespace below ours */
+    bool is_dead;   /* and kept a while, so that its last records do not bring it back */
+    BcPerfCover cover;
+    int64_t opened_ns;   /* when an attach had given it events of its own, or 0 */
     int64_t exited_ns;   /* 0 until it starts to exit */
     uint64_t *event_ids; /* see bc_perf_tasks_is_repeat() */
 

@@ -125,7 +125,8 @@ static void add_record_of_task(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfRecord 
         scene->plan->events[record->role].reach == BC_PERF_ON_TASKS) {
         /* Only the tree has such events, whether or not this task's fork was seen. */
         bc_perf_task_join_tree(task);
-        task->has_events = true;
+        if (task->cover == BC_PERF_COVER_LIKELY)
+            task->cover = BC_PERF_COVER_SURE;
 
         /* A thread that makes an exec comes with its leader's id, but with its own events. */
         const bool is_heir = record->kind == BC_PERF_RECORD_EXEC && task->exited_ns;
