@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MAX_READINGS 3
+
 struct BcAttach {
     uint32_t first_pid;
     GArray *pids;   /* of those not yet seen to exit */
@@ -14,12 +16,28 @@ struct BcAttach {
     GString *description;
 };
 
+/* Returns its process, or 0. A leader has no files for a moment as another thread's exec ends it.
+ */
+static uint32_t find_process(uint32_t tid, BcProcStat *stat)
+{
+    for (int i = 0; i < MAX_READINGS; i++) {
+        const uint32_t pid = bc_procfs_status_number(tid, "Tgid");
+        if (pid && bc_procfs_stat(pid, pid, stat))
+            return pid;
+    }
+    return 0;
+}
+
 static bool has_exited(uint32_t pid, int pidfd)
 {
     if (pidfd >= 0)
         return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) > 0;
+
+    /* A dead leader can have live threads, or be about to be replaced by one. */
     BcProcStat stat;
-    return !bc_procfs_stat(pid, bc_procfs_live_thread(pid), &stat) || stat.state == BC_STATE_ABSENT;
+    const bool is_alone = bc_procfs_status_number(pid, "Threads") == 1;
+    return !find_process(pid, &stat) || (is_alone && stat.state == BC_STATE_ABSENT &&
+                                         bc_procfs_status_number(pid, "Threads") == 1);
 }
 
 static bool add_process(BcAttach *self, const char *text, GError **error)
@@ -29,8 +47,8 @@ static bool add_process(BcAttach *self, const char *text, GError **error)
         return bc_fail(error, BC_ERROR_USAGE, "--pid takes process ids such as 812,813, not '%s'",
                        text);
     BcProcStat stat;
-    const uint32_t pid = bc_procfs_status_number(number, "Tgid");
-    if (!pid || !bc_procfs_stat(pid, pid, &stat))
+    const uint32_t pid = find_process(number, &stat);
+    if (!pid)
         return bc_fail(error, BC_ERROR_NOT_FOUND,
                        "there is no process %s\n  ps -e lists those that can be seen from here",
                        text);
