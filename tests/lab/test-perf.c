@@ -12,9 +12,9 @@ static const char script[] =
     "record stalls waits stalls\n"
 
     "actor name=bystander mark=pid spin-until=enough & actor sleep-until=pid\n"
-    "record system -s system-wide --cpuctxsw system-wide actor spin=300 sleep=100\n"
-    "record sampled -s system-wide --cpuctxsw process-tree actor spin=300\n"
-    "record traced -s process-tree --cpuctxsw system-wide actor spin=300\n"
+    "record system -F 99 -s system-wide --cpuctxsw system-wide actor spin=600 sleep=100\n"
+    "record sampled -F 99 -s system-wide --cpuctxsw process-tree actor spin=600\n"
+    "record traced -F 99 -s process-tree --cpuctxsw system-wide actor spin=600\n"
     "touch enough; wait\n"
 
     "online=/sys/devices/system/cpu/cpu1/online; echo 0 >$online\n"
@@ -111,7 +111,7 @@ static void each_scope_takes_what_it_names(const void *data)
     g_assert_cmpint(bc_samples_matching("r", "actor;_start;*;spin_for*"), >, 30);
     g_autoptr(BcStacks) waits_us = bc_stacks_read("--weight wait");
     g_assert_cmpint(bc_stacks_weigh(waits_us, "^kthreadd;\\[no stack\\]"), ==, 0);
-    g_assert_cmpint(bc_int(bc_stats_thread(stats, "actor"), "running_ns"), >=, 290 * BC_MS);
+    g_assert_cmpint(bc_int(bc_stats_thread(stats, "actor"), "running_ns"), >=, 590 * BC_MS);
 }
 
 static void a_cpu_that_comes_online_is_recorded(void)

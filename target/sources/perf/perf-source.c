@@ -8,6 +8,7 @@
 #include "target/subject/procfs.h"
 #include "target/subject/sleeper.h"
 
+#include <malloc.h>
 #include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@
 #define DRAIN_INTERVAL_IN_DOUBT_NS (5 * BC_NS_PER_MS)
 
 #define EARLY_PULL_INTERVAL_MS 10
+#define KEPT_HEAP_BYTES (32 << 20)
 #define AMPLE_COPY_BYTES (32U << 10)
 
 typedef struct {
@@ -108,6 +110,9 @@ static bool start(BcSource *base, GError **error)
 {
     BcPerfSource *self = (BcPerfSource *)base;
     BcPerfScene *scene = bc_perf_translator_scene(self->translator);
+
+    /* Each drain allocates and frees megabytes of copies, which would be faulted in afresh. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     bc_perf_event_set_start(self->events);
     bc_perf_roots_search_again(&self->roots);
     scene->traces_interrupts = bc_perf_event_set_traces_interrupts(self->events);
