@@ -1,36 +1,65 @@
 # shellcheck shell=bash disable=SC2154 # The guest's file sets the variables that are read here.
 # Makes what a guest boots from: Debian's kernel, and an initramfs with busybox and our programs.
 
+# Shortens its input to a part of a name in the cache, so that a changed recipe is made afresh.
+digest() {
+    sha256sum | cut -c 1-12
+}
+
+# Usage: cached PATH MAKER  Unless the path exists, calls MAKER with a path to make in its stead.
+cached() {
+    {
+        flock 9
+        [[ ! -e $1 ]] || return 0
+        echo "lab: making $1" >&2
+        rm -rf "$1.partial"
+        "$2" "$1.partial"
+        mv "$1.partial" "$1"
+    } 9>"$1.lock"
+}
+
+# Usage: download FOLDER SUITE PACKAGE...  An empty suite is this machine's own.
+download() {
+    [[ -z $2 ]] || choose_suite "$1" "$2"
+    unpack_packages "$architecture" "$1" "${@:3}" >"$scratch/apt.log" 2>&1 ||
+        fail "cannot download ${*:3}:" "$(cat "$scratch/apt.log")"
+}
+
 # Usage: copy_module PACKAGES ROOT NAME  Copies a kernel module after those that it depends on,
 # and lists it in the guest's /etc/modules in that order.
 copy_module() {
-    local file dependency
-    file=$(find "$1/lib/modules" -name "$3.ko" -print -quit)
-    [[ -n $file && ! -e $2/modules/$3.ko ]] || return 0 # built in, or already copied
-    for dependency in $(tr '\0' '\n' <"$file" | sed -n 's/^depends=//p' | tr , ' '); do
+    local file dependency copy=$2/modules/$3.ko
+    file=$(find "$1" \( -name "$3.ko" -o -name "$3.ko.xz" \) -print -quit)
+    [[ -n $file && ! -e $copy ]] || return 0 # built in, or already copied
+    xz --decompress --force --stdout "$file" >"$copy"
+    for dependency in $(tr '\0' '\n' <"$copy" | sed -n 's/^depends=//p' | tr , ' '); do
         copy_module "$1" "$2" "$dependency"
     done
-    cp "$file" "$2/modules/"
     echo "$3" >>"$2/etc/modules"
 }
 
-# Usage: prepare_base CACHE  Leaves CACHE/kernel and CACHE/root, unless they are there already.
-prepare_base() {
-    [[ ! -f $1/kernel ]] || return 0
-    echo "lab: downloading the kernel for $guest into $1" >&2
-    local packages=$scratch/packages base=$1.partial module
-    [[ -z ${suite:-} ]] || choose_suite "$packages" "$suite"
-    unpack_packages "$architecture" "$packages" "$kernel_package" busybox-static \
-        >"$scratch/apt.log" 2>&1 ||
-        fail "cannot download $kernel_package:" "$(cat "$scratch/apt.log")"
-    rm -rf "$base" "$1"
-    mkdir -p "$base"/root/{bin,etc,modules}
-    unpack_kernel "$packages"/boot/vmlinuz-* >"$base/kernel" || fail "cannot unpack the kernel"
-    cp "$packages/bin/busybox" "$base/root/bin/"
+# Usage: make_base FOLDER  Leaves FOLDER/root, and FOLDER/kernel if the guest has one of Debian's.
+make_base() {
+    local packages=$scratch/packages module
+    download "$packages" "${suite:-}" ${kernel_package:+"$kernel_package"} busybox-static
+    mkdir -p "$1"/root/{bin,etc,modules}
+    touch "$1/root/etc/modules"
+    find "$packages" -path '*/bin/busybox' -exec cp {} "$1/root/bin/" ';'
+    [[ -n $kernel_package ]] || return 0
+    unpack_kernel "$packages"/boot/vmlinuz-* >"$1/kernel" || fail "cannot unpack the kernel"
     for module in "${modules[@]}"; do
-        copy_module "$packages" "$base/root" "$module"
+        copy_module "$packages" "$1/root" "$module"
     done
-    mv "$base" "$1"
+}
+
+# Sets `base`, and `kernel` to the image that QEMU boots.
+prepare_base() {
+    base=$cache/$guest-$(echo "${suite:-} $kernel_package ${modules[*]}" | digest)
+    cached "$base" make_base
+    kernel=$base/kernel
+    [[ -z $kernel_package ]] || return 0
+    kernel=$cache/$kernel_source-$(wanted_options | digest)
+    cached "$kernel" make_kernel
 }
 
 # Usage: add_libraries ROOT FILE...  Copies the shared libraries that the files load.
@@ -47,12 +76,29 @@ add_program() {
     add_libraries "$1" "$file"
 }
 
-# Usage: add_sudo ROOT  Lets the guest's `user` run anything through this machine's sudo.
+sudo_packages=(sudo libc6 libcap-ng0 libaudit1 libpam0g libpam-modules libselinux1
+    libpcre2-8-0 zlib1g)
+
+# Usage: make_foreign_sudo FOLDER
+make_foreign_sudo() {
+    download "$1" '' "${sudo_packages[@]}"
+    (cd "$1" && rm -r etc usr/sbin usr/share usr/lib/*/gconv)
+    find "$1" -name 'pam_*.so' ! -name pam_permit.so -delete
+}
+
+# Usage: add_sudo ROOT  Lets the guest's `user` run anything through sudo. That is this machine's
+# where it can be, so that it shares its libraries with the other programs.
 add_sudo() {
-    local plugins=(/usr/libexec/sudo/sudoers.so /lib/*/security/pam_permit.so)
-    add_program "$1" sudo
-    cp --parents --target-directory="$1" "${plugins[@]}"
-    add_libraries "$1" "${plugins[@]}"
+    local foreign plugins=(/usr/libexec/sudo/sudoers.so /lib/*/security/pam_permit.so)
+    if [[ $architecture == "$(dpkg --print-architecture)" ]]; then
+        add_program "$1" sudo
+        cp --parents --target-directory="$1" "${plugins[@]}"
+        add_libraries "$1" "${plugins[@]}"
+    else
+        foreign=$cache/sudo-$architecture-$(echo "${sudo_packages[*]}" | digest)
+        cached "$foreign" make_foreign_sudo
+        cp -R "$foreign/." "$1"
+    fi
     mkdir -p "$1/etc/pam.d"
     printf '%s required pam_permit.so\n' auth account session >"$1/etc/pam.d/other"
     printf '%s\n' 'Defaults use_pty, !fqdn' 'ALL ALL=(ALL:ALL) NOPASSWD: ALL' >"$1/etc/sudoers"

@@ -23,15 +23,17 @@ test('guest',
   timeout: 600,
 )
 
-test('arm64',
-  executable('test-arm64', 'test-arm64.c',
+subdir('visit')
+
+test('native-build',
+  executable('test-native-build', 'test-native-build.c',
     c_args: '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
     link_with: cases_lib,
     dependencies: fixture_dep,
   ),
-  suite: 'lab',
+  suite: 'lab-full',
   protocol: 'tap',
   depends: bpfcollect,
   is_parallel: false,
-  timeout: 600,
+  timeout: 7200,
 )

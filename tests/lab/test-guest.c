@@ -99,12 +99,13 @@ static void samples_and_switches_go_system_wide_separately(void)
 
 static void under_real_sudo_the_report_is_the_users(void)
 {
-    g_autoptr(BcProcess) run = run_in_guest(0, "--user",
-                                            "sudo bpfcollect profile -o r actor spin=100\n"
-                                            "stat -c '%U %G %a' r.bpfrep\n"
-                                            "bpfcollect stats r.bpfrep >/dev/null\n"
-                                            "sudo bpfcollect profile --run-as user id -un\n"
-                                            "bpfcollect profile echo started || echo $?\n");
+    g_autoptr(BcProcess) run =
+        run_in_guest(0, "--user",
+                     "sudo bpfcollect profile -o r actor spin=100\n"
+                     "stat -c '%U %G %a' r.bpfrep\n"
+                     "bpfcollect stats r.bpfrep >/dev/null\n"
+                     "sudo bpfcollect profile --run-as user id -un\n"
+                     "bpfcollect profile --backend bpf echo started || echo $?\n");
     g_assert_cmpstr(run->out->str, ==, "user user 600\nuser\n125\n");
     bc_assert_matches(run->err, "sudo");
 }

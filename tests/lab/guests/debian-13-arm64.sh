@@ -1,0 +1,6 @@
+# shellcheck shell=bash disable=SC2034 # tests/lab/run reads these variables.
+# Debian 13's kernel, Linux 6.12, on ARM64.
+
+# shellcheck source=tests/lab/guests/debian-12-arm64.sh
+source "$(dirname "${BASH_SOURCE[0]}")/debian-12-arm64.sh"
+suite=trixie

@@ -1,0 +1,138 @@
+# shellcheck shell=dash
+# What the cases of test-visit do inside a guest, as root. Scenes only act and keep what came of it;
+# the cases judge that outside. See visit.h.
+
+account=root
+mount -t tracefs tracefs /sys/kernel/tracing
+# Or else the kernel lowers a sysctl by itself, when the emulated PMU's interrupts are slow.
+sysctl -qw kernel.perf_cpu_time_max_percent=0
+
+# Usage: play SCENE ARGUMENT...  Plays it in a folder of its own, from the same settings each time.
+play() (
+    folder=$(echo "$*" | tr ' ' -)
+    mkdir -m 777 "$folder" && cd "$folder" || exit
+    sysctl -qw kernel.perf_event_paranoid=2 kernel.kptr_restrict=0 kernel.yama.ptrace_scope=0
+    echo "playing $*" >/dev/console
+    "$@"
+    true
+)
+
+# Usage: keep NAME COMMAND  Runs a command line as $account, and keeps its output and exit status.
+keep() {
+    local name=$1
+    shift
+    su "$account" -c "PATH=$PATH; $*" >"$name.out" 2>"$name.err"
+    echo $? >"$name.status"
+}
+
+# Usage: record NAME ARGUMENT...
+record() {
+    keep "$1" bpfcollect profile -o "$@"
+}
+
+facts() {
+    keep facts 'uname -r; call-bpf
+        ls -d /sys/kernel/btf/vmlinux /sys/bus/event_source/devices/* /proc/sys/kernel/yama/* \
+            /sys/kernel/tracing/events/sched/*
+        grep -h -e " register_kprobe$" -e ^Features -e ^Seccomp: \
+            /proc/kallsyms /proc/cpuinfo /proc/self/status'
+}
+
+tour_on() {
+    record tour --backend "$1" tour 6
+}
+
+shares_on() {
+    record shares --backend "$1" shares
+}
+
+count_pmu_interrupts() {
+    awk '/arm-pmu/ { count = $2 } END { print count + 0 }' /proc/interrupts
+}
+
+cycles_on() {
+    before=$(count_pmu_interrupts)
+    record shares --backend "$1" --event cycles shares
+    keep pmu_interrupts echo $(($(count_pmu_interrupts) - before))
+}
+
+hard_shapes() {
+    record large shapes large-frames 300
+    record handler shapes in-handler
+    record signal_stack shapes in-handler below
+    record moving shapes moving-frames
+    record vdso shapes in-vdso
+}
+
+empty_root() {
+    mkdir /empty
+    cp /usr/bin/bpfcollect /usr/bin/tour /empty
+    keep size stat -c %s /empty/bpfcollect
+    keep without_proc chroot /empty /bpfcollect profile -o without_proc /tour 1
+    mkdir /empty/proc
+    mount -t proc proc /empty/proc
+    keep with_proc chroot /empty /bpfcollect profile -o with_proc /tour 1
+    cp /empty/*.bpfrep .
+}
+
+answers() {
+    record arm64 tour 1
+    cp ../format-1.bpfrep x86.bpfrep
+    for report in arm64 x86; do
+        keep $report-stats bpfcollect stats -r waits --format json $report.bpfrep
+        keep $report-cpu bpfcollect export --type folded $report.bpfrep
+        keep $report-wait bpfcollect export --type folded --weight wait $report.bpfrep
+    done
+}
+
+# Leaves out ns_last_pid, which counts processes.
+list_sysctls() {
+    find /proc/sys/kernel /proc/sys/net/core -type f -perm -600 ! -name ns_last_pid |
+        xargs grep -s ''
+}
+
+# A process of $account's that is no relation of the collector's, and gives way to it.
+start_bystander() {
+    keep bystander 'tour 1000 & echo $!'
+    bystander=$(cat bystander.out)
+    renice 19 -p "$bystander"
+}
+
+# Usage: apply_fixes FILE  Runs each different command that a status offers, as "fix-" and its MD5.
+apply_fixes() {
+    grep -B 1 '"fix_kind": "rerun"' "$1" | sed -n 's/^ *"fix": "\(.*\)",$/\1/p' | sort -u >fixes
+    while read -r fix; do
+        keep "fix-$(printf %s "$fix" | md5sum | cut -c 1-32)" "$fix" </dev/null
+    done <fixes
+}
+
+# What status predicts, and then each kind of recording that it speaks of.
+predict_and_record() {
+    list_sysctls >before
+    keep status bpfcollect status --format json
+    record launch tour 2
+    start_bystander
+    record attach --pid "$bystander" -d 0.4 --event cycles
+    record everything --system-wide -d 0.3
+    kill "$bystander"
+    list_sysctls >after
+    keep sysctls 'grep paranoid before && diff before after'
+    apply_fixes status.out
+}
+
+# Usage: paranoid LEVEL ACCOUNT, and so on.
+paranoid() {
+    sysctl -qw "kernel.perf_event_paranoid=$1"
+    account=$2
+    predict_and_record
+}
+
+kptr_restrict() {
+    sysctl -qw kernel.kptr_restrict=2
+    paranoid "$@"
+}
+
+yama() {
+    sysctl -qw kernel.yama.ptrace_scope=1
+    paranoid "$@"
+}

@@ -1,0 +1,139 @@
+#include "tests/lab/visit/visit.h"
+
+#include "tests/lab/long-run.h"
+
+#define LAB BC_TEST_SOURCE "/tests/lab"
+
+enum {
+    TIMEOUT_S = 600,
+    FULL_TIMEOUT_S = 1800,
+};
+
+typedef struct {
+    GTestDataFunc test;
+    const void *data;
+    char *scene;
+} Case;
+
+const BcGuest *bc_guest;
+
+static bool runs_all;
+static GPtrArray *scenes;
+
+static const char *architecture(void)
+{
+    return bc_guest->is_arm64 ? "arm64" : "amd64";
+}
+
+static const char *why_no_guest(void)
+{
+    g_autofree char *collector =
+        g_strconcat(BC_TEST_SOURCE "/build-static/bpfcollect-", architecture(), NULL);
+    if (!bc_file_exists(collector))
+        return "there is no static collector: use tests/run, which builds it";
+    g_autofree char *qemu =
+        g_find_program_in_path(bc_guest->is_arm64 ? "qemu-system-aarch64" : "qemu-system-x86_64");
+    return qemu ? NULL : "QEMU is not installed: use tests/run, which installs it";
+}
+
+void bc_visit_init(int *argc, char ***argv, bool is_full)
+{
+    bc_sandbox_init(argc, argv, why_no_guest());
+    runs_all = is_full;
+    scenes = g_ptr_array_new();
+}
+
+static void play_scenes(const char *folder)
+{
+    g_autoptr(GString) script = g_string_new(". ./scenes.sh\n");
+    for (unsigned i = 0; i < scenes->len; i++)
+        g_string_append_printf(script, "play %s\n", (char *)scenes->pdata[i]);
+    bc_file_write("script", script->str);
+
+    bc_run("rm -rf '%s'", folder);
+    bc_run("install -D -t '%s' script '" LAB "/visit/scenes.sh' "
+           "'" BC_TEST_SOURCE "/tests/unit/reports/format-1.bpfrep'",
+           folder);
+    bc_run("'" LAB "/visit/build-programs' %s programs", architecture());
+    g_autoptr(BcProcess) guest = bc_process_start(
+        "'" LAB "/run' --guest %s --sudo --timeout %d --folder '%s' "
+        "--program programs/bpfcollect "
+        "--program programs/tour --program programs/shares --program programs/shapes "
+        "--program programs/call-bpf -- sh script",
+        bc_guest->name, runs_all ? FULL_TIMEOUT_S : TIMEOUT_S, folder);
+    bc_long_run_finish(guest);
+}
+
+static void run_case(const void *data)
+{
+    static bool has_booted;
+    const Case *self = data;
+    g_autofree char *folder = g_build_filename(BC_TEST_VISITS, bc_guest->name, NULL);
+    if (!has_booted && !g_getenv("BC_LAB_REUSE"))
+        play_scenes(folder);
+    has_booted = true;
+
+    g_autofree char *scene = g_strdelimit(g_strdup(self->scene), " ", '-');
+    bc_run("cp -R '%s/%s/.' .", folder, scene);
+    self->test(self->data);
+}
+
+void bc_visit_add(BcExtent extent, const char *name, GTestDataFunc test, const void *data,
+                  const char *scene_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, scene_format);
+    g_autofree char *scene = g_strdup_vprintf(scene_format, arguments);
+    va_end(arguments);
+
+    const char *chosen = g_getenv("BC_LAB_SCENES");
+    if (chosen ? !bc_matches(scene, chosen) : extent == BC_FULL_ONLY && !runs_all)
+        return;
+
+    g_autofree char *path = g_strdup_printf("/%s/%s/%s", bc_guest->name, name, scene);
+    Case *self = g_new(Case, 1);
+    *self = (Case){test, data, g_steal_pointer(&scene)};
+    if (!g_ptr_array_find_with_equal_func(scenes, self->scene, g_str_equal, NULL))
+        g_ptr_array_add(scenes, self->scene);
+    bc_sandbox_add_data(g_strdelimit(path, "_ ", '-'), self, run_case);
+}
+
+static GString *read_kept(const char *name, const char *suffix)
+{
+    g_autofree char *file = g_strconcat(name, suffix, NULL);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) error = NULL;
+    g_file_get_contents(file, &text, NULL, &error);
+    g_assert_no_error(error);
+    return g_string_new(text);
+}
+
+BcProcess *bc_visit_command(const char *name)
+{
+    g_autoptr(GString) status = read_kept(name, ".status");
+    BcProcess *self = g_new(BcProcess, 1);
+    *self = (BcProcess){
+        .ended = true,
+        .status = (int)g_ascii_strtoll(status->str, NULL, 10),
+        .out = read_kept(name, ".out"),
+        .err = read_kept(name, ".err"),
+        .out_fd = -1,
+        .err_fd = -1,
+    };
+    return self;
+}
+
+BcProcess *bc_visit_command_ended(const char *name, int status)
+{
+    BcProcess *self = bc_visit_command(name);
+    if (self->status != status)
+        g_error("%s exited with %d, not %d: %s", name, self->status, status, self->err->str);
+    return self;
+}
+
+JsonObject *bc_visit_report(const char *name)
+{
+    bc_process_free(bc_visit_command_ended(name, 0));
+    bc_run("cp %s.bpfrep r.bpfrep", name);
+    return bc_stats_read_whole("r");
+}

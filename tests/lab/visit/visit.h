@@ -1,0 +1,53 @@
+/* One boot of a guest, shared by many test cases.
+ *
+ * A case names a scene: a call of a function in scenes.sh, such as "cell user 3". Before the first
+ * case, the guest boots once and plays every scene. Each case then starts among the files that its
+ * scene left, and reads them with this machine's bpfcollect. */
+#pragma once
+
+#include "tests/integration/cases/cases.h"
+
+typedef struct {
+    const char *name;    /* in tests/lab/guests */
+    const char *release; /* how `uname -r` starts */
+    bool is_arm64;
+    bool has_bpf;
+    bool is_jetson; /* it has neither BTF nor kprobes */
+} BcGuest;
+
+/* The rounds of `tour` that the scene tour_on records. */
+#define BC_TOUR_ROUNDS 6
+
+/* The guest of this run. */
+extern const BcGuest *bc_guest;
+
+/* How much of the suite a case belongs to. */
+typedef enum {
+    BC_ALWAYS,
+    BC_FULL_ONLY,
+} BcExtent;
+
+/* Call instead of bc_sandbox_init, with `bc_guest` set. */
+void bc_visit_init(int *argc, char ***argv, bool is_full);
+
+/* Adds a test named as its function is, with dashes, and then by its scene. It is given `data`. */
+#define BC_ADD_SCENE(extent, function, data, ...) \
+    bc_visit_add(extent, #function, function, data, __VA_ARGS__)
+void bc_visit_add(BcExtent extent, const char *name, GTestDataFunc test, const void *data,
+                  const char *scene_format, ...) G_GNUC_PRINTF(5, 6);
+
+/* A command that the scene ran through `keep NAME`. */
+BcProcess *bc_visit_command(const char *name);
+
+/* The same, and fails the test, showing its messages, on any other exit status. */
+BcProcess *bc_visit_command_ended(const char *name, int status);
+
+/* Makes the report of `record NAME`, which must be whole, the "r" that cases.h reads. Returns its
+ * stats. */
+JsonObject *bc_visit_report(const char *name);
+
+/* Each file's cases. */
+void bc_add_kernel_cases(void);
+void bc_add_static_cases(void);
+void bc_add_stack_cases(void);
+void bc_add_permission_cases(void);
