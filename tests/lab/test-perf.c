@@ -1,4 +1,4 @@
-/* The perf back end where it needs a machine of its own: whole CPUs, hotplug, other sysctls and a
+/* Perf events where they need a machine of its own: whole CPUs, hotplug, other sysctls and a
  * PMU. The guest is ARM64 with two CPUs and signed return addresses. It records once, and each test
  * reads some of its reports. */
 #include "tests/integration/cases/wait-list.h"
@@ -17,9 +17,11 @@ static const char script[] =
     "record traced -F 99 -s process-tree --cpuctxsw system-wide actor spin=600\n"
     "touch enough; wait\n"
 
-    "online=/sys/devices/system/cpu/cpu1/online; echo 0 >$online\n"
-    "record hotplug sh -c \"echo 1 >$online; sleep 0.6; taskset 2 actor name=early spin=300;\n"
-    "  echo 0 >$online; echo 1 >$online; sleep 0.6; taskset 2 actor name=late spin=300\"\n"
+    "online=/sys/devices/system/cpu/cpu1/online\n"
+    "for backend in perf bpf; do echo 0 >$online\n"
+    "record hotplug-$backend --backend $backend sh -c \"\n"
+    "  echo 1 >$online; sleep 0.6; taskset 2 actor name=early spin=300\n"
+    "  echo 0 >$online; echo 1 >$online; sleep 0.6; taskset 2 actor name=late spin=300\"; done\n"
 
     "echo 150 >/proc/sys/kernel/perf_event_max_sample_rate\n"
     "record fast touch ran 2>fast.txt || echo $? >status\n"
@@ -114,11 +116,13 @@ static void each_scope_takes_what_it_names(const void *data)
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "actor"), "running_ns"), >=, 590 * BC_MS);
 }
 
-static void a_cpu_that_comes_online_is_recorded(void)
+static void a_cpu_that_comes_online_is_recorded(const void *backend)
 {
-    if (!fetch("hotplug.bpfrep", "r.bpfrep"))
+    g_autofree char *file = g_strconcat("hotplug-", backend, ".bpfrep", NULL);
+    if (!fetch(file, "r.bpfrep"))
         return;
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
+    g_assert_cmpstr(bc_string(stats, "backend"), ==, backend);
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "early"), "running_ns"), >=, 290 * BC_MS);
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "late"), "running_ns"), >=, 290 * BC_MS);
     g_assert_cmpint(bc_samples_matching("r", "early;_start;*;spin_for*"), >, 30);
@@ -149,7 +153,8 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/perf", signed_return_addresses_give_the_exact_chain);
     BC_ADD_CASE("/perf", cycles_use_the_pmu);
     BC_ADD_CASE("/perf", a_stall_has_its_waker);
-    BC_ADD_CASE("/perf", a_cpu_that_comes_online_is_recorded);
+    BC_ADD_VARIANT("/perf", a_cpu_that_comes_online_is_recorded, "perf", "perf");
+    BC_ADD_VARIANT("/perf", a_cpu_that_comes_online_is_recorded, "bpf", "bpf");
     BC_ADD_CASE("/perf", a_rate_above_the_limit_is_bad_usage);
     BC_ADD_CASE("/perf", tracefs_is_left_unmounted);
     for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)

@@ -1,6 +1,5 @@
 #include "target/sources/bpf/timers.h"
 
-#include "common/base/error.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/sources/refusal.h"
 
@@ -19,15 +18,8 @@ static bool fail_to_open(const BcTimers *self, int errnum, GError **error)
 {
     if (self->attr.type == PERF_TYPE_HARDWARE)
         return bc_refuse(error, BC_CALL_PERF_HARDWARE, errnum, "cannot sample on cycles");
-
-    g_autofree char *limit = NULL;
-    if (errnum == EINVAL &&
-        g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &limit, NULL, NULL) &&
-        self->attr.sample_freq > g_ascii_strtoull(limit, NULL, 10))
-        return bc_fail(error, BC_ERROR_USAGE,
-                       "cannot sample at %u Hz: this kernel allows %s at most\n"
-                       "  choose a lower rate with -F",
-                       (unsigned)self->attr.sample_freq, g_strchomp(limit));
+    if (errnum == EINVAL && !bc_perf_event_check_rate(self->attr.sample_freq, error))
+        return false;
     return bc_refuse(error, BC_CALL_PERF_CPU, errnum, "cannot open the sampling timers");
 }
 
