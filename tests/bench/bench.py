@@ -12,8 +12,8 @@ import subprocess
 import tempfile
 import time
 
-from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, TRACING_PERF, Nothing, Ours, Perf,
-                       output_of)
+from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
+                       USER_PERF, Nothing, Ours, Perf, output_of)
 
 SOURCE = '''
 #include <future>
@@ -119,17 +119,19 @@ class Bench:
                 'at most 1', 1)
 
     def perf(self):
-        ours = Ours(self.ours.program, '--backend', 'perf')
-        profilers = [Nothing(), ours, Perf(TRACING_PERF)]
-        compare('`--backend perf`, one busy thread: slowdown',
-                self.interleave(profilers, 21, self.percent_taken), '%', 'at most 1', 1)
-        compare('`--backend perf`, the ping-pong: time added to a switch',
-                self.interleave(profilers, 11, lambda profiler: self.switch_cost(profiler)[0]),
-                ' µs', 'at most 1', 1)
-        self.ours.lost += ours.lost
+        for who, prefix, peer in [('as root', (), Perf(TRACING_PERF, OWN_MOUNTS)),
+                                  ('unprivileged', UNPRIVILEGED, Perf(USER_PERF, OWN_MOUNTS))]:
+            ours = Ours(self.ours.program, ['--backend', 'perf'], prefix)
+            profilers = [Nothing(), ours, peer]
+            compare(f'`--backend perf` {who}, one busy thread: slowdown',
+                    self.interleave(profilers, 15, self.percent_taken), '%', 'at most 1', 1)
+            compare('The same, the ping-pong: time added to a switch',
+                    self.interleave(profilers, 11, lambda profiler: self.switch_cost(profiler)[0]),
+                    ' µs', 'at most 1', 1)
+            self.ours.lost += ours.lost
 
     def user(self):
-        ours = Ours(self.ours.program, '--backend', 'user')
+        ours = Ours(self.ours.program, ['--backend', 'user'], UNPRIVILEGED)
         base, costs = self.interleave([Nothing(), ours], 21, self.percent_taken)
         row('`--backend user`, one busy thread at 199 Hz: slowdown', '',
             f'{added(costs, base):.2f} ± {margin(costs, base):.2f}%', '', 'at most 5%',

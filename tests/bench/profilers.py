@@ -7,11 +7,16 @@ import subprocess
 FULL_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'cs/period=1/', '--call-graph', 'dwarf',
              '--switch-events']
 DWARF_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '--call-graph', 'dwarf']
-# What the perf back end collects as root, less its wakers from outside the tree.
-TRACING_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'sched:sched_switch',
-                '--filter', 'prev_state & 255', '-e', 'sched:sched_waking',
-                '--call-graph', 'dwarf,65528', '--switch-events', '-m', '8M']
+# What the perf back end collects as root, less the wakers outside the tree; and with no privilege.
+COPYING = ['-k', 'mono', '--switch-events', '--call-graph', 'dwarf,65528', '-m', '4M']
+TRACING_PERF = ['-e', 'cpu-clock/freq=999/', '-e', 'sched:sched_switch', '--filter',
+                'prev_state & 255', '-e', 'sched:sched_waking', *COPYING]
+USER_PERF = ['-e', 'cpu-clock/freq=999/u', *COPYING]
 CHEAP_PERF = ['-e', 'cpu-clock/freq=999/', '-g']
+
+UNPRIVILEGED = ['setpriv', '--bounding-set', '-all']
+# perf mounts tracefs where it is missing, and would leave it mounted.
+OWN_MOUNTS = ['unshare', '--mount']
 
 # Stripped programs have no name for _start, so these count as the root in perf's output.
 ROOT_CALLS = {'_start', '__libc_start_main', '__libc_start_main_impl', '_dl_start',
@@ -34,13 +39,15 @@ class Nothing:
 
 
 class Ours:
-    def __init__(self, program, *options):
+    def __init__(self, program, options=(), prefix=()):
         self.program = program
         self.options = options
+        self.prefix = prefix
         self.lost = 0
 
     def wrap(self, command):
-        return [self.program, 'profile', *self.options, '-f', '-o', 'ours.bpfrep', '--', *command]
+        return [*self.prefix, self.program, 'profile', *self.options, '-f', '-o', 'ours.bpfrep',
+                '--', *command]
 
     def stats(self):
         return json.loads(output_of([self.program, 'stats', '--format', 'json', 'ours.bpfrep']))
@@ -57,15 +64,14 @@ class Ours:
 
 
 class Perf:
-    def __init__(self, options):
+    def __init__(self, options, prefix=()):
         self.options = options
+        self.prefix = prefix
 
     def wrap(self, command):
         if os.path.exists('perf.data'):
             os.remove('perf.data')
-        # perf mounts tracefs where it is missing, and would leave it mounted.
-        apart = ['unshare', '--mount'] if self.options is TRACING_PERF else []
-        return [*apart, 'perf', '--buildid-dir', 'build-ids', 'record', *self.options,
+        return [*self.prefix, 'perf', '--buildid-dir', 'build-ids', 'record', *self.options,
                 '-o', 'perf.data', '--', *command]
 
     def check(self):
