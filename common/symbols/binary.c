@@ -101,6 +101,11 @@ bool bc_binary_is_unchanged(BcBinary *self)
     return bc_elf_file_is_unchanged(self->file);
 }
 
+bool bc_binary_read(BcBinary *self, uint64_t file_offset, void *buffer, size_t bytes)
+{
+    return bc_elf_file_read(self->file, file_offset, buffer, bytes) && bc_binary_is_unchanged(self);
+}
+
 Elf *bc_binary_open_elf(BcBinary *self)
 {
     return bc_elf_file_begin(self->file);

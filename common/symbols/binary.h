@@ -39,8 +39,11 @@ bool bc_binary_is_program(const BcBinary *self);
 /* The ELF virtual address at which an executable mapping of the file from `file_offset` starts. */
 bool bc_binary_address_of_mapping(const BcBinary *self, uint64_t file_offset, uint64_t *address);
 
-/* Any thread may call these four too. */
+/* Any thread may call these five too. */
 uint64_t bc_binary_entry_point(const BcBinary *self);
+
+/* Fails unless all the bytes are there, and the file is unchanged. */
+bool bc_binary_read(BcBinary *self, uint64_t file_offset, void *buffer, size_t bytes);
 
 /* False once the file was rewritten in place. Deleting or renaming it does not count. */
 bool bc_binary_is_unchanged(BcBinary *self);

@@ -38,6 +38,9 @@ typedef struct {
 
     /* Recognises PLT stubs, signal trampolines and the like. */
     bool (*rule_from_code)(const BcCode *code, BcRule *rule);
+
+    /* Corrects a rule from CFI by the code around it, in which its address is at `at`; or NULL. */
+    void (*amend_rule)(const uint8_t *code, size_t bytes, size_t at, BcRule *rule);
 } BcArch;
 
 extern const BcArch bc_arch_x86_64;

@@ -1,6 +1,7 @@
 #include "target/unwind/arch.h"
 
 #include "target/unwind/arm64-epilogue.h"
+#include "target/unwind/arm64-late-cfi.h"
 
 #include <elf.h>
 #include <string.h>
@@ -88,4 +89,5 @@ const BcArch bc_arch_arm64 = {
             .saved = {{LR, BC_BASE_CFA, true, -8}, {FP, BC_BASE_CFA, true, -16}},
         },
     .rule_from_code = rule_from_code,
+    .amend_rule = bc_arm64_amend_rule,
 };

@@ -9,6 +9,7 @@
 
 #define MAX_CACHED_RULES (1U << 13)
 #define SMALL_SECTION_BYTES (64 << 10)
+#define AMEND_MARGIN_BYTES 128
 
 /* The loader's entry code runs on for this long, through its call to the constructors. */
 #define ENTRY_CODE_BYTES 96
@@ -239,6 +240,22 @@ static bool is_signal_trampoline(BcCfi *self, Dwarf_Frame *frame, uint64_t addre
                          (self->arch->rule_from_code(&code, &rule) && rule.kind == BC_RULE_SIGNAL));
 }
 
+static void amend_rule(BcCfi *self, uint64_t address, BcRule *rule)
+{
+    uint8_t code[BC_RULE_MAX_REACH_BYTES + 2 * AMEND_MARGIN_BYTES];
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(self->elf, i, &segment); i++) {
+        const uint64_t into = (address & ~UINT64_C(3)) - segment.p_vaddr;
+        if (segment.p_type != PT_LOAD || into >= segment.p_filesz)
+            continue;
+        const size_t before = MIN(into, AMEND_MARGIN_BYTES);
+        const size_t bytes = MIN(before + segment.p_filesz - into, sizeof code);
+        if (bc_binary_read(self->binary, segment.p_offset + into - before, code, bytes))
+            self->arch->amend_rule(code, bytes, before + address % 4, rule);
+        return;
+    }
+}
+
 static BcRule work_out_rule(BcCfi *self, uint64_t address, bool pc_is_exact)
 {
     if (!self->elf)
@@ -259,6 +276,8 @@ static BcRule work_out_rule(BcCfi *self, uint64_t address, bool pc_is_exact)
         rule = (BcRule){.kind = BC_RULE_ROOT};
     else if (read_code(self, address + !pc_is_exact, &code))
         self->arch->rule_from_code(&code, &rule);
+    if (frame && rule.kind == BC_RULE_CALL && self->arch->amend_rule)
+        amend_rule(self, address, &rule);
     free(frame);
     return rule;
 }

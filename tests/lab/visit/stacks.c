@@ -47,6 +47,8 @@ static void a_leafs_caller_appears_exactly_once(const void *backend)
     g_assert_cmpstr(bc_string(stats, "backend"), ==, backend);
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
     bc_stacks_assert(stacks, ";frameless", "^tour;" BC_TO_MAIN "in_leaf;caller;frameless$", 10);
+    bc_stacks_assert(stacks, ";caller$", "^tour;" BC_TO_MAIN "in_leaf;caller$", 5);
+    bc_stacks_assert_rooted(stacks, "_start|thread_start|[^;]*clone3?");
 }
 
 static void samples_and_waits_have_their_exact_chains(const void *unused)

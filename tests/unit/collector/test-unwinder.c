@@ -203,6 +203,35 @@ static void test_rule_table_holds_only_whole_blocks_and_forgets_by_process(void)
     g_assert_true(table_has(&table, other, 0x1010));
 }
 
+static void test_arm64_rule_follows_a_frame_that_its_cfi_lags(void)
+{
+    /* As clang 14 writes a function, with the frame's size at each instruction. */
+    static const uint32_t code[] = {
+        0xd503233f, /* paciasp */
+        0xd10083ff, /* sub sp, sp, #32 */
+        0xa9017bfd, /* stp x29, x30, [sp, #16] */
+        0x910043fd, /* add x29, sp, #16 */
+        0x94000004, /* bl; its CFI starts here, and holds to the end */
+        0xa9417bfd, /* ldp x29, x30, [sp, #16] */
+        0x910083ff, /* add sp, sp, #32 */
+        0xd50323bf, /* autiasp */
+        0xd65f03c0, /* ret */
+    };
+    static const int32_t frame_bytes[] = {0, 0, 32, 32, 32, 32, 32, 0, 0};
+    const BcRule body = {BC_RULE_CALL, 2, .cfa = {0, FP, false, 16},
+                         .saved = {{FP, BC_BASE_CFA, true, -16}, {LR, BC_BASE_CFA, true, -8}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(code); i++) {
+        BcRule rule = i < 4 ? (BcRule){BC_RULE_CALL, .cfa = {0, SP}} : body;
+        rule.reach_bytes = 4 * (G_N_ELEMENTS(code) - i) - 1;
+        bc_arch_arm64.amend_rule((const uint8_t *)code, sizeof code, 4 * i, &rule);
+        g_assert_cmpint(rule.cfa.base, ==, i == 4 || i == 5 ? FP : SP);
+        g_assert_cmpint(rule.cfa.offset + (rule.cfa.base == FP ? 16 : 0), ==, frame_bytes[i]);
+        g_assert_cmpint(rule.n_saved, ==, i >= 3 && i <= 6 ? 2 : 0);
+        if (i == 4)
+            g_assert_cmpint(rule.reach_bytes, ==, 7);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -215,6 +244,8 @@ int main(int argc, char **argv)
                     test_arm64_recovers_from_a_frame_without_cfi);
     g_test_add_func("/unwinder/arm64-link-register-holds-again-after-a-signal",
                     test_arm64_link_register_holds_again_after_a_signal);
+    g_test_add_func("/unwinder/arm64-rule-follows-a-frame-that-its-cfi-lags",
+                    test_arm64_rule_follows_a_frame_that_its_cfi_lags);
     g_test_add_func("/unwinder/plt-expression-depends-on-the-place-in-the-stub",
                     test_plt_expression_depends_on_the_place_in_the_stub);
     g_test_add_func("/unwinder/expression-that-cannot-be-reduced-is-refused",
