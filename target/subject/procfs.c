@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
 /* Fields of a stat file, counted from the one after the name. */
@@ -146,6 +147,7 @@ bool bc_procfs_stat(uint32_t pid, uint32_t tid, BcProcStat *stat)
         .args_bytes =
             strtoull(fields[STAT_ARGS_END], NULL, 10) - strtoull(fields[STAT_ARGS_START], NULL, 10),
         .is_kernel = strtoul(fields[STAT_FLAGS], NULL, 10) & PF_KTHREAD,
+        .is_exiting = strtoul(fields[STAT_FLAGS], NULL, 10) & PF_EXITING,
     };
     g_strlcpy(stat->name, name + 1, sizeof stat->name);
     return true;

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t cpu;
     size_t args_bytes; /* a rewritten title can run on past this, into the environment */
     bool is_kernel;
+    bool is_exiting;
 } BcProcStat;
 
 typedef struct {

@@ -370,6 +370,28 @@ static void options_choose_what_is_recorded(void)
     g_assert_cmpint(bc_int(untraced, "samples"), >, 70);
 }
 
+static void frame_pointers_need_no_privilege(void)
+{
+    if (!enter(&user, "actor"))
+        return;
+    bc_run(AS_NOBODY PROFILE "-b fp actor spin=100");
+    g_assert_cmpint(bc_samples_matching("r", "actor;*main;*spin_for;burn_ms*"), >, 70);
+}
+
+static void a_program_that_may_not_be_read_has_a_note(void)
+{
+    if (!enter(&user, "actor"))
+        return;
+    bc_run("install -m 111 actor closed");
+    bc_run(AS_NOBODY PROFILE "sh -c 'actor spin=10; true'");
+    g_autoptr(BcProcess) open = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    g_assert_false(bc_text_matches(open->err, "setuid"));
+
+    bc_run(AS_NOBODY PROFILE "-f sh -c './closed sleep=500; true'");
+    g_autoptr(BcProcess) closed = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(closed->err, "setuid, or may not be read");
+}
+
 static void another_users_process_is_refused(void)
 {
     if (!enter(&user, "actor"))
@@ -422,5 +444,7 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/perf", options_choose_what_is_recorded);
     BC_ADD_CASE("/perf", another_users_process_is_refused);
     BC_ADD_CASE("/perf", no_mount_is_left_behind);
+    BC_ADD_CASE("/perf", frame_pointers_need_no_privilege);
+    BC_ADD_CASE("/perf", a_program_that_may_not_be_read_has_a_note);
     return g_test_run();
 }

@@ -53,6 +53,24 @@ static void ignored_signals_break_no_calls_and_a_handled_one_does(void)
     g_assert_cmpint(bc_output_number(run, 5), ==, 1);
 }
 
+static void long_reads_of_random_bytes_are_not_cut(void)
+{
+#ifdef __x86_64__
+    g_autoptr(BcProcess) run = bc_user_record("traced long-reads");
+    g_assert_cmpint(bc_output_number(run, 0), ==, 0);
+    g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
+    g_assert_cmpint(bc_samples_matching("r", "*;long_reads;*"), >, bc_int(stats, "samples") / 2);
+#else
+    g_test_skip("here the kernel may not give back the first argument, which a new read needs");
+#endif
+}
+
+static void a_socket_times_out_amid_ignored_signals(void)
+{
+    g_autoptr(BcProcess) run = bc_user_record("traced socket-timeout");
+    g_assert_cmpint(bc_output_number(run, 0), ==, EAGAIN);
+}
+
 static bool status_matches(int pid, const char *pattern)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
@@ -229,5 +247,7 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/user", attaching_during_an_exec_does_not_hang);
     BC_ADD_CASE("/user", a_suspended_collector_lets_go_and_takes_hold_again);
     BC_ADD_CASE("/user", a_refusal_comes_before_the_command_starts);
+    BC_ADD_CASE("/user", long_reads_of_random_bytes_are_not_cut);
+    BC_ADD_CASE("/user", a_socket_times_out_amid_ignored_signals);
     return g_test_run();
 }

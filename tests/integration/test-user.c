@@ -1,6 +1,8 @@
 /* What the user back end's reports say, against answers that the workloads know by themselves. */
 #include "tests/integration/user-fixture.h"
 
+#include <sched.h>
+
 #define PERIOD_NS (1e9 / 199)
 
 static void assert_shares(const char *thread)
@@ -182,6 +184,37 @@ static void a_delayed_recording_finds_the_commands_children(void)
     g_assert_cmpint(bc_samples_matching("r", "child;_start;*spin_until*"), >, 0);
 }
 
+/* The collector then preempts the thread that it samples, as in a small container. */
+static void assert_equal_halves_on_one_cpu(const char *scene, const char *first, const char *second)
+{
+    bc_run("%s taskset -c %d " BC_USER_PROFILE "traced %s", bc_as_user(), sched_getcpu(), scene);
+    g_autoptr(BcStacks) stacks = bc_stacks_read("");
+    const double in_first = (double)bc_stacks_weigh(stacks, first);
+    const double percent = 100 * in_first / (in_first + (double)bc_stacks_weigh(stacks, second));
+    g_test_message("measured: %.1f%% for 50%%", percent);
+
+    /* Four standard deviations of some 400 samples. */
+    g_assert_cmpfloat_with_epsilon(percent, 50, 10);
+}
+
+static void system_calls_have_their_share_in_a_thread_that_naps(void)
+{
+    assert_equal_halves_on_one_cpu("halves", ";in_calls", ";in_code");
+}
+
+static void brief_threads_have_their_share(void)
+{
+    assert_equal_halves_on_one_cpu("brief-threads", ";run_brief;in_code", ";brief_threads;in_code");
+}
+
+static void a_program_that_may_not_be_read_has_a_note(void)
+{
+    bc_run("sh -c 'install -m 111 \"$(command -v actor)\" closed'");
+    bc_user_run("./closed spin=100");
+    g_autoptr(BcProcess) stats = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(stats->err, "not dumpable");
+}
+
 int main(int argc, char **argv)
 {
     bc_user_tests_init(&argc, &argv);
@@ -199,5 +232,8 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/user", a_library_at_anothers_address_has_its_own_names);
     BC_ADD_CASE("/user", a_32_bit_process_has_only_its_leaf);
     BC_ADD_CASE("/user", a_delayed_recording_finds_the_commands_children);
+    BC_ADD_CASE("/user", system_calls_have_their_share_in_a_thread_that_naps);
+    BC_ADD_CASE("/user", brief_threads_have_their_share);
+    BC_ADD_CASE("/user", a_program_that_may_not_be_read_has_a_note);
     return g_test_run();
 }

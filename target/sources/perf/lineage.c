@@ -163,10 +163,21 @@ static void add_mapping(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *ta
     }
 }
 
+/* The kernel reports an exit also as it removes the events of a process that is no longer dumpable.
+ */
+static bool lives_on(BcPerfScene *scene, const BcPerfTask *task)
+{
+    BcProcStat stat;
+    return task->tid == task->pid && bc_perf_tasks_is_recorded(scene->tasks, task) &&
+           bc_procfs_stat(task->pid, task->pid, &stat) && !stat.is_exiting &&
+           !find_heir(scene, task->pid);
+}
+
 /* With tracepoints, its last switch is seen too, and the wake-up of its parent before that. */
 static void add_exit(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task, int64_t time_ns)
 {
     task->exited_ns = time_ns;
+    scene->closed_execs += lives_on(scene, task);
     bc_perf_lineage_finish_exec(scene, cpu, task, time_ns);
     if (!scene->plan->has_tracepoints || !bc_perf_tasks_is_traced(scene->tasks, task))
         bc_perf_tasks_end(scene->tasks, task, cpu->number, time_ns);

@@ -256,6 +256,11 @@ static void describe(void *data, BcCatalog *catalog)
                             "time in system calls and page faults has no samples, so shares are of "
                             "the time in user code",
                             "");
+    if (bc_perf_translator_scene(self->translator)->closed_execs)
+        bc_catalog_add_note(catalog,
+                            "a program that is setuid, or may not be read, was not recorded: the "
+                            "kernel removes perf events at such an exec",
+                            "record as root");
     if (doubts_switches(self))
         bc_catalog_add_note(catalog,
                             "this kernel's switches do not tell a preemption from a wait, so time "

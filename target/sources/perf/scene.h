@@ -29,6 +29,7 @@ typedef struct {
     BcPerfTasks *tasks;
     GArray *doubtful_tids; /* that left a CPU during this drain, for a reason that is not known */
     int64_t last_exec_ns;
+    uint64_t closed_execs; /* at which the kernel removed the process's events */
     bool has_launched;
     bool traces_interrupts;
 } BcPerfScene;

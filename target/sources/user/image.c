@@ -154,7 +154,7 @@ bool bc_image_is_64_bit(const BcImage *self)
     return first_ending_after(self, (uint64_t)UINT32_MAX + 1);
 }
 
-ssize_t bc_image_read_memory(uint32_t tid, uint64_t address, void *to, size_t bytes)
+static ssize_t read_memory(uint32_t tid, uint64_t address, void *to, size_t bytes)
 {
     const struct iovec local = {to, bytes};
     const struct iovec remote = {GSIZE_TO_POINTER(address), bytes};
@@ -172,6 +172,12 @@ ssize_t bc_image_read_memory(uint32_t tid, uint64_t address, void *to, size_t by
     return count;
 }
 
+bool bc_image_may_read(uint32_t tid)
+{
+    char byte;
+    return read_memory(tid, 0, &byte, 1) >= 0 || (errno != EACCES && errno != EPERM);
+}
+
 size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void *to,
                            size_t room_bytes)
 {
@@ -181,6 +187,6 @@ size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void 
     if (region && (region->is_main_stack ||
                    (region->where.start <= sp && region->where.end - sp <= room_bytes)))
         bytes = region->where.end - sp;
-    const ssize_t count = bc_image_read_memory(tid, sp, to, MIN(bytes, room_bytes));
+    const ssize_t count = read_memory(tid, sp, to, MIN(bytes, room_bytes));
     return MAX(count, 0);
 }

@@ -30,5 +30,5 @@ bool bc_image_is_64_bit(const BcImage *self);
 size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void *to,
                            size_t room_bytes);
 
-/* Returns how many bytes it read, or -1 with errno. */
-ssize_t bc_image_read_memory(uint32_t tid, uint64_t address, void *to, size_t bytes);
+/* Returns false, with errno, where that thread's memory is closed to us. */
+bool bc_image_may_read(uint32_t tid);

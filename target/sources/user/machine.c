@@ -119,15 +119,24 @@ static bool recover_call(const BcMachine *self, BcSystemCall *call)
 
 #endif
 
-bool bc_machine_get_broken_call(const BcMachine *self, BcSystemCall *call)
+long bc_machine_result(const BcMachine *self)
 {
-    if (self->is_32_bit || (int64_t)self->words[RESULT] != -EINTR ||
-        !is_call_at(self, self->words[PC] - CALL_BYTES))
+    return (long)self->words[RESULT];
+}
+
+bool bc_machine_get_ended_call(const BcMachine *self, BcSystemCall *call)
+{
+    if (self->is_32_bit || !is_call_at(self, self->words[PC] - CALL_BYTES))
         return false;
     *call = (BcSystemCall){(long)self->words[NUMBER], .sp = self->words[SP], .pc = self->words[PC]};
     for (size_t i = 0; i < G_N_ELEMENTS(call->args); i++)
         call->args[i] = self->words[argument_words[i]];
     return recover_call(self, call);
+}
+
+bool bc_machine_has_lost_argument(const BcMachine *self, const BcSystemCall *call)
+{
+    return argument_words[0] == RESULT && call->args[0] == self->words[RESULT];
 }
 
 void bc_machine_rewind(BcMachine *self, const BcSystemCall *call)

@@ -22,11 +22,13 @@ uint64_t bc_machine_sp(const BcMachine *self);
 /* Whether it is on its way out of a system call, or back into one that the kernel restarts. */
 bool bc_machine_is_at_call(const BcMachine *self);
 
-/* Whether it is about to get EINTR from a call, and from which. On ARM64 this is also true as a
- * handler returns to such a call, and the first argument is then wrong. */
-bool bc_machine_get_broken_call(const BcMachine *self, BcSystemCall *call);
+/* Whether it is returning from a call, and from which. On ARM64 this is also true as a handler
+ * returns to such a place, and the first argument is then wrong. */
+bool bc_machine_get_ended_call(const BcMachine *self, BcSystemCall *call);
+long bc_machine_result(const BcMachine *self);
 
 /* ARM64's result overwrites the first argument, and not every kernel gives it back. */
+bool bc_machine_has_lost_argument(const BcMachine *self, const BcSystemCall *call);
 #define BC_LOST_ARGUMENT ((uint64_t)-EINTR)
 
 /* Steps back, so that the thread makes the call again. */

@@ -3,13 +3,24 @@
 #include "common/base/span.h"
 #include "target/subject/procfs.h"
 
+#include <linux/major.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
 
 /* Newer than some headers, and the same on both architectures. */
+#define CALL_PIDFD_OPEN 434
+#define CALL_PIDFD_GETFD 438
 #define CALL_IO_URING_ENTER 426
 #define CALL_EPOLL_PWAIT2 441
+
+/* With /dev/full and /dev/random between them. */
+#define ZERO_MINOR 5
+#define URANDOM_MINOR 9
 
 #define MAX_TIMEOUT_S (INT64_MAX / 4 / BC_NS_PER_S)
 
@@ -17,6 +28,8 @@ typedef enum {
     NO_TIMEOUT, /* or none that is in the arguments */
     MILLISECONDS,
     TIMESPEC,
+    RECEIVING, /* these two are options of the socket */
+    SENDING,
 } TimeoutKind;
 
 /* A call that has done nothing when it gives EINTR. */
@@ -38,22 +51,20 @@ static const Repeatable repeatables[] = {
     {SYS_io_getevents, TIMESPEC, 4, 0},
     {SYS_semop},
     {CALL_IO_URING_ENTER},
-
-    /* On a socket with SO_RCVTIMEO or SO_SNDTIMEO. */
-    {SYS_accept},
-    {SYS_accept4},
-    {SYS_connect},
-    {SYS_read},
-    {SYS_readv},
-    {SYS_recvfrom},
-    {SYS_recvmsg},
-    {SYS_recvmmsg},
-    {SYS_write},
-    {SYS_writev},
-    {SYS_sendto},
-    {SYS_sendmsg},
-    {SYS_sendmmsg},
-    {SYS_sendfile},
+    {SYS_accept, RECEIVING, 0, -EAGAIN},
+    {SYS_accept4, RECEIVING, 0, -EAGAIN},
+    {SYS_connect, SENDING, 0, -EINPROGRESS},
+    {SYS_read, RECEIVING, 0, -EAGAIN},
+    {SYS_readv, RECEIVING, 0, -EAGAIN},
+    {SYS_recvfrom, RECEIVING, 0, -EAGAIN},
+    {SYS_recvmsg, RECEIVING, 0, -EAGAIN},
+    {SYS_recvmmsg, RECEIVING, 0, -EAGAIN},
+    {SYS_write, SENDING, 0, -EAGAIN},
+    {SYS_writev, SENDING, 0, -EAGAIN},
+    {SYS_sendto, SENDING, 0, -EAGAIN},
+    {SYS_sendmsg, SENDING, 0, -EAGAIN},
+    {SYS_sendmmsg, SENDING, 0, -EAGAIN},
+    {SYS_sendfile, SENDING, 0, -EAGAIN},
     {SYS_splice},
 };
 
@@ -65,12 +76,31 @@ static const Repeatable *find_repeatable(long number)
     return NULL;
 }
 
+/* Borrowing another's descriptor needs Linux 5.6, and containers' filters may deny it. */
+static int64_t socket_timeout_ns(uint32_t tid, int remote_fd, int option)
+{
+    const int pidfd = (int)syscall(CALL_PIDFD_OPEN, bc_procfs_status_number(tid, "Tgid"), 0);
+    if (pidfd < 0)
+        return -1;
+    const int fd = (int)syscall(CALL_PIDFD_GETFD, pidfd, remote_fd, 0);
+    close(pidfd);
+    if (fd < 0)
+        return -1;
+    struct timeval time = {0};
+    getsockopt(fd, SOL_SOCKET, option, &time, &(socklen_t){sizeof time});
+    close(fd);
+    return (MIN(time.tv_sec, MAX_TIMEOUT_S) * BC_NS_PER_S + time.tv_usec * BC_NS_PER_US) ?: -1;
+}
+
 /* Negative for none. */
 static int64_t timeout_ns_of(const Repeatable *kind, const BcSystemCall *call, uint32_t tid)
 {
     const uint64_t argument = call->args[kind->timeout_argument];
     if (kind->timeout == MILLISECONDS)
         return (int32_t)argument * BC_NS_PER_MS;
+    if (kind->timeout == RECEIVING || kind->timeout == SENDING)
+        return socket_timeout_ns(tid, (int)argument,
+                                 kind->timeout == SENDING ? SO_SNDTIMEO : SO_RCVTIMEO);
     if (kind->timeout == NO_TIMEOUT || !argument)
         return -1;
     const long seconds = ptrace(PTRACE_PEEKDATA, tid, argument, 0);
@@ -84,6 +114,7 @@ static void stop_following(BcRestart *self)
 {
     self->phase = BC_RESTART_NONE;
     self->deadline_ns = 0;
+    self->is_redoing = false;
 }
 
 static bool is_the_seen_wait(const BcRestart *self, const BcRestartStop *stop,
@@ -130,7 +161,7 @@ static bool rewind_broken_call(BcRestart *self, const BcRestartStop *stop)
 {
     BcMachine *machine = stop->machine;
     BcSystemCall call;
-    if (!bc_machine_get_broken_call(machine, &call))
+    if (bc_machine_result(machine) != -EINTR || !bc_machine_get_ended_call(machine, &call))
         return false;
     const Repeatable *kind = find_repeatable(call.number);
     const bool was_seen = is_the_seen_wait(self, stop, &call);
@@ -152,6 +183,35 @@ static bool rewind_broken_call(BcRestart *self, const BcRestartStop *stop)
     return true;
 }
 
+static bool is_memory_device(uint32_t tid, uint64_t fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/fd/%u", tid, (uint32_t)fd);
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISCHR(file.st_mode) && major(file.st_rdev) == MEM_MAJOR &&
+           minor(file.st_rdev) >= ZERO_MINOR && minor(file.st_rdev) <= URANDOM_MINOR;
+}
+
+/* Zeros and random bytes can be asked for again, with nothing lost. */
+static bool redo_short_read(BcRestart *self, const BcRestartStop *stop)
+{
+    BcMachine *machine = stop->machine;
+    const long count = bc_machine_result(machine);
+    BcSystemCall call;
+    if (count <= 0 || stop->is_system_call_stop || !bc_machine_is_at_call(machine) ||
+        !bc_machine_get_ended_call(machine, &call) || bc_machine_has_lost_argument(machine, &call))
+        return false;
+    const bool is_short = call.number == SYS_getrandom
+                              ? (uint64_t)count < call.args[1]
+                              : call.number == SYS_read && (uint64_t)count < call.args[2] &&
+                                    is_memory_device(machine->tid, call.args[0]);
+    if (!is_short)
+        return false;
+    bc_machine_rewind(machine, &call);
+    self->phase = BC_RESTART_REWOUND;
+    self->is_redoing = true;
+    return true;
+}
+
 static bool is_caught(const BcRestartStop *stop)
 {
     BcReading status;
@@ -161,7 +221,8 @@ static bool is_caught(const BcRestartStop *stop)
 
 static void let_handler_interrupt(BcRestart *self, BcMachine *machine)
 {
-    if (self->phase == BC_RESTART_REWOUND && bc_machine_pc(machine) == self->rewound_pc)
+    if (self->phase == BC_RESTART_REWOUND && !self->is_redoing &&
+        bc_machine_pc(machine) == self->rewound_pc)
         bc_machine_skip(machine, -EINTR);
     stop_following(self);
 
@@ -184,7 +245,7 @@ bool bc_restart_handle_stop(BcRestart *self, const BcRestartStop *stop)
     }
     const bool may_be_handlers =
         self->phase == BC_RESTART_NONE && self->handled_sp == bc_machine_sp(stop->machine);
-    if (!may_be_handlers && rewind_broken_call(self, stop))
+    if (!may_be_handlers && (rewind_broken_call(self, stop) || redo_short_read(self, stop)))
         return true;
     stop_following(self);
     return false;

@@ -6,7 +6,9 @@
  * run, the EINTR is put back.
  *
  * A repeated call would start its timeout afresh. So it is followed to its end, by system call
- * stops, and is ended by the tracer when the first timeout is due. */
+ * stops, and is ended by the tracer when the first timeout is due.
+ *
+ * A stop also cuts a long read of zeros or random bytes short. That is made again, undisturbed. */
 #pragma once
 
 #include "target/sources/user/machine.h"
@@ -21,6 +23,7 @@ typedef enum {
 typedef struct {
     BcRestartPhase phase;
     int64_t deadline_ns; /* at which to interrupt the call; or 0 */
+    bool is_redoing;     /* a read that was cut short */
     uint64_t rewound_pc;
     uint64_t handled_sp; /* of the code that a handler last interrupted */
 
@@ -49,4 +52,9 @@ void bc_restart_note_run(BcRestart *self);
 static inline bool bc_restart_is_following(const BcRestart *self)
 {
     return self->phase != BC_RESTART_NONE;
+}
+
+static inline bool bc_restart_is_ending_redo(const BcRestart *self)
+{
+    return self->is_redoing && self->phase == BC_RESTART_ENTERED;
 }

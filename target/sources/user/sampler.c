@@ -23,9 +23,6 @@
 #define PATIENCE_PERIODS 16
 #define PREEMPTED_PATIENCE_PERIODS 4
 
-/* From our taking a CPU to the start of the tick. */
-#define OWN_WAKING_NS (200 * BC_NS_PER_US)
-
 struct BcSampler {
     BcTracees *tracees;
     int64_t period_ns; /* 0 for no samples */
@@ -34,8 +31,10 @@ struct BcSampler {
     uint64_t dormant_reads;
     int64_t next_clocks_ns;
     bool is_searching;
+    int64_t tick_due_ns;
     GArray *due; /* tids */
     unsigned held_samples;
+    int closed_samples; /* atomic */
     BcSnapshot snapshot;
 };
 
@@ -136,7 +135,7 @@ static bool read_thread(BcSampler *self, BcTracee *thread, bool has_stopped)
 static bool wants_sample(const BcSampler *self, const BcTracee *thread, bool has_run)
 {
     if (!self->period_ns || !thread->is_reported || thread->is_interrupted ||
-        thread->reading.letter != 'R')
+        thread->reading.letter != 'R' || thread->restart.is_redoing)
         return false;
 
     /* The clock of a thread that is running can be a tick behind. */
@@ -177,7 +176,7 @@ static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
     const bool shares_our_cpu = (int)thread->reading.cpu == sched_getcpu();
     if (!wants_sample(self, thread, has_run) || !interrupt_if_runnable(thread, shares_our_cpu))
         return false;
-    thread->interrupted_ns = now_ns;
+    thread->interrupted_ns = self->tick_due_ns;
     bc_restart_note_run(&thread->restart);
     return !shares_our_cpu;
 }
@@ -225,8 +224,10 @@ static void add_due(BcSampler *self, const GQueue *queue, size_t count)
         g_array_append_val(self->due, ((const BcTracee *)link->data)->tid);
 }
 
-void bc_sampler_tick(BcSampler *self, void (*await_stop)(uint32_t tid, void *data), void *data)
+void bc_sampler_tick(BcSampler *self, int64_t due_ns, void (*await_stop)(uint32_t tid, void *data),
+                     void *data)
 {
+    self->tick_due_ns = due_ns;
     const int64_t now_ns = bc_outbox_now_ns();
     const size_t n_dormant = count_dormant_to_read(self, now_ns);
     self->dormant_reads += n_dormant;
@@ -242,43 +243,51 @@ void bc_sampler_tick(BcSampler *self, void (*await_stop)(uint32_t tid, void *dat
     bc_tracees_reach(self->tracees, now_ns);
 }
 
-/* A thread that was woken, and had to queue, stops in the call that it slept in. Its CPU time was
- * spent elsewhere. */
-static bool may_have_just_woken(const BcTracee *thread, const BcMachine *machine)
-{
-    return !thread->was_on_cpu && bc_outbox_now_ns() - thread->asleep_ns < DORMANT_AFTER_NS &&
-           bc_machine_is_at_call(machine);
-}
-
-/* By another than us. It then stops where the scheduler took its CPU, which favours system calls.
- * A young thread is taken as it is found, as it may not live to be found again. */
-static bool was_preempted_earlier(const BcSampler *self, const BcTracee *thread,
-                                  const BcReading *now)
+/* It was on a CPU when the tick came, though we may have taken that CPU to handle the tick. */
+static bool was_at_work(const BcTracee *thread, const BcReading *now)
 {
     const int64_t left_cpu_ns = bc_outbox_now_ns() - (now->queued_ns - thread->reading.queued_ns);
-    return !thread->was_on_cpu && left_cpu_ns < thread->interrupted_ns - OWN_WAKING_NS &&
-           now->cpu_ns > PATIENCE_PERIODS * self->period_ns;
+    return thread->was_on_cpu || left_cpu_ns >= thread->interrupted_ns;
+}
+
+/* How many samples must be due before a thread that was found in the queue is taken as it is. */
+static int64_t patience_with(const BcSampler *self, const BcTracee *thread,
+                             const BcMachine *machine)
+{
+    /* One that was just woken stops in the call that it slept in. It spent its time elsewhere. */
+    if (bc_outbox_now_ns() - thread->asleep_ns < DORMANT_AFTER_NS && bc_machine_is_at_call(machine))
+        return PATIENCE_PERIODS;
+
+    /* Any other stops where the scheduler took its CPU, which favours system calls. A young one may
+     * not live to be found again. */
+    const bool is_young = thread->reading.cpu_ns <= PATIENCE_PERIODS * self->period_ns;
+    return is_young ? 0 : PREEMPTED_PATIENCE_PERIODS;
 }
 
 void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine)
 {
+    if (!self->period_ns)
+        return;
     BcReading reading = thread->reading;
     bc_reading_take_clocks(&reading, &thread->files);
     thread->was_on_cpu = reading.turns == thread->reading.turns;
-    const bool was_preempted = was_preempted_earlier(self, thread, &reading);
+    const bool is_at_work = was_at_work(thread, &reading) || thread->restart.is_redoing;
     bc_tracees_account(self->tracees, thread, &reading);
 
-    /* One that is found on a CPU draws on the tick to come, which it may not live to see. */
+    /* One that is found at work draws on the tick to come, which it may not live to see. */
     int64_t due = thread->unsampled_ns / self->period_ns;
-    if (thread->was_on_cpu && thread->unsampled_ns + bc_sampler_tick_ns(self) >= self->period_ns)
+    if (is_at_work && thread->unsampled_ns + bc_sampler_tick_ns(self) >= self->period_ns)
         due = MAX(due, 1);
-    if (due < PATIENCE_PERIODS && may_have_just_woken(thread, machine))
-        due = 0;
-    if (due < PREEMPTED_PATIENCE_PERIODS && was_preempted)
+    if (!is_at_work && due < patience_with(self, thread, machine))
         due = 0;
     self->held_samples = CLAMP(due, 0, MAX_SAMPLES_AT_ONCE);
-    if (self->held_samples)
-        bc_snapshot_take_held(&self->snapshot, thread, machine);
+    if (self->held_samples && !bc_snapshot_take_held(&self->snapshot, thread, machine))
+        g_atomic_int_inc(&self->closed_samples);
+}
+
+int bc_sampler_closed_samples(BcSampler *self)
+{
+    return g_atomic_int_get(&self->closed_samples);
 }
 
 void bc_sampler_finish(BcSampler *self, BcTracee *thread)

@@ -22,9 +22,14 @@ int64_t bc_sampler_tick_ns(const BcSampler *self);
 void bc_sampler_watch(BcSampler *self, BcTracee *thread);
 
 /* Reads the threads that are due, and interrupts those to sample. After each one that is likely
- * to stop at once, it calls `await_stop`, which may handle any stop of that thread. */
-void bc_sampler_tick(BcSampler *self, void (*await_stop)(uint32_t tid, void *data), void *data);
+ * to stop at once, it calls `await_stop`, which may handle any stop of that thread. `due_ns` is
+ * when the timer expired. */
+void bc_sampler_tick(BcSampler *self, int64_t due_ns, void (*await_stop)(uint32_t tid, void *data),
+                     void *data);
 
 /* At any stop of an interrupted thread: the first while it is held, the second once it runs. */
 void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine);
 void bc_sampler_finish(BcSampler *self, BcTracee *thread);
+
+/* Those of processes whose memory we may not read. Any thread may call it. */
+int bc_sampler_closed_samples(BcSampler *self);

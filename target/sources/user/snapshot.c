@@ -29,11 +29,12 @@ static void take(BcSnapshot *self, const BcTracee *thread)
                             : 0;
 }
 
-void bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMachine *machine)
+bool bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMachine *machine)
 {
     self->time_ns = bc_outbox_now_ns();
     self->registers = bc_machine_registers(machine);
     take(self, thread);
+    return self->stack_bytes || bc_image_may_read(thread->tid);
 }
 
 bool bc_snapshot_take_sleeper(BcSnapshot *self, BcTracee *thread)

@@ -17,8 +17,8 @@ typedef struct {
 } BcSnapshot;
 
 /* The one place where a held thread is read. It stands still for as long as this takes, so only
- * what would not hold afterwards belongs here. */
-void bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMachine *machine);
+ * what would not hold afterwards belongs here. Returns false if its memory is closed to us. */
+bool bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMachine *machine);
 
 /* Reads a blocked thread, which is not disturbed. Returns false if it has run since its reading. */
 bool bc_snapshot_take_sleeper(BcSnapshot *self, BcTracee *thread);

@@ -65,7 +65,8 @@ BcTracerCounts bc_tracer_counts(BcTracer *self)
 {
     return (BcTracerCounts){g_atomic_int_get(&self->counts.restarted_calls),
                             g_atomic_int_get(&self->counts.refused_threads),
-                            g_atomic_int_get(&self->counts.privileged_execs)};
+                            g_atomic_int_get(&self->counts.privileged_execs),
+                            bc_sampler_closed_samples(self->sampler)};
 }
 
 static BcTracee *find_or_add(BcTracer *self, uint32_t tid, BcOrigin origin, uint32_t creator_pid)
@@ -132,8 +133,8 @@ static void handle_stop(BcTracer *self, uint32_t tid, int event, int signal)
     thread->explained_sleeps++;
     thread->is_listening = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
 
-    /* Any stop ends an interrupt. */
-    const bool is_sample = thread->is_interrupted;
+    /* Any stop ends an interrupt. A call that is made again is sampled only at its end. */
+    const bool is_sample = thread->is_interrupted || bc_restart_is_ending_redo(&thread->restart);
     thread->is_interrupted = false;
     if (is_sample)
         bc_sampler_take(self->sampler, thread, &machine);
@@ -224,8 +225,9 @@ void bc_tracer_step(BcTracer *self)
     } while (bc_outbox_now_ns() < self->next_tick_ns);
 
     self->looked_ns = bc_outbox_now_ns();
-    bc_sampler_tick(self->sampler, await_stop, self);
     const int64_t tick_ns = bc_sampler_tick_ns(self->sampler);
+    const int64_t due_ns = self->looked_ns - (self->looked_ns - self->next_tick_ns) % tick_ns;
+    bc_sampler_tick(self->sampler, due_ns, await_stop, self);
     self->next_tick_ns += ((bc_outbox_now_ns() - self->next_tick_ns) / tick_ns + 1) * tick_ns;
 }
 

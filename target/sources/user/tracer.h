@@ -24,6 +24,7 @@ typedef struct {
     int restarted_calls;
     int refused_threads;
     int privileged_execs;
+    int closed_samples;
 } BcTracerCounts;
 
 BcTracer *bc_tracer_new(const BcTracerOptions *options, BcOutbox *outbox);

@@ -99,6 +99,11 @@ static void describe(void *data, BcCatalog *catalog)
                             "a setuid or setgid program ran without its privileges, because it "
                             "was traced",
                             "");
+    if (counts.closed_samples)
+        bc_catalog_add_note(catalog,
+                            "some samples have no callers or no names: their process is not "
+                            "dumpable, or its program may not be read",
+                            "record as root");
     if (self->is_rate_capped)
         bc_catalog_add_note(
             catalog, "the user back end samples at no more than " G_STRINGIFY(MAX_HZ) " Hz", "");
@@ -120,11 +125,10 @@ static void try_tracing(void *data)
     Trial *trial = data;
     const uint32_t pid = trial->pid;
     const uint32_t tid = bc_procfs_live_thread(pid);
-    char byte;
     const char *verb = "trace";
     if (ptrace(PTRACE_SEIZE, tid, 0, 0) == 0) {
         verb = "read the memory of";
-        if (bc_image_read_memory(tid, 0, &byte, 1) >= 0 || (errno != EACCES && errno != EPERM))
+        if (bc_image_may_read(tid))
             return;
     }
     const int errnum = errno;

@@ -5,7 +5,9 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -294,6 +296,79 @@ static FRAME void naps(char **args)
         nap_below_alloca(bytes + !args);
 }
 
+static FRAME void in_calls(int fd)
+{
+    static char bytes[4096];
+    for (const int64_t end_ns = thread_cpu_ns() + 3L * NS_PER_MS; thread_cpu_ns() < end_ns;)
+        for (int i = 0; i < 8; i++)
+            must(read(fd, bytes, sizeof bytes) > 0, "read");
+}
+
+static FRAME void in_code(int ms)
+{
+    for (const int64_t end_ns = thread_cpu_ns() + (int64_t)ms * NS_PER_MS;
+         thread_cpu_ns() < end_ns;)
+        for (volatile int i = 0; i < 30000; i++)
+            ;
+}
+
+/* Spends as long in system calls as in its own code, and naps now and then. */
+static FRAME void halves(char **args)
+{
+    const int fd = open("/dev/urandom", O_RDONLY);
+    for (int i = 0; i < 400; i++) {
+        in_calls(fd);
+        in_code(3);
+        if (i % 5 == 0)
+            sleep_ms(1);
+    }
+}
+
+static FRAME void *run_brief(void *unused)
+{
+    in_code(1);
+    return NULL;
+}
+
+/* Spends as long in threads that live for a millisecond as in itself. */
+static FRAME void brief_threads(char **args)
+{
+    for (int i = 0; i < 1000; i++) {
+        pthread_join(spawn(run_brief, NULL), NULL);
+        in_code(1);
+    }
+}
+
+/* Prints how many of its reads, which span many samples, came back short. */
+static FRAME void long_reads(char **args)
+{
+    static char bytes[4 << 20];
+    const int fd = open("/dev/urandom", O_RDONLY);
+    int short_reads = 0;
+    for (int i = 0; i < 10; i++) {
+        short_reads += read(fd, bytes, sizeof bytes) != sizeof bytes;
+        short_reads += getrandom(bytes, sizeof bytes, 0) != sizeof bytes;
+    }
+    printf("%d\n", short_reads);
+}
+
+/* Prints the errno of a read that can only time out, amid ignored signals that never stop. */
+static FRAME void socket_timeout(char **args)
+{
+    int fds[2];
+    char byte;
+    const struct timeval timeout = {0, 200000};
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0, "make sockets");
+    setsockopt(fds[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    const pid_t parent = getpid();
+    if (fork() == 0) {
+        for (; getppid() == parent; sleep_ms(20))
+            kill(parent, SIGWINCH);
+        _exit(0);
+    }
+    printf("%d\n", read(fds[0], &byte, 1) < 0 ? errno : 0);
+}
+
 int main(int argc, char **argv)
 {
     static const Scene scenes[] = {
@@ -307,6 +382,10 @@ int main(int argc, char **argv)
         {"churn", churn},
         {"exec-loop", exec_loop},
         {"naps", naps},
+        {"halves", halves},
+        {"brief-threads", brief_threads},
+        {"long-reads", long_reads},
+        {"socket-timeout", socket_timeout},
         {0},
     };
     choose_scene(scenes, argv)->play(argv + 2);
