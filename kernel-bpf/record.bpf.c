@@ -194,6 +194,15 @@ static __always_inline __u64 user_sp(__u64 task)
     return kernel_u64(task_user_regs(task) + PT_SP * sizeof(__u64));
 }
 
+/* It may have been given the pid of a root that has gone. */
+static __always_inline void place_outsider(__u64 parent_task, __u32 pid)
+{
+    if (settings.follows_cgroups && root_of(task_ids(parent_task).pid) == BC_ROOT_KEPT_OUT)
+        set_root(pid, BC_ROOT_KEPT_OUT, BPF_ANY);
+    else
+        bpf_map_delete_elem(&roots, &pid);
+}
+
 SEC("raw_tp/sched_process_fork")
 int bc_fork(struct bpf_raw_tracepoint_args *ctx)
 {
@@ -205,9 +214,8 @@ int bc_fork(struct bpf_raw_tracepoint_args *ctx)
 
     const struct ids ids = task_ids(task);
     if (!parent || !parent->in_tree) {
-        /* It may have been given the pid of a root that has gone. */
         if (ids.tid == ids.pid)
-            bpf_map_delete_elem(&roots, &ids.pid);
+            place_outsider(parent_task, ids.pid);
         if (!parent)
             return 0;
     }
@@ -291,5 +299,31 @@ int bc_rename(struct bpf_raw_tracepoint_args *ctx)
     struct bc_rename_record record = {{BC_RECORD_RENAME, 0, thread->tid, bpf_ktime_get_ns()}, ""};
     bpf_probe_read_kernel_str(record.comm, sizeof record.comm, (void *)ctx->args[1]);
     send(cpu, &record.head, sizeof record);
+    return 0;
+}
+
+/* A process that moves itself is met at once. Any other is met when it next runs. */
+SEC("raw_tp/cgroup_attach_task")
+int bc_cgroup_attach(struct bpf_raw_tracepoint_args *ctx)
+{
+    const __u64 task = ctx->args[2];
+    if (!path_is_followed(ctx->args[1]))
+        return 0;
+    set_root(task_ids(task).pid, BC_ROOT_IN_TREE, BPF_NOEXIST);
+    struct bc_thread *thread = task == bpf_get_current_task() ? find_thread(task) : 0;
+    if (thread)
+        thread->on_cpu = 1;
+    return 0;
+}
+
+/* Roots come and go with a cgroup's members. A leader is freed last of its process. */
+SEC("raw_tp/sched_process_free")
+int bc_task_free(struct bpf_raw_tracepoint_args *ctx)
+{
+    struct ids ids;
+    bpf_probe_read_kernel(&ids, sizeof ids, (void *)(ctx->args[0] + settings.layout.task_pid));
+    /* By now it has only the host's ids. In a namespace, an entry goes when its pid is reused. */
+    if (ids.tid == ids.pid && !settings.layout.namespace_level)
+        bpf_map_delete_elem(&roots, &ids.pid);
     return 0;
 }

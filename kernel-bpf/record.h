@@ -10,6 +10,7 @@
 #define BC_MAX_ARGS_BYTES 8192
 #define BC_PIECE_BYTES 4096
 #define BC_MAX_PIECES 128
+#define BC_MAX_CGROUPS 8
 
 /* The start of struct pt_regs, which is long enough to hold every user register on both
  * architectures. */
@@ -61,10 +62,24 @@ struct bc_settings {
     __u32 ring_bytes;
     __u32 launch_pid; /* joins the tree at its exec */
     __u8 has_roots;   /* some processes of the tree are older than the recording */
+    __u8 follows_cgroups;
     __u8 sample_scope;
     __u8 switch_scope;
     __u8 backtrace;
     __u8 may_read_user;
+};
+
+/* The value of the `roots` map. */
+enum bc_root {
+    BC_ROOT_NONE,
+    BC_ROOT_IN_TREE,
+    BC_ROOT_KEPT_OUT, /* although it is in a cgroup that is followed; so are its children */
+};
+
+/* The key of the `cgroup_paths` map. The kernel allows no longer one. */
+struct bc_cgroup_prefix {
+    __u32 bits;
+    char path[256];
 };
 
 /* The value of the `threads` map, whose key is the task's address. */

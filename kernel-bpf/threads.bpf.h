@@ -4,7 +4,7 @@
  * it is first met, at offsets that the collector found without BTF. */
 #pragma once
 
-#include "kernel-bpf/rings.bpf.h"
+#include "kernel-bpf/cgroups.bpf.h"
 
 #define PF_KTHREAD 0x00200000
 
@@ -15,7 +15,8 @@ struct {
     __type(value, struct bc_thread);
 } threads SEC(".maps");
 
-/* Processes of the tree that are older than the recording. The collector gives the size. */
+/* enum bc_root by pid, for processes whose place is not known from a fork within the tree. The
+ * collector gives the size. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __type(key, __u32);
@@ -150,12 +151,44 @@ static __noinline struct bc_thread *add_thread(__u64 task, __u32 tid, __u32 pid,
     return thread;
 }
 
+static __always_inline enum bc_root root_of(__u32 pid)
+{
+    const __u8 *root = bpf_map_lookup_elem(&roots, &pid);
+    return root ? *root : BC_ROOT_NONE;
+}
+
+static __always_inline void set_root(__u32 pid, __u8 root, __u64 flags)
+{
+    bpf_map_update_elem(&roots, &pid, &root, flags);
+}
+
+static __noinline int belongs_in_tree(__u64 task, __u32 pid)
+{
+    const enum bc_root root = root_of(pid);
+    if (root || !settings.follows_cgroups)
+        return root == BC_ROOT_IN_TREE;
+    if (task != bpf_get_current_task() || !current_is_in_cgroup())
+        return 0;
+    /* For its other threads, which are then seen before they run. */
+    set_root(pid, BC_ROOT_IN_TREE, BPF_NOEXIST);
+    return 1;
+}
+
+/* For a thread that is known only because the whole system is followed. */
+static __noinline void reconsider(__u64 task, struct bc_thread *thread)
+{
+    if (!belongs_in_tree(task, thread->pid))
+        return;
+    thread->in_tree = 1;
+    thread->announced = 0;
+}
+
 static __noinline struct bc_thread *adopt_older_thread(__u64 task)
 {
     const struct ids ids = task_ids(task);
     if (!ids.tid)
         return 0;
-    const int in_tree = settings.has_roots && bpf_map_lookup_elem(&roots, &ids.pid);
+    const int in_tree = settings.has_roots && belongs_in_tree(task, ids.pid);
     return in_tree || follows_everything() ? add_thread(task, ids.tid, ids.pid, in_tree) : 0;
 }
 
@@ -165,6 +198,8 @@ static __always_inline struct bc_thread *find_thread(__u64 task)
     struct bc_thread *thread = bpf_map_lookup_elem(&threads, &task);
     if (!thread && (settings.has_roots || follows_everything()))
         thread = adopt_older_thread(task);
+    else if (settings.follows_cgroups && follows_everything() && thread && !thread->in_tree)
+        reconsider(task, thread);
     if (thread && !thread->announced)
         announce(task, thread, 0);
     return thread;

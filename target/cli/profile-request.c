@@ -24,14 +24,16 @@ typedef struct {
 static const char *contradiction_in(const BcProfileRequest *self, const Choices *choices)
 {
     const BcSourceOptions *source = &self->source;
-    const bool has_tree = self->command || self->pid_lists;
+    const bool has_tree = self->command || self->pid_lists || self->cgroup;
     if (self->command && self->pid_lists)
         return "give a command or --pid, not both";
+    if (self->cgroup && (self->command || self->pid_lists))
+        return "give --cgroup without a command or --pid";
     if (source->sample_scope == BC_SCOPE_NONE && source->switch_scope == BC_SCOPE_NONE)
         return "with --sample none and --cpuctxsw none there is nothing to record";
     if (!has_tree &&
         (source->sample_scope == BC_SCOPE_TREE || source->switch_scope == BC_SCOPE_TREE))
-        return "say what to record: a command, --pid PID or --system-wide";
+        return "say what to record: a command, --pid PID, --cgroup PATH or --system-wide";
     if (self->run_as && !self->command)
         return "--run-as needs a command to run";
     if (choices->hz != HZ_NOT_GIVEN && (choices->hz < 1 || choices->hz > MAX_HZ))
@@ -44,7 +46,7 @@ static void apply(BcProfileRequest *self, const Choices *choices)
     static const int kill_signals[] = {SIGTERM, SIGKILL, 0};
     static const enum bc_backtrace backtraces[] = {BC_BACKTRACE_RULES, BC_BACKTRACE_RULES,
                                                    BC_BACKTRACE_FRAME_POINTERS, BC_BACKTRACE_NONE};
-    const bool has_tree = self->command || self->pid_lists;
+    const bool has_tree = self->command || self->pid_lists || self->cgroup;
     const bool names_system =
         choices->sample == BC_SCOPE_SYSTEM || choices->cpuctxsw == BC_SCOPE_SYSTEM;
     const int usual =
@@ -71,6 +73,8 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
     const BcOption options[] = {
         {"pid", 'p', BC_OPTION_LIST, &self->pid_lists, "PID[,PID]",
          "record running processes and their descendants"},
+        {"cgroup", 0, BC_OPTION_TEXT, &self->cgroup, "PATH",
+         "record a cgroup and all below it, newcomers too"},
         {"system-wide", 'a', BC_OPTION_BOOLEAN, &choices.system_wide, NULL, "record every process"},
         {"output", 'o', BC_OPTION_TEXT, &self->output, "FILE|-",
          "the report; expands %h, %p, %q{VAR}, %% (reportN)"},
@@ -100,7 +104,7 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
     };
     const BcSyntax syntax = {
         "profile",
-        "[--] COMMAND... | --pid PID[,PID] | --system-wide",
+        "[--] COMMAND... | --pid PID[,PID] | --cgroup PATH | --system-wide",
         "Records samples, switches and waits, until the command ends or Ctrl+C.",
         options,
         .stops_at_operand = true,

@@ -29,6 +29,7 @@ typedef struct {
     const BcProfileRequest *request;
     BcLaunch *launch;
     BcAttach *attach;
+    BcCgroup *cgroup;
     GArray *targets;
     char *target;
     BcReportFile *file;
@@ -43,6 +44,7 @@ static void clear_profile(Profile *self)
     g_clear_pointer(&self->file, bc_report_file_free);
     g_clear_pointer(&self->launch, bc_launch_free);
     g_clear_pointer(&self->attach, bc_attach_free);
+    g_clear_pointer(&self->cgroup, bc_cgroup_free);
     g_clear_pointer(&self->targets, g_array_unref);
     g_free(self->target);
 }
@@ -70,6 +72,14 @@ static bool hold_command(Profile *self, GError **error)
     return self->launch;
 }
 
+static bool find_cgroup(Profile *self, GError **error)
+{
+    self->cgroup = bc_cgroup_open(self->request->cgroup, error);
+    if (self->cgroup)
+        self->target = g_strconcat("cgroup ", bc_cgroup_path(self->cgroup), NULL);
+    return self->cgroup;
+}
+
 static bool find_subject(Profile *self, GError **error)
 {
     const BcProfileRequest *request = self->request;
@@ -80,6 +90,8 @@ static bool find_subject(Profile *self, GError **error)
                        "\n  " BC_FOREIGN_PROC_ADVICE);
     if (request->command)
         return hold_command(self, error);
+    if (request->cgroup)
+        return find_cgroup(self, error);
     if (request->pid_lists && !(self->attach = bc_attach_new(request->pid_lists, error)))
         return false;
     self->target =
@@ -98,6 +110,8 @@ static bool subject_has_ended(Profile *self)
 {
     if (self->launch)
         return bc_launch_has_exited(self->launch);
+    if (self->cgroup)
+        return bc_cgroup_is_removed(self->cgroup);
     return self->attach && bc_attach_all_have_exited(self->attach);
 }
 
@@ -132,11 +146,17 @@ static bool prepare(Profile *self, GError **error)
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
+    if (self->cgroup) {
+        plan.source.follows_cgroup = true;
+        plan.source.targets = self->targets = bc_cgroup_list_processes(self->cgroup);
+        plan.list_tree = NULL;
+    }
     plan.invocation = (BcInvocation){"profile", self->args, self->launch && !request->run_as};
     self->capture = bc_capture_new(&plan, error);
-    if (self->capture)
-        fputs(bc_capture_briefing(self->capture), stderr);
-    return self->capture;
+    if (!self->capture)
+        return false;
+    fputs(bc_capture_briefing(self->capture), stderr);
+    return !self->cgroup || bc_capture_add_cgroup(self->capture, self->cgroup, false, error);
 }
 
 /* Returns false where the subject's end or a new signal cut it short. */

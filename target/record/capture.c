@@ -1,6 +1,9 @@
 #include "target/record/capture.h"
 
+#include "common/base/error.h"
 #include "target/access/briefing.h"
+#include "target/record/membership.h"
+#include "target/record/outsiders.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/subject/procfs.h"
 
@@ -21,6 +24,8 @@ struct BcCapture {
     BcChoice choice;
     BcSource *source; /* the choice's */
     BcBriefing *briefing;
+    BcMembership *membership;
+    BcOutsiders *outsiders; /* NULL unless cgroups are followed */
     BcStream *stream;
     BcSink *sink;
     BcRecorder *recorder;
@@ -62,12 +67,40 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
     g_autoptr(GError) names_error = g_steal_pointer(&self->kernel_symbols.error);
     self->briefing =
         bc_briefing_new(&self->choice, &plan->source, plan->target, names_error, &around, error);
-    return self->briefing ? g_steal_pointer(&self) : NULL;
+    if (!self->briefing)
+        return NULL;
+    self->membership = bc_membership_new(self->source);
+    if (plan->source.follows_cgroup && self->source->methods->follow_cgroup)
+        self->outsiders = bc_outsiders_new();
+    return g_steal_pointer(&self);
 }
 
 const char *bc_capture_briefing(const BcCapture *self)
 {
     return bc_briefing_text(self->briefing);
+}
+
+/* The recorder is another thread's by now, so it is told through the stream. */
+static void update_membership(BcCapture *self)
+{
+    g_autoptr(GArray) pids = bc_membership_update(self->membership);
+    const int64_t now_ns = bc_source_now_ns(self->source);
+    bc_stream_start_run(self->stream, 0);
+    for (size_t i = 0; i < pids->len; i++)
+        bc_stream_add(self->stream, BC_EVENT_FOUND, now_ns, g_array_index(pids, uint32_t, i),
+                      sizeof(BcFoundEvent))
+            ->found.is_traced = self->plan.source.switch_scope != BC_SCOPE_NONE;
+}
+
+bool bc_capture_add_cgroup(BcCapture *self, const BcCgroup *cgroup, bool only_newcomers,
+                           GError **error)
+{
+    if (!self->plan.source.follows_cgroup)
+        return bc_fail(error, BC_ERROR_FAILED, "this recording was not set up for cgroups");
+    bc_membership_add(self->membership, cgroup, only_newcomers);
+    if (self->recording)
+        update_membership(self);
+    return true;
 }
 
 static void stop_recording_thread(BcCapture *self)
@@ -82,6 +115,8 @@ void bc_capture_free(BcCapture *self)
     g_clear_pointer(&self->recorder, bc_recorder_free);
     g_clear_pointer(&self->sink, bc_sink_free);
     g_clear_pointer(&self->briefing, bc_briefing_free);
+    g_clear_pointer(&self->outsiders, bc_outsiders_free);
+    g_clear_pointer(&self->membership, bc_membership_free);
     bc_choice_clear(&self->choice);
     bc_stream_free(self->stream);
     bc_kernel_symbols_clear(&self->kernel_symbols);
@@ -138,15 +173,19 @@ static bool start_source(BcCapture *self, GError **error)
     const BcSourceOptions *options = &self->plan.source;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint32_t));
-    if (options->targets)
+    const bool has_tree = options->targets && self->plan.list_tree;
+    if (has_tree)
         add_roots(self, seen, roots);
     if (!self->source->methods->start(self->source, error))
         return false;
 
     /* The source follows the forks of those that it knows. Others may have forked meanwhile. */
-    for (int scan = 0; options->targets && scan < MAX_TREE_SCANS; scan++)
+    for (int scan = 0; has_tree && scan < MAX_TREE_SCANS; scan++)
         if (!add_roots(self, seen, roots))
             break;
+    g_autoptr(GArray) members = bc_membership_update(self->membership);
+    g_array_append_vals(roots, members->data, members->len);
+    bc_membership_describe(self->membership, bc_recorder_catalog(self->recorder));
 
     if (options->switch_scope == BC_SCOPE_SYSTEM) {
         g_autoptr(GArray) everything = bc_procfs_processes();
@@ -161,8 +200,11 @@ static bool start_source(BcCapture *self, GError **error)
 static void add_published_events(BcCapture *self)
 {
     uint32_t cpu;
-    for (const BcEvent *event; (event = bc_stream_next(self->stream, &cpu));)
+    for (const BcEvent *event; (event = bc_stream_next(self->stream, &cpu));) {
         bc_recorder_add(self->recorder, event, cpu);
+        if (self->outsiders)
+            bc_outsiders_add(self->outsiders, event, self->recorder);
+    }
 }
 
 static void *record(void *data)
@@ -210,7 +252,11 @@ bool bc_capture_step(BcCapture *self, int other_fd)
     struct pollfd fds[] = {{self->source->raises_signals ? -1 : other_fd, POLLIN}, {-1, POLLIN}};
     int64_t wait_ns = RETRY_WHEN_FULL_NS;
     if (!bc_stream_is_full(self->stream)) {
+        if (!bc_membership_wait_ns(self->membership))
+            update_membership(self);
+        const int64_t update_in_ns = bc_membership_wait_ns(self->membership);
         wait_ns = self->source->methods->drain(self->source, self->stream);
+        wait_ns = MIN(wait_ns, update_in_ns);
         const int64_t open_since_ns = self->source->open_since_ns ?: INT64_MAX;
         bc_stream_publish(self->stream, MIN(now_ns - SENDING_NS, open_since_ns));
         fds[1].fd = self->source->fd;
@@ -226,6 +272,7 @@ void bc_capture_stop(BcCapture *self)
     self->source->methods->drain(self->source, self->stream);
     bc_stream_publish(self->stream, end_ns);
     stop_recording_thread(self);
+    bc_membership_describe(self->membership, bc_recorder_catalog(self->recorder));
     bc_recorder_stop(self->recorder);
 
     int64_t until_ns;

@@ -14,7 +14,8 @@ typedef struct {
     BcSourceOptions source;
     const char *target; /* for the report's title */
 
-    /* With `source.targets`: the pids, as uint32_t, of the tree as it stands. */
+    /* With `source.targets`: the pids, as uint32_t, of the tree as it stands. NULL where
+     * the targets are a cgroup's members. */
     GArray *(*list_tree)(void *data);
     void *data;
 
@@ -31,6 +32,12 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error);
 
 /* Lines that tell the user what this recording will lack; empty where it lacks nothing. */
 const char *bc_capture_briefing(const BcCapture *self);
+
+/* Records all that is in the cgroup or below it, or enters later; with `only_newcomers`, all but
+ * those that are there already and their later children. Call it before the start, or between
+ * steps. It needs `source.follows_cgroup`, and keeps a copy of the cgroup. */
+bool bc_capture_add_cgroup(BcCapture *self, const BcCgroup *cgroup, bool only_newcomers,
+                           GError **error);
 
 /* Without bc_capture_finish(), this leaves a cut report. */
 void bc_capture_free(BcCapture *self);

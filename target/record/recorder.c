@@ -235,6 +235,12 @@ void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     case BC_EVENT_TASK:
         bc_lives_add_task(&self->lives, event, cpu);
         break;
+    case BC_EVENT_FOUND:
+        bc_lives_seed(&self->lives, event->tid, event->found.is_traced);
+        break;
+    case BC_EVENT_ANY_FORK:
+    case BC_EVENT_ANY_EXIT:
+        break;
     case BC_EVENT_NEW_IMAGE:
         bc_lives_start_image(&self->lives, event);
         break;

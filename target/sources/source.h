@@ -9,6 +9,7 @@
 #include "target/sources/refusal.h"
 #include "target/stream/live-source.h"
 #include "target/stream/stream.h"
+#include "target/subject/cgroup.h"
 
 #define BC_DEFAULT_SAMPLE_HZ 999
 
@@ -33,6 +34,9 @@ typedef struct {
     /* Or the running processes that the user named, as uint32_t, to check the right to record them.
      * They and their descendants are given to add_root() later. */
     const GArray *targets;
+
+    /* Cgroups may be added to the tree, alone or beside either of those. */
+    bool follows_cgroup;
 } BcSourceOptions;
 
 /* What a source that runs may still lack. */
@@ -49,7 +53,7 @@ typedef enum {
 typedef struct BcSource BcSource;
 
 typedef struct {
-    /* Adds a running process to the tree, before or just after start(). It may have gone. */
+    /* Adds a running process to the tree, before or after start(). It may have gone. */
     void (*add_root)(BcSource *self, uint32_t pid);
 
     bool (*start)(BcSource *self, GError **error);
@@ -61,6 +65,15 @@ typedef struct {
     void (*stop)(BcSource *self);
 
     void (*free)(BcSource *self);
+
+    /* These two may be NULL, and are for after start(). */
+
+    /* From now on, a process that runs in the cgroup or below it joins the tree. Returns false
+     * where the source cannot see that, and newcomers must be given to add_root(). */
+    bool (*follow_cgroup)(BcSource *self, const BcCgroup *cgroup);
+
+    /* Being in a cgroup is not to bring this process, or its later children, into the tree. */
+    void (*keep_out)(BcSource *self, uint32_t pid);
 } BcSourceMethods;
 
 struct BcSource {

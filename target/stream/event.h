@@ -25,6 +25,11 @@ typedef enum {
     BC_EVENT_STACKS_LOST, /* a loss that leaves the states known */
     BC_EVENT_MAPPINGS_LOST,
     BC_EVENT_MAPPINGS_UNSEEN, /* a CPU came online, and went unwatched until now */
+
+    /* Only while cgroups are followed. `tid` is the pid. */
+    BC_EVENT_FOUND,    /* a running process has joined the tree, and may never be heard from */
+    BC_EVENT_ANY_FORK, /* these two are of every process, recorded or not */
+    BC_EVENT_ANY_EXIT,
 } BcEventKind;
 
 typedef struct {
@@ -35,6 +40,14 @@ typedef struct {
     uint32_t flags; /* enum bc_task_flags */
     char name[BC_COMM_BYTES + 1];
 } BcTaskEvent;
+
+typedef struct {
+    bool is_traced;
+} BcFoundEvent;
+
+typedef struct {
+    uint32_t parent_pid;
+} BcForkEvent;
 
 /* The tail is the path, with a NUL. */
 typedef struct {
@@ -121,6 +134,8 @@ typedef struct {
     uint32_t tid;
     union {
         BcTaskEvent task;
+        BcFoundEvent found;
+        BcForkEvent fork;
         BcMappingEvent mapping;
         BcExecEvent exec;
         BcRenameEvent rename;

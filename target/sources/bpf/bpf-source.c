@@ -1,5 +1,6 @@
 #include "target/sources/bpf/bpf-source.h"
 
+#include "target/sources/bpf/bpf-cgroups.h"
 #include "target/sources/bpf/bpf-errors.h"
 #include "target/sources/bpf/bpf-rings.h"
 #include "target/sources/bpf/kernel-layout.h"
@@ -47,6 +48,7 @@ typedef struct {
     bool has_new_cpu;
     GPtrArray *links;
     bool lacks_interrupt_tracepoints;
+    bool sees_cgroup_moves;
     BcRuleTable rule_table;
     GHashTable *older_tasks; /* addresses by tid, listed when first needed */
 } BcBpfSource;
@@ -56,7 +58,8 @@ static bool is_scheduling_only(const BcBpfSource *self, const struct bpf_program
     const struct record_bpf *skeleton = self->skeleton;
     return program != skeleton->progs.bc_sample && program != skeleton->progs.bc_sched_switch &&
            program != skeleton->progs.bc_fork && program != skeleton->progs.bc_exec &&
-           program != skeleton->progs.bc_rename;
+           program != skeleton->progs.bc_rename && program != skeleton->progs.bc_cgroup_attach &&
+           program != skeleton->progs.bc_task_free;
 }
 
 static void configure(BcBpfSource *self)
@@ -67,13 +70,16 @@ static void configure(BcBpfSource *self)
         .layout = self->layout.bpf,
         .address_mask = bc_arch_native_address_mask(),
         .launch_pid = options->launch_pid,
-        .has_roots = options->targets != NULL,
+        .has_roots = options->targets || options->follows_cgroup,
+        .follows_cgroups = options->follows_cgroup && self->mappings,
         .sample_scope = options->sample_scope,
         .switch_scope = options->switch_scope,
         .backtrace = options->backtrace,
         .may_read_user = self->may_read_user,
     };
-    bpf_map__set_max_entries(self->skeleton->maps.roots, options->targets ? BC_MAX_THREADS : 1);
+    bpf_map__set_max_entries(self->skeleton->maps.roots, settings->has_roots ? BC_MAX_THREADS : 1);
+    bc_bpf_cgroups_configure(self->skeleton, settings->follows_cgroups);
+    bpf_program__set_autoload(self->skeleton->progs.bc_task_free, options->follows_cgroup);
 
     bpf_program__set_autoload(self->skeleton->progs.bc_sample, self->timers != NULL);
     struct bpf_program *program;
@@ -118,7 +124,7 @@ static bool open_timers(BcBpfSource *self, GError **error)
 static bool open_perf_events(BcBpfSource *self, GError **error)
 {
     self->cpu_watch = bc_cpu_watch_new();
-    self->mappings = bc_mapping_source_new(self->base.fd, error);
+    self->mappings = bc_mapping_source_new(self->base.fd, self->options.follows_cgroup, error);
     return self->mappings && open_timers(self, error);
 }
 
@@ -197,23 +203,41 @@ static bool start(BcSource *base, GError **error)
 
     /* The switch goes first: only it takes dead threads out of the table. */
     const struct bpf_program *const required[] = {
-        skeleton->progs.bc_sched_switch, skeleton->progs.bc_sched_waking, skeleton->progs.bc_fork,
-        skeleton->progs.bc_exec,         skeleton->progs.bc_rename,
+        skeleton->progs.bc_sched_switch, skeleton->progs.bc_sched_waking,
+        skeleton->progs.bc_fork,         skeleton->progs.bc_exec,
+        skeleton->progs.bc_rename,       skeleton->progs.bc_task_free,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (!attach(self, required[i]))
             return bc_bpf_errors_fail(error, errno, "attach to the scheduler's tracepoints");
     if (!self->timers)
         return true;
+    self->sees_cgroup_moves = attach(self, skeleton->progs.bc_cgroup_attach);
     bc_mapping_source_start(self->mappings, bc_source_now_ns(base));
     return bc_timers_start(self->timers, bpf_program__fd(skeleton->progs.bc_sample), error);
 }
 
-static void add_root(BcSource *base, uint32_t pid)
+static void set_root(BcSource *base, uint32_t pid, uint8_t root, uint64_t flags)
 {
     const BcBpfSource *self = (BcBpfSource *)base;
-    const uint8_t present = 1;
-    bpf_map_update_elem(bpf_map__fd(self->skeleton->maps.roots), &pid, &present, BPF_ANY);
+    bpf_map_update_elem(bpf_map__fd(self->skeleton->maps.roots), &pid, &root, flags);
+}
+
+static void add_root(BcSource *base, uint32_t pid)
+{
+    set_root(base, pid, BC_ROOT_IN_TREE, BPF_ANY);
+}
+
+static void keep_out(BcSource *base, uint32_t pid)
+{
+    set_root(base, pid, BC_ROOT_KEPT_OUT, BPF_NOEXIST);
+}
+
+static bool follow_cgroup(BcSource *base, const BcCgroup *cgroup)
+{
+    const BcBpfSource *self = (BcBpfSource *)base;
+    keep_out(base, getpid());
+    return bc_bpf_cgroups_follow(self->skeleton, cgroup, self->sees_cgroup_moves);
 }
 
 static int64_t now_ns(void *data)
@@ -324,7 +348,8 @@ static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
 
 static void introduce(BcBpfSource *self)
 {
-    static const BcSourceMethods methods = {add_root, start, drain, stop, free_source};
+    static const BcSourceMethods methods = {add_root,    start,         drain,   stop,
+                                            free_source, follow_cgroup, keep_out};
     const BcSourceOptions *options = &self->options;
     self->base = (BcSource){
         .methods = &methods,

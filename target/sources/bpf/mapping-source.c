@@ -19,8 +19,15 @@ typedef struct {
     BcPerfRing *ring; /* NULL while the CPU is offline */
 } Cpu;
 
+typedef struct {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid;
+    uint32_t tid;
+} LifeRecord;
+
 struct BcMappingSource {
     int epoll_fd;
+    bool reports_lives;
     unsigned n_cpus;
     Cpu *cpus;
     int64_t start_ns;
@@ -47,6 +54,7 @@ bool bc_mapping_source_open_cpu(BcMappingSource *self, unsigned number, GError *
         .mmap2 = 1,
         .comm = 1,
         .comm_exec = 1,
+        .task = self->reports_lives,
         .ksymbol = 1,
         .watermark = 1,
         .wakeup_watermark = RING_BYTES / 8,
@@ -68,10 +76,11 @@ bool bc_mapping_source_open_cpu(BcMappingSource *self, unsigned number, GError *
     return true;
 }
 
-BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error)
+BcMappingSource *bc_mapping_source_new(int epoll_fd, bool reports_lives, GError **error)
 {
     BcMappingSource *self = g_new0(BcMappingSource, 1);
     self->epoll_fd = epoll_fd;
+    self->reports_lives = reports_lives;
     self->start_ns = INT64_MAX;
     self->n_cpus = bc_perf_event_cpu_count();
     self->cpus = g_new0(Cpu, self->n_cpus);
@@ -110,6 +119,17 @@ void bc_mapping_source_start(BcMappingSource *self, int64_t now_ns)
     control_all(self, PERF_EVENT_IOC_ENABLE);
 }
 
+static void add_life(BcStream *stream, int64_t time_ns, const LifeRecord *record)
+{
+    if (record->tid != record->pid)
+        return;
+    if (record->header.type == PERF_RECORD_EXIT)
+        bc_stream_add(stream, BC_EVENT_ANY_EXIT, time_ns, record->pid, 0);
+    else
+        bc_stream_add(stream, BC_EVENT_ANY_FORK, time_ns, record->pid, sizeof(BcForkEvent))
+            ->fork.parent_pid = record->parent_pid;
+}
+
 static void add_record(const struct perf_event_header *record, void *data)
 {
     const BcMappingSource *self = data;
@@ -118,6 +138,9 @@ static void add_record(const struct perf_event_header *record, void *data)
         return;
     if (record->type == PERF_RECORD_LOST)
         bc_stream_add(self->stream, BC_EVENT_MAPPINGS_LOST, time_ns, 0, 0);
+    else if (self->reports_lives &&
+             (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT))
+        add_life(self->stream, time_ns, (const void *)record);
     else
         bc_side_band_add(self->stream, time_ns, record);
 }

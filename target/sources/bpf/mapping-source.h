@@ -10,8 +10,9 @@
 
 typedef struct BcMappingSource BcMappingSource;
 
-/* Each ring is added to `epoll_fd`, which becomes ready when one is filling. */
-BcMappingSource *bc_mapping_source_new(int epoll_fd, GError **error);
+/* Each ring is added to `epoll_fd`, which becomes ready when one is filling. With `reports_lives`
+ * it also gives every process's fork and exit. */
+BcMappingSource *bc_mapping_source_new(int epoll_fd, bool reports_lives, GError **error);
 void bc_mapping_source_free(BcMappingSource *self);
 
 /* For a CPU that has come online. Drain first: what its old ring holds is dropped. */

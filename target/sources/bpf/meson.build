@@ -1,5 +1,6 @@
 target_sources += bpf_skeletons
 target_sources += files(
+  'bpf-cgroups.c',
   'bpf-errors.c',
   'bpf-records.c',
   'bpf-rings.c',

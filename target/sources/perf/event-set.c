@@ -4,8 +4,14 @@
 #include "target/sources/perf/perf-event.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+typedef struct {
+    int fd;
+    unsigned cpu;
+} CgroupEvent;
 
 struct BcPerfEventSet {
     const BcPerfPlan *plan;
@@ -13,10 +19,18 @@ struct BcPerfEventSet {
     unsigned n_cpus;
     int (*cpu_fds)[BC_PERF_N_ROLES];
     BcDescriptorStore *task_fds;
+    GArray *cgroup_fds; /* of their folders */
+    GArray *cgroup_events;
     GHashTable *layouts; /* by event id */
     bool is_started;
     bool lacks_interrupts;
 };
+
+/* For an element that starts with a descriptor. */
+static void close_element(void *element)
+{
+    close(*(int *)element);
+}
 
 BcPerfEventSet *bc_perf_event_set_new(const BcPerfPlan *plan, const BcPerfRingSet *rings)
 {
@@ -29,6 +43,10 @@ BcPerfEventSet *bc_perf_event_set_new(const BcPerfPlan *plan, const BcPerfRingSe
         for (BcPerfRole role = 0; role < BC_PERF_N_ROLES; role++)
             self->cpu_fds[cpu][role] = -1;
     self->task_fds = bc_descriptor_store_new();
+    self->cgroup_fds = g_array_new(false, false, sizeof(int));
+    g_array_set_clear_func(self->cgroup_fds, close_element);
+    self->cgroup_events = g_array_new(false, false, sizeof(CgroupEvent));
+    g_array_set_clear_func(self->cgroup_events, close_element);
     self->layouts = g_hash_table_new(NULL, NULL);
     return self;
 }
@@ -40,6 +58,9 @@ static void close_cpu(BcPerfEventSet *self, unsigned cpu)
             close(*fd);
         *fd = -1;
     }
+    for (size_t i = self->cgroup_events->len; i--;)
+        if (g_array_index(self->cgroup_events, CgroupEvent, i).cpu == cpu)
+            g_array_remove_index_fast(self->cgroup_events, i);
 }
 
 void bc_perf_event_set_stop(BcPerfEventSet *self)
@@ -49,6 +70,8 @@ void bc_perf_event_set_stop(BcPerfEventSet *self)
         for (BcPerfRole role = 0; role < BC_PERF_N_ROLES; role++)
             if (self->cpu_fds[cpu][role] >= 0)
                 ioctl(self->cpu_fds[cpu][role], PERF_EVENT_IOC_DISABLE, 0);
+    for (size_t i = 0; i < self->cgroup_events->len; i++)
+        ioctl(g_array_index(self->cgroup_events, CgroupEvent, i).fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void bc_perf_event_set_close(BcPerfEventSet *self)
@@ -62,24 +85,21 @@ void bc_perf_event_set_free(BcPerfEventSet *self)
 {
     bc_perf_event_set_close(self);
     g_hash_table_unref(self->layouts);
+    g_array_unref(self->cgroup_events);
+    g_array_unref(self->cgroup_fds);
     g_free(self->cpu_fds);
     g_free(self);
 }
 
-/* Returns a disabled event's descriptor, or -1 with errno set. */
-static int open_event(BcPerfEventSet *self, BcPerfRole role, int pid, unsigned cpu,
-                      bool awaits_exec)
+/* Takes what an open returned. Returns it, or -1 with errno set. */
+static int connect_event(BcPerfEventSet *self, const BcPerfPlannedEvent *event, unsigned cpu,
+                         int fd)
 {
-    const BcPerfPlannedEvent *event = &self->plan->events[role];
-    struct perf_event_attr attr = event->attr;
-    attr.inherit = pid >= 0;
-    attr.enable_on_exec = awaits_exec;
-    const int fd = bc_perf_event_open(&attr, pid, (int)cpu);
     if (fd < 0)
         return -1;
 
     uint64_t id;
-    if (!bc_perf_ring_set_connect(self->rings, fd, role, cpu) ||
+    if (!bc_perf_ring_set_connect(self->rings, fd, event->layout.role, cpu) ||
         ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0) {
         const int errnum = errno;
         close(fd);
@@ -90,6 +110,54 @@ static int open_event(BcPerfEventSet *self, BcPerfRole role, int pid, unsigned c
         ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter);
     g_hash_table_insert(self->layouts, GSIZE_TO_POINTER(id), (void *)&event->layout);
     return fd;
+}
+
+/* Returns a disabled event's descriptor, or -1 with errno set. */
+static int open_event(BcPerfEventSet *self, BcPerfRole role, int pid, unsigned cpu,
+                      bool awaits_exec)
+{
+    const BcPerfPlannedEvent *event = &self->plan->events[role];
+    struct perf_event_attr attr = event->attr;
+    attr.inherit = pid >= 0;
+    attr.enable_on_exec = awaits_exec;
+    return connect_event(self, event, cpu, bc_perf_event_open(&attr, pid, (int)cpu));
+}
+
+/* The kernel writes to the newest event first. So these, opened after those on the whole CPU, show
+ * that a task is a member just before the others say what it does. */
+static bool open_cgroup_on_cpu(BcPerfEventSet *self, int folder_fd, unsigned cpu)
+{
+    for (BcPerfRole role = 0; role < BC_PERF_N_TASK_ROLES; role++) {
+        const BcPerfPlannedEvent *event = &self->plan->cgroup_events[role];
+        if (!event->reach)
+            continue;
+        struct perf_event_attr attr = event->attr;
+        const int fd = connect_event(self, event, cpu,
+                                     bc_perf_event_open_on_cgroup(&attr, folder_fd, (int)cpu));
+        if (fd < 0)
+            return errno == ENODEV;
+        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+        const CgroupEvent opened = {fd, cpu};
+        g_array_append_val(self->cgroup_events, opened);
+    }
+    return true;
+}
+
+bool bc_perf_event_set_open_cgroup(BcPerfEventSet *self, const char *folder)
+{
+    const int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder_fd < 0)
+        return false;
+    const size_t old_count = self->cgroup_events->len;
+    for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
+        if (!open_cgroup_on_cpu(self, folder_fd, cpu)) {
+            g_array_set_size(self->cgroup_events, old_count);
+            close(folder_fd);
+            return false;
+        }
+    }
+    g_array_append_val(self->cgroup_fds, folder_fd);
+    return true;
 }
 
 /* These only tell interrupts apart, so a recording can do without them, and a source that is never
@@ -128,6 +196,8 @@ bool bc_perf_event_set_open_cpu(BcPerfEventSet *self, unsigned cpu, GError **err
     }
     if (self->is_started)
         start_cpu(self, cpu);
+    for (size_t i = 0; i < self->cgroup_fds->len; i++)
+        open_cgroup_on_cpu(self, g_array_index(self->cgroup_fds, int, i), cpu);
     return true;
 }
 

@@ -19,6 +19,10 @@ void bc_perf_event_set_start(BcPerfEventSet *self);
  * or at its exec. Returns 0 or an errno. */
 int bc_perf_event_set_open_thread(BcPerfEventSet *self, uint32_t tid, bool awaits_exec);
 
+/* Opens and starts the events on a cgroup, on each CPU now and as it comes online. Returns false,
+ * and leaves none, if the kernel refuses any. */
+bool bc_perf_event_set_open_cgroup(BcPerfEventSet *self, const char *folder);
+
 /* Returns NULL for an event that is not one of these. */
 const BcPerfLayout *bc_perf_event_set_layout(const BcPerfEventSet *self, uint64_t event_id);
 

@@ -20,7 +20,7 @@ static void add_fork(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *paren
     if (!child || child == parent)
         return;
     /* An attach may have found it in /proc already. */
-    if (child->opened_ns < record->time_ns)
+    if (MAX(child->opened_ns, child->found_ns) < record->time_ns)
         child = bc_perf_tasks_add(scene->tasks, record->other_pid, record->other_tid);
     child->state = BC_PERF_TASK_RUNNABLE;
     if (!parent)
@@ -28,10 +28,16 @@ static void add_fork(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *paren
 
     const BcPerfTask *leader = bc_perf_tasks_find(scene->tasks, parent->pid);
     child->is_in_tree |= parent->is_in_tree || (leader && leader->is_in_tree);
+    child->is_in_cgroup |= parent->is_in_cgroup;
+    child->is_kept_out |= leader && leader->is_kept_out;
     child->cover = MAX(child->cover, inherited_cover(parent, record->time_ns));
     child->is_nested = leader && leader->is_nested;
     if (!parent->is_kernel)
         memcpy(child->name, parent->name, sizeof child->name);
+    if (scene->plan->follows_cgroups && child->tid == child->pid)
+        bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_ANY_FORK, record->time_ns,
+                           child->pid)
+            ->event.fork.parent_pid = parent->pid;
     bc_perf_tasks_announce(scene->tasks, child, cpu->number, record->time_ns, parent->pid);
 }
 
@@ -105,14 +111,17 @@ static BcPerfTask *replace_leader(BcPerfScene *scene, const BcPerfCpu *cpu, BcPe
     const uint32_t pid = leader->pid;
     BcPerfTask *heir = find_heir(scene, pid);
     const bool was_in_tree = leader->is_in_tree;
+    const bool was_kept_out = leader->is_kept_out;
     const bool is_recorded = bc_perf_tasks_announce(scene->tasks, heir, cpu->number, time_ns, 0);
     BcPerfTask *task = bc_perf_tasks_add(scene->tasks, pid, pid);
     task->is_in_tree = was_in_tree;
+    task->is_kept_out = was_kept_out;
     if (!heir)
         return task;
 
     task->is_in_tree |= heir->is_in_tree;
     task->is_announced = is_recorded;
+    task->is_in_cgroup = heir->is_in_cgroup;
     task->cover = heir->cover;
     task->event_ids = g_steal_pointer(&heir->event_ids);
     heir->is_dead = true;
@@ -136,9 +145,12 @@ static void start_exec(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *tas
     task->is_kernel = false;
     g_strlcpy(task->name, record->payload, sizeof task->name);
     rename_task(scene, cpu, task, record);
-    if (!bc_perf_tasks_is_recorded(scene->tasks, task))
+    const bool is_recorded = bc_perf_tasks_is_recorded(scene->tasks, task);
+    if (is_recorded || scene->plan->follows_cgroups)
+        bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_NEW_IMAGE, record->time_ns,
+                           task->pid);
+    if (!is_recorded)
         return;
-    bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_NEW_IMAGE, record->time_ns, task->pid);
     g_clear_pointer(&task->program, g_free);
     task->is_in_exec = true;
     scene->last_exec_ns = record->time_ns;
@@ -177,6 +189,8 @@ static bool lives_on(BcPerfScene *scene, const BcPerfTask *task)
 static void add_exit(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task, int64_t time_ns)
 {
     task->exited_ns = time_ns;
+    if (scene->plan->follows_cgroups && task->tid == task->pid)
+        bc_perf_outbox_add(scene->outbox, cpu->number, BC_EVENT_ANY_EXIT, time_ns, task->pid);
     scene->closed_execs += lives_on(scene, task);
     bc_perf_lineage_finish_exec(scene, cpu, task, time_ns);
     if (!scene->plan->has_tracepoints || !bc_perf_tasks_is_traced(scene->tasks, task))
@@ -199,6 +213,7 @@ void bc_perf_lineage_add(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *t
                     bc_perf_tasks_get(scene->tasks, record->other_pid, record->other_tid), record);
     else if (record->kind == BC_PERF_RECORD_EXIT && task)
         add_exit(scene, cpu, task, record->time_ns);
-    else if (record->kind == BC_PERF_RECORD_MAPPING && is_recorded)
+    else if (record->kind == BC_PERF_RECORD_MAPPING && task &&
+             (is_recorded || scene->plan->follows_cgroups))
         add_mapping(scene, cpu, task, record);
 }

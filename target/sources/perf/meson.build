@@ -1,5 +1,6 @@
 target_sources += files(
   'backlog.c',
+  'cgroups.c',
   'cpu-watch.c',
   'descriptor-store.c',
   'event-set.c',

@@ -16,10 +16,20 @@ unsigned bc_perf_event_cpu_count(void)
     return strtoul(last ? last + 1 : list, NULL, 10) + 1;
 }
 
-int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
+static int open_with(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)
 {
     attr->size = sizeof *attr;
-    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, attr, target, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
+{
+    return open_with(attr, pid, cpu, 0);
+}
+
+int bc_perf_event_open_on_cgroup(struct perf_event_attr *attr, int folder_fd, int cpu)
+{
+    return open_with(attr, folder_fd, cpu, PERF_FLAG_PID_CGROUP);
 }
 
 bool bc_perf_event_check_rate(uint64_t hz, GError **error)

@@ -9,8 +9,9 @@
 /* The highest number of a CPU that is present, online or not, plus one. */
 unsigned bc_perf_event_cpu_count(void);
 
-/* Returns a descriptor, or -1 with errno set. */
+/* These return a descriptor, or -1 with errno set. */
 int bc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu);
+int bc_perf_event_open_on_cgroup(struct perf_event_attr *attr, int folder_fd, int cpu);
 
 /* For an event that got EINVAL. Fails with BC_ERROR_USAGE if its rate is above the kernel's limit.
  */

@@ -1,9 +1,9 @@
 /*     plan -> event-set -> ring-set -> records -> backlog -> translator -> outbox -> the stream */
 #include "target/sources/perf/perf-source.h"
 
+#include "target/sources/perf/cgroups.h"
 #include "target/sources/perf/cpu-watch.h"
 #include "target/sources/perf/perf-event.h"
-#include "target/sources/perf/roots.h"
 #include "target/sources/perf/switches.h"
 #include "target/subject/procfs.h"
 #include "target/subject/sleeper.h"
@@ -47,6 +47,7 @@ typedef struct {
     BcPerfTranslator *translator;
     BcPerfIntake *intake;
     BcPerfRoots roots;
+    BcPerfCgroups cgroups;
     bool is_early;
     int64_t drained_ns;
 } BcPerfSource;
@@ -82,7 +83,22 @@ static void add_root(BcSource *base, uint32_t pid)
 {
     BcPerfSource *self = (BcPerfSource *)base;
     LOCK(self);
-    bc_perf_roots_add(&self->roots, pid);
+    if (!bc_perf_cgroups_add_member(&self->cgroups, pid))
+        bc_perf_roots_add(&self->roots, pid);
+}
+
+static bool follow_cgroup(BcSource *base, const BcCgroup *cgroup)
+{
+    BcPerfSource *self = (BcPerfSource *)base;
+    LOCK(self);
+    return bc_perf_cgroups_follow(&self->cgroups, cgroup);
+}
+
+static void keep_out(BcSource *base, uint32_t pid)
+{
+    BcPerfSource *self = (BcPerfSource *)base;
+    LOCK(self);
+    bc_perf_cgroups_keep_out(&self->cgroups, pid);
 }
 
 static void await_rings(const BcPerfSource *self, int timeout_ms)
@@ -117,7 +133,8 @@ static bool start(BcSource *base, GError **error)
     bc_perf_roots_search_again(&self->roots);
     scene->traces_interrupts = bc_perf_event_set_traces_interrupts(self->events);
     scene->last_exec_ns = now_ns(self);
-    self->is_early = !self->options.launch_pid || self->options.switch_scope == BC_SCOPE_SYSTEM;
+    self->is_early = !self->options.launch_pid || self->options.follows_cgroup ||
+                     self->options.switch_scope == BC_SCOPE_SYSTEM;
     if (self->is_early)
         self->early_puller = g_thread_new("bc-perf-early", pull_until_first_drain, self);
     return true;
@@ -193,6 +210,7 @@ static void free_source(BcSource *base)
     BcPerfSource *self = (BcPerfSource *)base;
     g_clear_pointer(&self->closer, g_thread_join);
     bc_perf_plan_clear(&self->plan);
+    bc_perf_cgroups_clear(&self->cgroups);
     bc_perf_roots_clear(&self->roots);
     g_clear_pointer(&self->intake, bc_perf_intake_free);
     g_clear_pointer(&self->translator, bc_perf_translator_free);
@@ -272,6 +290,7 @@ static void describe(void *data, BcCatalog *catalog)
                             "interrupt ended have no waker",
                             "");
     describe_copies(self, catalog);
+    bc_perf_cgroups_describe(&self->cgroups, catalog);
     bc_perf_roots_describe(&self->roots, catalog);
     if (self->cpu_watch)
         bc_cpu_watch_describe(self->cpu_watch, catalog);
@@ -285,6 +304,7 @@ static bool open_events(BcPerfSource *self, GError **error)
     self->intake = bc_perf_intake_new(self->rings, self->events, self->translator);
     self->roots = (BcPerfRoots){self->events, self->intake,
                                 bc_perf_translator_scene(self->translator), &self->base};
+    self->cgroups.roots = &self->roots;
     if (self->plan.events[self->plan.lives_role].reach == BC_PERF_ON_CPUS)
         self->cpu_watch = bc_cpu_watch_new();
     for (unsigned cpu = 0; cpu < n_cpus; cpu++)
@@ -299,7 +319,8 @@ static bool open_events(BcPerfSource *self, GError **error)
 
 BcSource *bc_perf_source_new(const BcSourceOptions *options, GError **error)
 {
-    static const BcSourceMethods methods = {add_root, start, drain, stop, free_source};
+    static const BcSourceMethods methods = {add_root,    start,         drain,   stop,
+                                            free_source, follow_cgroup, keep_out};
     BcPerfSource *self = g_new0(BcPerfSource, 1);
     g_autoptr(BcSource) base = &self->base;
     self->base = (BcSource){

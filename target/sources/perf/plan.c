@@ -249,10 +249,12 @@ static void plan_waits(BcPerfPlan *self, const BcSourceOptions *options, BcSourc
 
 static void plan_lives(BcPerfPlan *self, const BcSourceOptions *options, bool is_system_wide)
 {
-    const BcPerfReach reach =
-        is_system_wide || self->has_tracepoints ? BC_PERF_ON_CPUS : BC_PERF_ON_TASKS;
+    const BcPerfReach reach = is_system_wide || self->has_tracepoints || self->follows_cgroups
+                                  ? BC_PERF_ON_CPUS
+                                  : BC_PERF_ON_TASKS;
     const bool has_switches = options->switch_scope != BC_SCOPE_NONE;
-    const bool has_older_threads = !options->launch_pid || options->switch_scope == BC_SCOPE_SYSTEM;
+    const bool has_older_threads =
+        !options->launch_pid || options->follows_cgroup || options->switch_scope == BC_SCOPE_SYSTEM;
     const BcPerfReach sampled = self->events[BC_PERF_SAMPLES].reach;
 
     self->lives_role = sampled == reach ? BC_PERF_SAMPLES : BC_PERF_LIVES;
@@ -268,6 +270,21 @@ static void plan_lives(BcPerfPlan *self, const BcSourceOptions *options, bool is
     struct perf_event_attr newer = bc_perf_plan_dummy();
     newer.ksymbol = 1;
     event->attr.ksymbol = reach == BC_PERF_ON_CPUS && self->sees_kernel && !try(newer, -1);
+}
+
+static void plan_cgroups(BcPerfPlan *self, const BcSourceOptions *options)
+{
+    for (BcPerfRole role = 0; role < BC_PERF_N_TASK_ROLES; role++) {
+        BcPerfPlannedEvent *event = &self->cgroup_events[role];
+        *event = self->events[role];
+        event->reach = event->reach == BC_PERF_ON_TASKS || role == BC_PERF_LIVES ? BC_PERF_ON_CGROUP
+                                                                                 : BC_PERF_UNUSED;
+        event->layout.is_of_cgroup = true;
+    }
+    struct perf_event_attr *lives = &self->cgroup_events[BC_PERF_LIVES].attr;
+    *lives = bc_perf_plan_dummy();
+    lives->task = lives->comm = 1;
+    lives->context_switch = options->switch_scope != BC_SCOPE_NONE;
 }
 
 static void check_kernel(BcPerfPlan *self, const BcSourceOptions *options, BcSource *source)
@@ -305,6 +322,7 @@ bool bc_perf_plan_make(BcPerfPlan *self, const BcSourceOptions *options, BcSourc
         return bc_refuse(error, BC_CALL_PERF_CPU, errnum,
                          "cannot open a perf event on a whole CPU");
 
+    self->follows_cgroups = options->follows_cgroup && !try(bc_perf_plan_dummy(), -1);
     check_kernel(self, options, source);
     if (!plan_samples(self, options, source, error))
         return false;
@@ -313,6 +331,8 @@ bool bc_perf_plan_make(BcPerfPlan *self, const BcSourceOptions *options, BcSourc
     plan_lives(self, options, is_system_wide);
     for (BcPerfRole role = 0; role < BC_PERF_N_ROLES; role++)
         self->events[role].layout.sample_type = self->events[role].attr.sample_type;
+    if (self->follows_cgroups)
+        plan_cgroups(self, options);
     return true;
 }
 
@@ -330,4 +350,7 @@ void bc_perf_plan_set_copy_bytes(BcPerfPlan *self, uint32_t bytes)
     for (BcPerfRole role = 0; role < BC_PERF_N_ROLES; role++)
         if (self->events[role].attr.sample_type & PERF_SAMPLE_STACK_USER)
             self->events[role].attr.sample_stack_user = bytes;
+    for (BcPerfRole role = BC_PERF_SAMPLES; role < BC_PERF_N_TASK_ROLES; role++)
+        self->cgroup_events[role].attr.sample_stack_user =
+            self->events[role].attr.sample_stack_user;
 }

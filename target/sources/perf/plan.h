@@ -1,7 +1,8 @@
 /* Which events to open: the most that the options ask for and that the kernel allows, by trying.
  *
  * Events that take stacks are on the tree's own tasks, and inherited, unless their scope is the
- * system. Wakers can be anywhere, so with tracepoints all else is watched on whole CPUs. */
+ * system. Wakers can be anywhere, so with tracepoints all else is watched on whole CPUs. So it is
+ * for a cgroup, whose members can come from anywhere, and which gets its own events for stacks. */
 #pragma once
 
 #include "target/sources/perf/records.h"
@@ -11,6 +12,7 @@ typedef enum {
     BC_PERF_UNUSED,
     BC_PERF_ON_TASKS,
     BC_PERF_ON_CPUS,
+    BC_PERF_ON_CGROUP,
 } BcPerfReach;
 
 typedef struct {
@@ -22,6 +24,11 @@ typedef struct {
 
 typedef struct {
     BcPerfPlannedEvent events[BC_PERF_N_ROLES];
+
+    /* For each cgroup. That of the lives only shows who is a member. */
+    BcPerfPlannedEvent cgroup_events[BC_PERF_N_TASK_ROLES];
+    bool follows_cgroups; /* it is wanted, and allowed */
+
     BcPerfRole lives_role; /* the samples' event does that job too, where it can */
     bool sees_kernel;
     bool has_tracepoints;

@@ -147,7 +147,7 @@ static void parse_switch(Cursor *cursor, const struct perf_event_header *header,
     const bool is_of_cpu = header->type == PERF_RECORD_SWITCH_CPU_WIDE;
     if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
         record->kind = BC_PERF_RECORD_SWITCH_OUT;
-    else if (!is_of_cpu)
+    else if (!is_of_cpu || record->is_of_cgroup)
         record->kind = BC_PERF_RECORD_SWITCH_IN;
     record->was_preempted = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     if (is_of_cpu) {
@@ -257,6 +257,7 @@ bool bc_perf_record_parse(const void *data, size_t bytes, const BcPerfLayout *la
     Cursor cursor = take_header(data, bytes, &header);
     *record = (BcPerfRecord){
         .role = layout->role,
+        .is_of_cgroup = layout->is_of_cgroup,
         .is_in_user = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
     };
     if (cursor.is_overrun)

@@ -41,6 +41,7 @@ typedef struct {
     uint64_t sample_type;
     const BcArch *arch;
     BcPerfField flags, host_tid, value;
+    bool is_of_cgroup;
 } BcPerfLayout;
 
 typedef enum {
@@ -83,6 +84,7 @@ typedef struct {
     uint8_t trace_flags;
     bool is_in_user;
     bool was_preempted;
+    bool is_of_cgroup;             /* from an event on one */
     uint32_t pid, tid;             /* the task that was running */
     uint32_t host_tid;             /* the same, as a tracepoint knows it */
     uint32_t other_pid, other_tid; /* the one that is forked, renamed or switched to */

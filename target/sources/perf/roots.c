@@ -48,6 +48,8 @@ static bool search(BcPerfRoots *self, uint32_t pid)
         if (task->cover == BC_PERF_COVER_SURE || task->exited_ns)
             continue;
         has_found = true;
+        if (!bc_perf_tasks_is_traced(self->scene->tasks, task))
+            task->state = BC_PERF_TASK_UNSEEN;
         bc_perf_task_join_tree(task);
         open_events(self, task);
         bc_perf_task_look_up(task);

@@ -134,6 +134,13 @@ void bc_perf_task_join_tree(BcPerfTask *self)
     self->is_in_tree = true;
 }
 
+void bc_perf_task_join_cgroup(BcPerfTask *self)
+{
+    bc_perf_task_join_tree(self);
+    self->is_in_cgroup = true;
+    self->cover = BC_PERF_COVER_SURE;
+}
+
 void bc_perf_task_look_up(BcPerfTask *self)
 {
     BcProcStat stat;
@@ -181,7 +188,7 @@ bool bc_perf_tasks_is_repeat(const BcPerfTasks *self, BcPerfTask *task, unsigned
 {
     /* Stacks of waits and wakers are used once however often they come. */
     const size_t n_roles = BC_PERF_SAMPLES + 1;
-    if (!self->options->targets || record->role >= n_roles)
+    if (!(self->options->targets || self->options->follows_cgroup) || record->role >= n_roles)
         return false;
     if (!task->event_ids)
         task->event_ids = g_new0(uint64_t, n_roles * self->n_cpus);
@@ -206,6 +213,10 @@ static void forget_state(void *key, void *value, void *data)
     task->host_tid = task->waker_tid = 0;
     task->is_in_exec = false;
     task->entry_end = 0;
+
+    /* On a CPU that has come back, a cgroup's events are new ones. */
+    if (task->is_in_cgroup)
+        g_clear_pointer(&task->event_ids, g_free);
     g_clear_pointer(&task->leaving_stack, g_free);
 }
 

@@ -27,12 +27,15 @@ typedef struct {
     uint32_t host_tid; /* 0 until a tracepoint shows it */
     char name[BC_COMM_BYTES + 1];
     bool is_in_tree;
+    bool is_in_cgroup; /* whose events cover it */
+    bool is_kept_out;  /* of a leader: being in a cgroup does not bring its process in */
     bool is_announced;
     bool is_kernel;
     bool is_nested; /* in a pid namespace below ours */
     bool is_dead;   /* and kept a while, so that its last records do not bring it back */
     BcPerfCover cover;
     int64_t opened_ns;   /* when an attach had given it events of its own, or 0 */
+    int64_t found_ns;    /* when it was last found in a cgroup's list, or 0 */
     int64_t exited_ns;   /* 0 until it starts to exit */
     uint64_t *event_ids; /* see bc_perf_tasks_is_repeat() */
 
@@ -86,11 +89,13 @@ bool bc_perf_tasks_announce(BcPerfTasks *self, BcPerfTask *task, unsigned cpu, i
                             uint32_t creator_pid);
 
 void bc_perf_task_join_tree(BcPerfTask *self);
+void bc_perf_task_join_cgroup(BcPerfTask *self);
 
 /* Reads its name from /proc, unless it has one. */
 void bc_perf_task_look_up(BcPerfTask *self);
 
-/* A thread that is born during an attach can both inherit events and be given its own. Of each role
+/* A thread that is born during an attach can both inherit events and be given its own, and one
+ * that has either can be in a cgroup too. Of each role
  * on each CPU, only the first that is heard from counts. */
 bool bc_perf_tasks_is_repeat(const BcPerfTasks *self, BcPerfTask *task, unsigned cpu,
                              const BcPerfRecord *record);

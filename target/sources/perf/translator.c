@@ -118,11 +118,46 @@ static void add_sample(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfTask *task, BcP
     }
 }
 
+/* The kernel turns to the next thread's cgroup before the switch is over, and a counter's interrupt
+ * can come between. */
+static bool shows_member(const BcPerfScene *scene, const BcPerfRecord *record)
+{
+    return record->is_in_user ||
+           scene->plan->cgroup_events[record->role].attr.type != PERF_TYPE_HARDWARE;
+}
+
+static void meet_member(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task, int64_t time_ns)
+{
+    const BcPerfTask *leader = bc_perf_tasks_find(scene->tasks, task->pid);
+    if (task->is_in_cgroup || task->exited_ns || (leader && leader->is_kept_out))
+        return;
+    const bool is_new = !task->is_in_tree;
+    bc_perf_task_join_cgroup(task);
+    if (!is_new)
+        return;
+    task->state = BC_PERF_TASK_RUNNING;
+    task->ran_ns = time_ns;
+    bc_perf_tasks_announce(scene->tasks, task, cpu->number, time_ns, 0);
+}
+
+/* Returns whether the record has more to say than who is a member. */
+static bool add_record_of_cgroup(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task,
+                                 const BcPerfRecord *record)
+{
+    if (task && shows_member(scene, record))
+        meet_member(scene, cpu, task, record->time_ns);
+    return task && record->role != BC_PERF_LIVES &&
+           !bc_perf_tasks_is_repeat(scene->tasks, task, cpu->number, record);
+}
+
 static void add_record_of_task(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfRecord *record)
 {
     BcPerfTask *task = bc_perf_tasks_current(scene->tasks, record);
-    if (task && record->role != BC_PERF_WAKER_STACKS &&
-        scene->plan->events[record->role].reach == BC_PERF_ON_TASKS) {
+    if (record->is_of_cgroup) {
+        if (!add_record_of_cgroup(scene, cpu, task, record))
+            return;
+    } else if (task && record->role != BC_PERF_WAKER_STACKS &&
+               scene->plan->events[record->role].reach == BC_PERF_ON_TASKS) {
         /* Only the tree has such events, whether or not this task's fork was seen. */
         bc_perf_task_join_tree(task);
         if (task->cover == BC_PERF_COVER_LIKELY)

@@ -1,4 +1,4 @@
-foreach name : ['access', 'perf-records', 'perf-translator', 'recorder',
+foreach name : ['access', 'cgroup', 'perf-records', 'perf-translator', 'recorder',
   'space', 'states', 'stream', 'subject', 'unwinder']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,
