@@ -1,10 +1,13 @@
 common_sources += files(
   'catalog.c',
   'chunk.c',
+  'excerpt.c',
   'identify.c',
+  'prelude.c',
   'reader.c',
   'schema.c',
   'sink.c',
+  'spool.c',
   'summary.c',
   'table.c',
   'writer.c',

@@ -64,11 +64,15 @@ static bool append_to_copy(BcReader *self, const uint8_t *data, size_t bytes, GE
     return true;
 }
 
+int bc_reader_make_scratch_file(void)
+{
+    const int fd = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return fd >= 0 ? fd : memfd_create("report", MFD_CLOEXEC);
+}
+
 static bool copy_stream(BcReader *self, int stream, BcProgress *progress, GError **error)
 {
-    self->fd = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (self->fd < 0)
-        self->fd = memfd_create("report", MFD_CLOEXEC);
+    self->fd = bc_reader_make_scratch_file();
     if (self->fd < 0)
         return bc_fail_errno(error, errno, "a temporary copy cannot be made");
 
@@ -259,19 +263,34 @@ static bool hop_over_chunks(BcReader *self, BcProgress *progress, GError **error
     return true;
 }
 
+static bool find_chunks(BcReader *self, BcProgress *progress, GError **error)
+{
+    if (!identify(self, error))
+        return false;
+    self->chunks = read_index(self);
+    self->layout.is_closed = self->chunks != NULL;
+    if (!self->chunks && !hop_over_chunks(self, progress, error))
+        return false;
+    self->layout.chunks = (const BcIndexRow *)self->chunks->data;
+    self->layout.n_chunks = self->chunks->len;
+    return true;
+}
+
 BcReader *bc_reader_open(const char *path, BcProgress *progress, GError **error)
 {
     g_autoptr(BcReader) self = g_new0(BcReader, 1);
     self->fd = -1;
-    if (!open_file(self, path, progress, error) || !identify(self, error))
-        return NULL;
-    self->chunks = read_index(self);
-    self->layout.is_closed = self->chunks != NULL;
-    if (!self->chunks && !hop_over_chunks(self, progress, error))
-        return NULL;
-    self->layout.chunks = (const BcIndexRow *)self->chunks->data;
-    self->layout.n_chunks = self->chunks->len;
-    return g_steal_pointer(&self);
+    return open_file(self, path, progress, error) && find_chunks(self, progress, error)
+               ? g_steal_pointer(&self)
+               : NULL;
+}
+
+BcReader *bc_reader_open_fd(int fd, GError **error)
+{
+    g_autoptr(BcReader) self = g_new0(BcReader, 1);
+    self->fd = -1;
+    return adopt(self, fd, NULL, error) && find_chunks(self, NULL, error) ? g_steal_pointer(&self)
+                                                                          : NULL;
 }
 
 void bc_reader_free(BcReader *self)

@@ -21,6 +21,10 @@ typedef struct {
 
 /* "-" is standard input. The error's message does not name the file. */
 BcReader *bc_reader_open(const char *path, BcProgress *progress, GError **error);
+
+/* The same for a file that is open. `fd` stays the caller's. */
+BcReader *bc_reader_open_fd(int fd, GError **error);
+
 void bc_reader_free(BcReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcReader, bc_reader_free)
 
@@ -31,3 +35,6 @@ GBytes *bc_reader_read(const BcReader *self, const BcIndexRow *chunk, GError **e
 
 /* The same checks, without the cost of decompressing. */
 bool bc_reader_verify(const BcReader *self, const BcIndexRow *chunk, GError **error);
+
+/* A file without a name, in TMPDIR or else in memory. Returns -1 with errno set. */
+int bc_reader_make_scratch_file(void);

@@ -106,6 +106,7 @@ typedef struct {
 #define BC_PROPERTY_SAMPLE_HZ "sample_hz" /* 0 where samples were not recorded */
 #define BC_PROPERTY_EVENT "event"         /* what times the samples: "cpu-clock" or "cycles" */
 #define BC_PROPERTY_BACKTRACE "backtrace"
+#define BC_PROPERTY_OMITTED "omitted" /* nanoseconds recorded before the start, and not kept */
 
 typedef struct {
     const char *name;

@@ -19,8 +19,9 @@ typedef struct {
 
 struct BcSink {
     int fd;
+    BcSpool *spool;
     GThread *thread;
-    GArray *index;
+    GArray *index; /* NULL where the report gets none */
     BcChunkHeader last;
 
     GMutex lock;
@@ -59,6 +60,22 @@ static void write_chunk(BcSink *self, BcChunkHeader header, const uint8_t *paylo
     write_all(self, chunk);
 }
 
+static void add_to_index(BcSink *self, const BcChunkHeader *header)
+{
+    const BcIndexRow row = {self->written_bytes, header->type, header->flags, header->epoch,
+                            header->span};
+    if (g_array_append_val(self->index, row)->len == INDEX_LIMIT_ROWS)
+        g_clear_pointer(&self->index, g_array_unref);
+}
+
+static void make_room(BcSink *self, const BcChunkHeader *header)
+{
+    const int failure = self->write_errno ?: bc_spool_make_room(self->spool, header);
+    self->fd = bc_spool_fd(self->spool);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    self->write_errno = failure;
+}
+
 static Pending *next_pending(BcSink *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -83,10 +100,10 @@ static void *write_queue(void *data)
 
     for (Pending *pending; (pending = next_pending(self));) {
         const BcChunkHeader header = self->last = pending->header;
-        const BcIndexRow row = {self->written_bytes, header.type, header.flags, header.epoch,
-                                header.span};
-        if (self->index->len < INDEX_LIMIT_ROWS)
-            g_array_append_val(self->index, row);
+        if (self->index)
+            add_to_index(self, &header);
+        if (self->spool)
+            make_room(self, &header);
         write_chunk(self, header, pending->payload->data, pending->payload->len);
         g_byte_array_unref(pending->payload);
         g_free(pending);
@@ -94,15 +111,31 @@ static void *write_queue(void *data)
     return NULL;
 }
 
-BcSink *bc_sink_new(int fd)
+static BcSink *new_sink(int fd, BcSpool *spool)
 {
     BcSink *self = g_new0(BcSink, 1);
     self->fd = fd;
-    self->index = bc_table_new_rows(&bc_table_index);
+    self->spool = spool;
+    self->index = spool ? NULL : bc_table_new_rows(&bc_table_index);
     g_mutex_init(&self->lock);
     g_cond_init(&self->changed);
     self->thread = g_thread_new("bc-write", write_queue, self);
     return self;
+}
+
+BcSink *bc_sink_new(int fd)
+{
+    return new_sink(fd, NULL);
+}
+
+BcSink *bc_sink_new_spooling(BcSpool *spool)
+{
+    return new_sink(bc_spool_fd(spool), spool);
+}
+
+int64_t bc_sink_keep_ns(const BcSink *self)
+{
+    return self->spool ? bc_spool_keep_ns(self->spool) : 0;
 }
 
 void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GByteArray *payload)
@@ -163,7 +196,7 @@ bool bc_sink_finish(BcSink *self, GError **error)
 
     BcChunkHeader header = {.epoch = self->last.epoch, .span.end_ns = self->last.span.end_ns};
     uint64_t index_position = 0;
-    if (self->index->len < INDEX_LIMIT_ROWS) {
+    if (self->index) {
         g_autoptr(GByteArray) payload = g_byte_array_new();
         bc_table_encode(&bc_table_index, self->index->data, self->index->len, payload);
         index_position = self->written_bytes;
@@ -179,7 +212,7 @@ bool bc_sink_finish(BcSink *self, GError **error)
 void bc_sink_free(BcSink *self)
 {
     stop_thread(self);
-    g_array_unref(self->index);
+    g_clear_pointer(&self->index, g_array_unref);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->changed);
     g_free(self);

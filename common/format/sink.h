@@ -4,12 +4,18 @@
  * bc_sink_put() waits, and the event source counts what it then has no room for. */
 #pragma once
 
-#include "common/format/chunk.h"
+#include "common/format/spool.h"
 
 typedef struct BcSink BcSink;
 
 /* `fd` stays the caller's. */
 BcSink *bc_sink_new(int fd);
+
+/* For a flight recorder. It keeps no index. `spool` must outlive the sink. */
+BcSink *bc_sink_new_spooling(BcSpool *spool);
+
+/* How much of the end is wanted; 0 for all. */
+int64_t bc_sink_keep_ns(const BcSink *self);
 
 /* Takes `payload`. */
 void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GByteArray *payload);

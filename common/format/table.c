@@ -239,3 +239,19 @@ GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error)
     }
     return g_steal_pointer(&rows);
 }
+
+GBytes *bc_table_replace(const BcTable *table, GBytes *payload, const void *rows, size_t n_rows)
+{
+    GByteArray *out = g_byte_array_new();
+    gsize bytes;
+    const uint8_t *cursor = g_bytes_get_data(payload, &bytes);
+    const uint8_t *end = bytes ? cursor + bytes : cursor;
+    Section section;
+    for (const uint8_t *start = cursor; next_section(&cursor, end, &section); start = cursor) {
+        if (section.id == table->id)
+            bc_table_encode(table, rows, n_rows, out);
+        else
+            g_byte_array_append(out, start, cursor - start);
+    }
+    return g_byte_array_free_to_bytes(out);
+}

@@ -40,3 +40,6 @@ void bc_table_encode(const BcTable *table, const void *rows, size_t n_rows, GByt
 /* Returns the table's rows, which are none where the payload lacks it, or NULL with DAMAGED. Text
  * points into `payload`. Values are as stored: ids, enums and times still need checking. */
 GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error);
+
+/* Returns `payload`, which has been decoded without error, with these rows for the table's. */
+GBytes *bc_table_replace(const BcTable *table, GBytes *payload, const void *rows, size_t n_rows);

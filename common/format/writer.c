@@ -7,6 +7,7 @@
 #define DEFAULT_WINDOW_NS (400 * BC_NS_PER_MS)
 #define DEFAULT_WINDOW_ROWS (1U << 16)
 #define DEFAULT_EPOCH_NS (60 * BC_NS_PER_S)
+#define SHORTEST_EPOCH_NS (2 * BC_NS_PER_S)
 #define DEFAULT_EPOCH_STACK_NODES (1U << 16)
 #define CATALOG_FLUSH_BYTES (2U << 20)
 
@@ -47,6 +48,13 @@ struct BcWriter {
     uint64_t switches;
 };
 
+/* A flight recorder drops whole epochs, so they are no longer than what it keeps. */
+static int64_t usual_epoch_ns(const BcSink *sink)
+{
+    const int64_t keep_ns = bc_sink_keep_ns(sink);
+    return keep_ns ? CLAMP(keep_ns, SHORTEST_EPOCH_NS, DEFAULT_EPOCH_NS) : DEFAULT_EPOCH_NS;
+}
+
 BcWriter *bc_writer_new(BcSink *sink, const BcWriterLimits *limits)
 {
     const BcWriterLimits given = limits ? *limits : (BcWriterLimits){0};
@@ -56,7 +64,7 @@ BcWriter *bc_writer_new(BcSink *sink, const BcWriterLimits *limits)
     self->limits = (BcWriterLimits){
         .window_ns = given.window_ns ?: DEFAULT_WINDOW_NS,
         .window_rows = MIN(given.window_rows ?: DEFAULT_WINDOW_ROWS, BC_TABLE_MAX_ROWS / 2),
-        .epoch_ns = given.epoch_ns ?: DEFAULT_EPOCH_NS,
+        .epoch_ns = given.epoch_ns ?: usual_epoch_ns(sink),
         .epoch_stack_nodes = given.epoch_stack_nodes ?: DEFAULT_EPOCH_STACK_NODES,
     };
     self->last_row_ns = -1;
