@@ -8,6 +8,7 @@ subdir('space')
 subdir('sources')
 subdir('access')
 subdir('record')
+subdir('session')
 subdir('cli')
 
 # A library, so that tests can feed events to everything behind the sources.

@@ -5,6 +5,11 @@
 #define BC_EXIT_USAGE 2
 
 int bc_command_profile(char **args);
+int bc_command_launch(char **args);
+int bc_command_start(char **args);
+int bc_command_stop(char **args);
+int bc_command_shutdown(char **args);
+int bc_command_sessions(char **args);
 int bc_command_status(char **args);
 int bc_command_stats(char **args);
 int bc_command_export(char **args);

@@ -10,6 +10,11 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"profile", "record", bc_command_profile, "record a command, a process or the system"},
+    {"launch", NULL, bc_command_launch, "run a command in a session, without recording it yet"},
+    {"start", NULL, bc_command_start, "begin to record a session's command"},
+    {"stop", NULL, bc_command_stop, "end that recording, and leave the command running"},
+    {"shutdown", NULL, bc_command_shutdown, "end a session and its command"},
+    {"sessions", NULL, bc_command_sessions, "list the sessions: sessions list"},
     {"status", NULL, bc_command_status, "say what can be recorded here, and how to get more"},
     {"stats", "report", bc_command_stats, "show a report's functions, threads and waits"},
     {"export", NULL, bc_command_export, "convert a report for another tool"},

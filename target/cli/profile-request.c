@@ -1,5 +1,9 @@
 #include "target/cli/profile-request.h"
 
+#include "common/base/error.h"
+#include "target/cli/session-words.h"
+#include "target/cli/trace-option.h"
+
 #include <signal.h>
 
 #define MAX_HZ 50000
@@ -66,16 +70,51 @@ static void apply(BcProfileRequest *self, const Choices *choices)
     };
 }
 
-BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
+/* The set of commands that take an option. */
+static unsigned takers_of(const char *option)
 {
-    *self = (BcProfileRequest){.shows_output = true, .command = g_ptr_array_new()};
-    Choices choices = {.sample = NOT_GIVEN, .cpuctxsw = NOT_GIVEN, .hz = HZ_NOT_GIVEN};
+    static const char *const of_recording[] = {
+        "system-wide", "output",   "force-overwrite", "duration", "sampling-frequency",
+        "sample",      "cpuctxsw", "backtrace",       "backend",  "event",
+        "stats",       "keep",     "trace",           NULL};
+    static const char *const of_command[] = {"kill", "run-as", "show-output", NULL};
+    static const char *const of_session[] = {"session", "session-new", "stop-on-exit", NULL};
+    if (g_strv_contains(of_session, option))
+        return BC_REQUEST_OF_LAUNCH | BC_REQUEST_OF_START;
+    if (g_strv_contains(of_recording, option))
+        return BC_REQUEST_OF_PROFILE | BC_REQUEST_OF_LAUNCH | BC_REQUEST_OF_START;
+    return BC_REQUEST_OF_PROFILE | (g_strv_contains(of_command, option) ? BC_REQUEST_OF_LAUNCH : 0);
+}
+
+static BcSyntax syntax_of(BcRequestKind kind)
+{
+    if (kind == BC_REQUEST_OF_LAUNCH)
+        return (BcSyntax){"launch", "[--] COMMAND...",
+                          "Runs a command in a session, where start and stop record it, and waits "
+                          "for it.\nRecording options given here hold for each start.",
+                          .stops_at_operand = true};
+    if (kind == BC_REQUEST_OF_START)
+        return (BcSyntax){"start", "",
+                          "Begins to record a session's command, or the next that is launched, and "
+                          "returns.\nIts options override those given to launch."};
+    return (BcSyntax){
+        "profile",
+        "[--] COMMAND... | --pid PID[,PID] | --cgroup PATH | --system-wide",
+        "Records samples, switches and waits, until the command ends or Ctrl+C.",
+        .stops_at_operand = true,
+    };
+}
+
+static BcParsed read_words(BcProfileRequest *self, Choices *choices, BcRequestKind kind,
+                           char **args)
+{
     const BcOption options[] = {
         {"pid", 'p', BC_OPTION_LIST, &self->pid_lists, "PID[,PID]",
          "record running processes and their descendants"},
         {"cgroup", 0, BC_OPTION_TEXT, &self->cgroup, "PATH",
          "record a cgroup and all below it, newcomers too"},
-        {"system-wide", 'a', BC_OPTION_BOOLEAN, &choices.system_wide, NULL, "record every process"},
+        {"system-wide", 'a', BC_OPTION_BOOLEAN, &choices->system_wide, NULL,
+         "record every process"},
         {"output", 'o', BC_OPTION_TEXT, &self->output, "FILE|-",
          "the report; expands %h, %p, %q{VAR}, %% (reportN)"},
         {"force-overwrite", 'f', BC_OPTION_BOOLEAN, &self->may_replace, NULL,
@@ -83,49 +122,114 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
         {"duration", 'd', BC_OPTION_DURATION, &self->duration_ns, "SECONDS",
          "stop after this long (0, for no limit)"},
         {"delay", 'y', BC_OPTION_DURATION, &self->delay_ns, "SECONDS", "start after this long"},
-        {"kill", 0, BC_OPTION_CHOICE, &choices.kill, "sigterm|sigkill|none",
+        {"kill", 0, BC_OPTION_CHOICE, &choices->kill, "sigterm|sigkill|none",
          "for a command that outlives the recording (sigterm)"},
-        {"sampling-frequency", 'F', BC_OPTION_NUMBER, &choices.hz, "HZ",
+        {"sampling-frequency", 'F', BC_OPTION_NUMBER, &choices->hz, "HZ",
          "samples in a second of CPU time (999; user: 199)"},
-        {"sample", 's', BC_OPTION_CHOICE, &choices.sample, SCOPES, "whose stacks to sample"},
-        {"cpuctxsw", 0, BC_OPTION_CHOICE, &choices.cpuctxsw, SCOPES,
+        {"sample", 's', BC_OPTION_CHOICE, &choices->sample, SCOPES, "whose stacks to sample"},
+        {"cpuctxsw", 0, BC_OPTION_CHOICE, &choices->cpuctxsw, SCOPES,
          "whose switches and waits to record"},
-        {"backtrace", 'b', BC_OPTION_CHOICE, &choices.backtrace, "auto|dwarf|fp|none",
+        {"backtrace", 'b', BC_OPTION_CHOICE, &choices->backtrace, "auto|dwarf|fp|none",
          "how to unwind user stacks (auto, which is dwarf)"},
-        {"backend", 0, BC_OPTION_CHOICE, &choices.backend, "auto|bpf|perf|user",
+        {"backend", 0, BC_OPTION_CHOICE, &choices->backend, "auto|bpf|perf|user",
          "the source of events (auto, the best that is allowed)"},
-        {"event", 0, BC_OPTION_CHOICE, &choices.event, "cpu-clock|cycles",
+        {"event", 0, BC_OPTION_CHOICE, &choices->event, "cpu-clock|cycles",
          "what times the samples (cpu-clock)"},
         {"run-as", 0, BC_OPTION_TEXT, &self->run_as, "USER", "run the command as this user"},
         {"show-output", 'w', BC_OPTION_BOOLEAN, &self->shows_output, NULL,
          "show the command's output (true)"},
         {"stats", 0, BC_OPTION_BOOLEAN, &self->prints_stats, NULL, "print a summary afterwards"},
-        {0},
+        {"keep", 0, BC_OPTION_DURATION, &self->keep_ns, "SECONDS",
+         "a flight recorder: save only this much of the end"},
+        {"trace", 't', BC_OPTION_LIST, &self->trace_lists, "LIST",
+         "APIs, as in Nsight Systems; warns of those not traced"},
+        {"session", 0, BC_OPTION_TEXT, &self->session, "NAME", "which session (default)"},
+        {"session-new", 0, BC_OPTION_TEXT, &self->session, "NAME", "the same as --session"},
+        {"stop-on-exit", 'x', BC_OPTION_BOOLEAN, &self->stops_on_exit, NULL,
+         "stop at the command's exit or Ctrl+C (true)"},
     };
-    const BcSyntax syntax = {
-        "profile",
-        "[--] COMMAND... | --pid PID[,PID] | --cgroup PATH | --system-wide",
-        "Records samples, switches and waits, until the command ends or Ctrl+C.",
-        options,
-        .stops_at_operand = true,
-    };
-    const BcParsed parsed = bc_options_parse(&syntax, args, self->command);
-    if (parsed != BC_PARSED_OK)
-        return parsed;
+    BcOption taken[G_N_ELEMENTS(options) + 1] = {{0}};
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(options); i++)
+        if (takers_of(options[i].name) & kind)
+            taken[count++] = options[i];
+    BcSyntax syntax = syntax_of(kind);
+    syntax.options = taken;
+    return bc_options_parse(&syntax, args, self->command);
+}
 
-    if (self->command->len)
+static Choices begin(BcProfileRequest *self)
+{
+    *self = (BcProfileRequest){
+        .command = g_ptr_array_new(),
+        .shows_output = true,
+        .session = BC_DEFAULT_SESSION,
+        .stops_on_exit = true,
+    };
+    return (Choices){.sample = NOT_GIVEN, .cpuctxsw = NOT_GIVEN, .hz = HZ_NOT_GIVEN};
+}
+
+static const char *session_fault_in(const BcProfileRequest *self, BcRequestKind kind)
+{
+    if (kind == BC_REQUEST_OF_LAUNCH && !self->command)
+        return "say what to launch: a command";
+    if (g_strcmp0(self->output, "-") == 0)
+        return "a session writes its report to a file, not to standard output";
+    return bc_session_name_fault(self->session);
+}
+
+/* Returns what is wrong with the request, or NULL. */
+static const char *conclude(BcProfileRequest *self, const Choices *choices, BcRequestKind kind)
+{
+    if (kind == BC_REQUEST_OF_START && self->command->len)
+        return "start takes only options: a command goes to launch, and a name after --session";
+
+    /* That of a start is its session's, and stands here as one of no words. */
+    if (self->command->len || kind == BC_REQUEST_OF_START)
         g_ptr_array_add(self->command, NULL);
     else
         g_clear_pointer(&self->command, g_ptr_array_unref);
-    apply(self, &choices);
-    const char *contradiction = contradiction_in(self, &choices);
-    if (contradiction)
-        bc_options_complain(&syntax, "%s", contradiction);
-    return contradiction ? BC_PARSED_ERROR : BC_PARSED_OK;
+    apply(self, choices);
+    const char *fault = kind == BC_REQUEST_OF_PROFILE ? NULL : session_fault_in(self, kind);
+    return fault ?: contradiction_in(self, choices);
+}
+
+BcParsed bc_profile_request_parse_for(BcProfileRequest *self, BcRequestKind kind, char **args)
+{
+    Choices choices = begin(self);
+    const BcParsed parsed = read_words(self, &choices, kind, args);
+    if (parsed != BC_PARSED_OK)
+        return parsed;
+    const char *fault = conclude(self, &choices, kind);
+    if (fault) {
+        const BcSyntax syntax = syntax_of(kind);
+        bc_options_complain(&syntax, "%s", fault);
+        return BC_PARSED_ERROR;
+    }
+    bc_trace_option_warn(self->trace_lists);
+    return BC_PARSED_OK;
+}
+
+BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
+{
+    return bc_profile_request_parse_for(self, BC_REQUEST_OF_PROFILE, args);
+}
+
+bool bc_profile_request_combine(BcProfileRequest *self, char **launch_args, char **start_args,
+                                GError **error)
+{
+    Choices choices = begin(self);
+    if (read_words(self, &choices, BC_REQUEST_OF_LAUNCH, launch_args) != BC_PARSED_OK ||
+        read_words(self, &choices, BC_REQUEST_OF_START, start_args) != BC_PARSED_OK)
+        return bc_fail(error, BC_ERROR_USAGE,
+                       "the session was launched by a release that lacks one of these options");
+    const char *fault = conclude(self, &choices, BC_REQUEST_OF_LAUNCH);
+    return !fault ||
+           bc_fail(error, BC_ERROR_USAGE, "the options of launch and start conflict: %s", fault);
 }
 
 void bc_profile_request_clear(BcProfileRequest *self)
 {
     g_clear_pointer(&self->command, g_ptr_array_unref);
     g_clear_pointer(&self->pid_lists, g_ptr_array_unref);
+    g_clear_pointer(&self->trace_lists, g_ptr_array_unref);
 }

@@ -4,7 +4,7 @@
 #include "target/access/findings.h"
 #include "target/cli/commands.h"
 #include "target/cli/profile-request.h"
-#include "target/cli/report-file.h"
+#include "target/cli/recording.h"
 #include "target/cli/signals.h"
 #include "target/record/capture.h"
 #include "target/subject/attach.h"
@@ -15,8 +15,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* How long a command gets to end, after Ctrl+C and again after --kill. */
-#define GRACE_NS (2 * BC_NS_PER_S)
 #define CHECK_INTERVAL_NS (100 * BC_NS_PER_MS)
 #define FOR_EVER INT64_MAX
 
@@ -143,6 +141,9 @@ static bool prepare(Profile *self, GError **error)
 
     /* After a delay, a command is found as any running process is. */
     BcCapturePlan plan = {request->backend, request->source, self->target, list_tree, self};
+    if (request->keep_ns &&
+        !(plan.spool = bc_report_file_spool(self->file, request->keep_ns, error)))
+        return false;
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
@@ -202,10 +203,10 @@ static int end_command(Profile *self)
     if (!self->launch)
         return 0;
     if (self->signals.came_from_terminal)
-        wait_out(self, GRACE_NS);
+        wait_out(self, BC_GRACE_NS);
     apply_kill_option(self);
     if (self->has_signalled_command)
-        wait_out(self, GRACE_NS);
+        wait_out(self, BC_GRACE_NS);
 
     const bool has_exited = bc_launch_has_exited(self->launch);
     if (has_exited)
@@ -218,7 +219,7 @@ static int end_command(Profile *self)
 
 static bool show_progress(size_t unnamed, void *data)
 {
-    if (isatty(STDERR_FILENO))
+    if (unnamed && isatty(STDERR_FILENO))
         fprintf(stderr, ERASE_PROGRESS "bpfcollect: finishing the report: %s addresses to name",
                 bc_quantity_count(unnamed).text);
     return !bc_signals_came_while_finishing();
@@ -233,7 +234,8 @@ static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error
     if (!self->signals.came_from_terminal && !bc_capture_has_failed(self->capture))
         apply_kill_option(self);
 
-    const bool is_written = bc_capture_finish(self->capture, show_progress, NULL, totals, error);
+    const BcFinishPlan plan = {self->request->keep_ns, show_progress};
+    const bool is_written = bc_recording_finish(self->capture, self->file, &plan, totals, error);
     if (isatty(STDERR_FILENO))
         fputs(ERASE_PROGRESS, stderr);
     bc_signals_end_finishing(&self->signals);
@@ -242,12 +244,8 @@ static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error
 
 static void print_closing_line(const Profile *self, const BcCaptureTotals *totals)
 {
-    const BcRecorderTotals *events = &totals->events;
-    fprintf(stderr, "bpfcollect: wrote %s (%s): %s sample%s, %s switch%s, %s lost\n",
-            bc_report_file_path(self->file) ?: "standard output",
-            bc_quantity_bytes(totals->bytes).text, bc_quantity_count(events->samples).text,
-            events->samples == 1 ? "" : "s", bc_quantity_count(events->switches).text,
-            events->switches == 1 ? "" : "es", bc_quantity_count(events->lost).text);
+    g_autofree char *text = bc_recording_closing_text(self->file, totals, NULL);
+    fputs(text, stderr);
 }
 
 static int record(Profile *self)
@@ -267,8 +265,8 @@ static int record(Profile *self)
 
     BcCaptureTotals totals;
     if (!finish_report(self, &totals, &error)) {
-        fprintf(stderr, "bpfcollect: %s\n  recording has stopped, with %s written\n",
-                error->message, bc_quantity_bytes(totals.bytes).text);
+        g_autofree char *text = bc_recording_closing_text(self->file, &totals, error);
+        fputs(text, stderr);
         /* The command's work is not ours to spoil. */
         if (self->launch && !self->signals.stops && !self->request->duration_ns)
             wait_out(self, FOR_EVER);

@@ -2,14 +2,36 @@
  * recording has really begun. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/format/spool.h"
+
+#include <sys/types.h>
 
 typedef struct BcReportFile BcReportFile;
 
 /* Expands %h, %p, %q{VAR} and %%. */
 char *bc_report_file_expand(const char *pattern, uint32_t pid, GError **error);
+
+/* For a pattern that another process will use: the result is a pattern too. */
+char *bc_report_file_expand_all_but_pid(const char *pattern, GError **error);
+
+typedef struct {
+    uid_t uid;
+    gid_t gid; /* or -1 */
+} BcReportOwner;
+
+/* Under sudo, the user who called it. */
+BcReportOwner bc_report_owner_of_caller(void);
+
+typedef struct {
+    const char *pattern;
+    uint32_t pid;
+    bool may_replace;
+    const char *folder; /* that a relative name counts from; NULL for the current one */
+    bool refuses_streams;
+    BcReportOwner owner;
+} BcReportPlace;
+
+BcReportFile *bc_report_file_open_in(const BcReportPlace *place, GError **error);
 
 /* `pattern` is NULL for the next free reportN.bpfrep, and "-" for standard output. */
 BcReportFile *bc_report_file_open(const char *pattern, uint32_t pid, bool may_replace,
@@ -20,6 +42,9 @@ void bc_report_file_free(BcReportFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcReportFile, bc_report_file_free)
 
 int bc_report_file_fd(const BcReportFile *self);
+
+/* For --keep. It is made at the first call, and belongs to the file. */
+BcSpool *bc_report_file_spool(BcReportFile *self, int64_t keep_ns, GError **error);
 
 /* Standard output, a FIFO or a device. */
 bool bc_report_file_is_stream(const BcReportFile *self);

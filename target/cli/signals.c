@@ -40,13 +40,15 @@ void bc_signals_read(BcSignals *self, int64_t timeout_ns)
     }
 }
 
-static volatile sig_atomic_t came_while_finishing;
+static volatile sig_atomic_t came_while_finishing; /* its number */
+static volatile sig_atomic_t late_one_came_from_terminal;
 
-static void on_signal_while_finishing(int number)
+static void on_signal_while_finishing(int number, siginfo_t *info, void *context)
 {
     if (came_while_finishing)
         _exit(128 + number);
-    came_while_finishing = true;
+    came_while_finishing = number;
+    late_one_came_from_terminal = info->si_code == SI_KERNEL;
 }
 
 void bc_signals_begin_finishing(BcSignals *self)
@@ -54,8 +56,8 @@ void bc_signals_begin_finishing(BcSignals *self)
     /* Ctrl+C can arrive twice, from the terminal and from sudo. */
     bc_signals_read(self, self->stops ? 20 * BC_NS_PER_MS : 0);
 
-    const struct sigaction action = {.sa_handler = on_signal_while_finishing,
-                                     .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_sigaction = on_signal_while_finishing,
+                                     .sa_flags = SA_RESTART | SA_SIGINFO};
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&self->stop_set, number) == 1)
             sigaction(number, &action, NULL);
@@ -70,4 +72,14 @@ void bc_signals_end_finishing(BcSignals *self)
 bool bc_signals_came_while_finishing(void)
 {
     return came_while_finishing;
+}
+
+void bc_signals_take_late(BcSignals *self)
+{
+    if (!came_while_finishing)
+        return;
+    self->last_stop = came_while_finishing;
+    self->stops++;
+    self->came_from_terminal |= late_one_came_from_terminal;
+    came_while_finishing = 0;
 }

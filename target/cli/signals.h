@@ -24,3 +24,6 @@ void bc_signals_read(BcSignals *self, int64_t timeout_ns);
 void bc_signals_begin_finishing(BcSignals *self);
 void bc_signals_end_finishing(BcSignals *self);
 bool bc_signals_came_while_finishing(void);
+
+/* For a process that goes on afterwards: counts the one that was only noted as any other. */
+void bc_signals_take_late(BcSignals *self);

@@ -222,7 +222,7 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
     /* The threads made here inherit it. At an equal share they would fall behind a large build. */
     setpriority(PRIO_PROCESS, 0, COLLECTOR_NICENESS);
 
-    self->sink = bc_sink_new(output_fd);
+    self->sink = self->plan.spool ? bc_sink_new_spooling(self->plan.spool) : bc_sink_new(output_fd);
     self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &self->source->live);
     describe_plan(&self->plan, self->source, bc_recorder_catalog(self->recorder));
     bc_briefing_describe(self->briefing, bc_recorder_catalog(self->recorder));

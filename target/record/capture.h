@@ -20,6 +20,9 @@ typedef struct {
     void *data;
 
     BcInvocation invocation;
+
+    /* For a flight recorder, which writes there and not to the descriptor; or NULL. */
+    BcSpool *spool;
 } BcCapturePlan;
 
 typedef struct {

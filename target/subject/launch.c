@@ -173,6 +173,14 @@ GArray *bc_launch_tree(const BcLaunch *self)
     return pids;
 }
 
+bool bc_launch_tree_has_ended(BcLaunch *self)
+{
+    if (!bc_launch_has_exited(self) || !bc_launch_has_children())
+        return self->has_exited;
+    g_autoptr(GArray) pids = self->inherited->len ? bc_launch_tree(self) : NULL;
+    return pids && !pids->len;
+}
+
 void bc_launch_signal_tree(const BcLaunch *self, int signal_number)
 {
     g_autoptr(GArray) pids = bc_launch_tree(self);

@@ -42,6 +42,9 @@ int bc_launch_exit_status(const BcLaunch *self);
 /* Whether this process has any, which is far cheaper to ask than what they are. */
 bool bc_launch_has_children(void);
 
+/* Whether nothing is left of the command and all that it started. It reaps too. */
+bool bc_launch_tree_has_ended(BcLaunch *self);
+
 /* The pids, as uint32_t, of the command and all that it started. */
 GArray *bc_launch_tree(const BcLaunch *self);
 

@@ -50,3 +50,18 @@ test('perf',
   is_parallel: false,
   timeout: 300,
 )
+
+foreach name : ['sessions', 'session-faults', 'keep']
+  test(name + '-commands',
+    executable('test-' + name, 'test-' + name + '.c', 'session-fixture.c', 'user-fixture.c',
+      c_args: '-DBC_USER_WORKLOADS="@0@"'.format(user_workloads_dir),
+      link_with: cases_lib,
+      dependencies: fixture_dep,
+    ),
+    suite: 'integration',
+    protocol: 'tap',
+    depends: [bpfcollect, workloads, user_workloads],
+    is_parallel: false,
+    timeout: 300,
+  )
+endforeach

@@ -1,5 +1,5 @@
 foreach name : ['access', 'cgroup', 'perf-records', 'perf-translator', 'recorder',
-  'space', 'states', 'stream', 'subject', 'unwinder']
+  'session-message', 'space', 'states', 'stream', 'subject', 'unwinder']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,
     dependencies: target_dep,

@@ -1,0 +1,15 @@
+/* What the session commands all say in the same words. */
+#pragma once
+
+#include "target/session/registry.h"
+
+#define BC_DEFAULT_SESSION "default"
+
+/* Returns what is wrong with a session's name, or NULL. */
+const char *bc_session_name_fault(const char *name);
+
+/* " --session NAME", quoted for a shell, or nothing for the default. Use g_free(). */
+char *bc_session_option_text(const char *name);
+
+/* Says that the session died and what is left of it, and removes it. */
+void bc_session_clear_dead(BcRegistry *registry, const BcMessage *record);
