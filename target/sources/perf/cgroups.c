@@ -54,10 +54,15 @@ static void uncover(BcPerfTask *task)
 
 bool bc_perf_cgroups_add_member(BcPerfCgroups *self, uint32_t pid)
 {
-    g_autofree char *path = self->paths ? bc_cgroup_path_of_process(pid, CONTROLLER) : NULL;
-    if (!path)
+    if (!self->paths)
         return false;
-    const bool is_covered = covers(self, path);
+    g_autofree char *path = bc_cgroup_path_of_process(pid, CONTROLLER);
+    const bool is_covered = path && covers(self, path);
+
+    /* Under v1, /proc shows a thread at the root as soon as it starts to exit. */
+    BcProcStat stat;
+    if (!is_covered && (!bc_procfs_stat(pid, pid, &stat) || stat.is_exiting))
+        return true;
     g_autoptr(GArray) tids = bc_procfs_threads(pid);
     for (size_t i = 0; i < tids->len; i++) {
         BcPerfTask *task =
@@ -67,10 +72,7 @@ bool bc_perf_cgroups_add_member(BcPerfCgroups *self, uint32_t pid)
         else
             uncover(task);
     }
-
-    /* Under v1, /proc shows a process at the root as soon as it starts to exit. */
-    BcProcStat stat;
-    self->has_strays |= !is_covered && bc_procfs_stat(pid, pid, &stat) && !stat.is_exiting;
+    self->has_strays |= !is_covered;
     return is_covered;
 }
 

@@ -54,7 +54,9 @@ static bool search(BcPerfRoots *self, uint32_t pid)
         open_events(self, task);
         bc_perf_task_look_up(task);
         if (self->drained_ns) {
-            bc_perf_tasks_announce(self->scene->tasks, task, 0, self->drained_ns, 0);
+            /* The capture tells of a cgroup's member, with the state that /proc shows. */
+            if (!self->scene->options->follows_cgroup)
+                bc_perf_tasks_announce(self->scene->tasks, task, 0, self->drained_ns, 0);
             bc_perf_intake_pull(self->intake);
         } else {
             bc_perf_intake_pull_early(self->intake, task->opened_ns);
