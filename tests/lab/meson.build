@@ -23,6 +23,7 @@ test('guest',
   timeout: 600,
 )
 
+subdir('cgroup')
 subdir('visit')
 
 test('native-build',
