@@ -4,6 +4,7 @@ target_deps = [common_dep]
 subdir('unwind')
 subdir('stream')
 subdir('subject')
+subdir('container')
 subdir('space')
 subdir('sources')
 subdir('access')

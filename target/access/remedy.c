@@ -121,10 +121,18 @@ static const char *host_steps(const Changes *changes)
 
 static BcRemedy from_outside(const Changes *changes, const BcSurroundings *around)
 {
+    static const char *const subjects[] = {
+        [BC_ENGINE_NONE] = "--pid PID",
+        [BC_ENGINE_DOCKER] = "--container NAME",
+        [BC_ENGINE_PODMAN] = "--container NAME",
+        [BC_ENGINE_LXC] = "--container NAME",
+        [BC_ENGINE_KUBERNETES] = "--container ID",
+        [BC_ENGINE_OTHER] = "--pid PID",
+    };
     const char *first = host_steps(changes);
-    return remedy(BC_REMEDY_MANUAL, NULL,
-                  "%srecord from %s, with `sudo bpfcollect profile --pid PID`%s", first,
-                  around->engine ? "the host" : "outside this user namespace",
+    return remedy(BC_REMEDY_MANUAL, NULL, "%srecord from %s, with `sudo bpfcollect profile %s`%s",
+                  first, around->engine ? "the host" : "outside this user namespace",
+                  subjects[around->engine],
                   around->engine == BC_ENGINE_PODMAN ? ", or start the container with sudo" : "");
 }
 

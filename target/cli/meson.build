@@ -1,6 +1,7 @@
 target_sources += files(
   'export-file.c',
   'export.c',
+  'follower.c',
   'options.c',
   'profile-request.c',
   'profile.c',

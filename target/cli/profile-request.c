@@ -28,16 +28,20 @@ typedef struct {
 static const char *contradiction_in(const BcProfileRequest *self, const Choices *choices)
 {
     const BcSourceOptions *source = &self->source;
-    const bool has_tree = self->command || self->pid_lists || self->cgroup;
+    const bool has_tree = self->command || self->pid_lists || self->container || self->cgroup;
     if (self->command && self->pid_lists)
         return "give a command or --pid, not both";
+    if (self->container && (self->command || self->pid_lists || self->cgroup))
+        return "give --container without a command, --pid or --cgroup\n  to run a program in it: "
+               "bpfcollect profile docker exec NAME COMMAND";
     if (self->cgroup && (self->command || self->pid_lists))
         return "give --cgroup without a command or --pid";
     if (source->sample_scope == BC_SCOPE_NONE && source->switch_scope == BC_SCOPE_NONE)
         return "with --sample none and --cpuctxsw none there is nothing to record";
     if (!has_tree &&
         (source->sample_scope == BC_SCOPE_TREE || source->switch_scope == BC_SCOPE_TREE))
-        return "say what to record: a command, --pid PID, --cgroup PATH or --system-wide";
+        return "say what to record: a command, --pid PID, --container NAME, --cgroup PATH or "
+               "--system-wide";
     if (self->run_as && !self->command)
         return "--run-as needs a command to run";
     if (choices->hz != HZ_NOT_GIVEN && (choices->hz < 1 || choices->hz > MAX_HZ))
@@ -50,7 +54,7 @@ static void apply(BcProfileRequest *self, const Choices *choices)
     static const int kill_signals[] = {SIGTERM, SIGKILL, 0};
     static const enum bc_backtrace backtraces[] = {BC_BACKTRACE_RULES, BC_BACKTRACE_RULES,
                                                    BC_BACKTRACE_FRAME_POINTERS, BC_BACKTRACE_NONE};
-    const bool has_tree = self->command || self->pid_lists || self->cgroup;
+    const bool has_tree = self->command || self->pid_lists || self->container || self->cgroup;
     const bool names_system =
         choices->sample == BC_SCOPE_SYSTEM || choices->cpuctxsw == BC_SCOPE_SYSTEM;
     const int usual =
@@ -99,7 +103,7 @@ static BcSyntax syntax_of(BcRequestKind kind)
                           "returns.\nIts options override those given to launch."};
     return (BcSyntax){
         "profile",
-        "[--] COMMAND... | --pid PID[,PID] | --cgroup PATH | --system-wide",
+        "[--] COMMAND... | --pid PID[,PID] | --container NAME|ID | --cgroup PATH | --system-wide",
         "Records samples, switches and waits, until the command ends or Ctrl+C.",
         .stops_at_operand = true,
     };
@@ -111,6 +115,8 @@ static BcParsed read_words(BcProfileRequest *self, Choices *choices, BcRequestKi
     const BcOption options[] = {
         {"pid", 'p', BC_OPTION_LIST, &self->pid_lists, "PID[,PID]",
          "record running processes and their descendants"},
+        {"container", 0, BC_OPTION_TEXT, &self->container, "NAME|ID",
+         "record a running container, newcomers too"},
         {"cgroup", 0, BC_OPTION_TEXT, &self->cgroup, "PATH",
          "record a cgroup and all below it, newcomers too"},
         {"system-wide", 'a', BC_OPTION_BOOLEAN, &choices->system_wide, NULL,

@@ -7,6 +7,7 @@
 typedef struct {
     GPtrArray *command; /* ends with NULL; or NULL for none */
     GPtrArray *pid_lists;
+    const char *container;
     const char *cgroup;
     BcBackend backend;
     BcSourceOptions source; /* but for the launch and the targets */

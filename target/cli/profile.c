@@ -3,6 +3,7 @@
 #include "common/base/quantity.h"
 #include "target/access/findings.h"
 #include "target/cli/commands.h"
+#include "target/cli/follower.h"
 #include "target/cli/profile-request.h"
 #include "target/cli/recording.h"
 #include "target/cli/signals.h"
@@ -27,7 +28,7 @@ typedef struct {
     const BcProfileRequest *request;
     BcLaunch *launch;
     BcAttach *attach;
-    BcCgroup *cgroup;
+    BcFollower *follower;
     GArray *targets;
     char *target;
     BcReportFile *file;
@@ -42,7 +43,7 @@ static void clear_profile(Profile *self)
     g_clear_pointer(&self->file, bc_report_file_free);
     g_clear_pointer(&self->launch, bc_launch_free);
     g_clear_pointer(&self->attach, bc_attach_free);
-    g_clear_pointer(&self->cgroup, bc_cgroup_free);
+    g_clear_pointer(&self->follower, bc_follower_free);
     g_clear_pointer(&self->targets, g_array_unref);
     g_free(self->target);
 }
@@ -66,16 +67,21 @@ static bool hold_command(Profile *self, GError **error)
     if (request->shows_output)
         output = g_strcmp0(request->output, "-") == 0 ? BC_OUTPUT_TO_STDERR : BC_OUTPUT_SHOWN;
     self->target = bc_command_line_from_argv(argv);
+    self->follower = bc_follower_for_client(argv, account);
+    if (self->follower)
+        argv = bc_follower_command(self->follower);
     self->launch = bc_launch_new(argv, account, output, error);
     return self->launch;
 }
 
 static bool find_cgroup(Profile *self, GError **error)
 {
-    self->cgroup = bc_cgroup_open(self->request->cgroup, error);
-    if (self->cgroup)
-        self->target = g_strconcat("cgroup ", bc_cgroup_path(self->cgroup), NULL);
-    return self->cgroup;
+    const BcProfileRequest *request = self->request;
+    self->follower = request->container ? bc_follower_for_container(request->container, error)
+                                        : bc_follower_for_cgroup(request->cgroup, error);
+    if (self->follower)
+        self->target = g_strdup(bc_follower_description(self->follower));
+    return self->follower;
 }
 
 static bool find_subject(Profile *self, GError **error)
@@ -88,7 +94,7 @@ static bool find_subject(Profile *self, GError **error)
                        "\n  " BC_FOREIGN_PROC_ADVICE);
     if (request->command)
         return hold_command(self, error);
-    if (request->cgroup)
+    if (request->container || request->cgroup)
         return find_cgroup(self, error);
     if (request->pid_lists && !(self->attach = bc_attach_new(request->pid_lists, error)))
         return false;
@@ -108,8 +114,8 @@ static bool subject_has_ended(Profile *self)
 {
     if (self->launch)
         return bc_launch_has_exited(self->launch);
-    if (self->cgroup)
-        return bc_cgroup_is_removed(self->cgroup);
+    if (self->follower)
+        return bc_follower_has_ended(self->follower);
     return self->attach && bc_attach_all_have_exited(self->attach);
 }
 
@@ -147,17 +153,12 @@ static bool prepare(Profile *self, GError **error)
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
-    if (self->cgroup) {
-        plan.source.follows_cgroup = true;
-        plan.source.targets = self->targets = bc_cgroup_list_processes(self->cgroup);
-        plan.list_tree = NULL;
-    }
     plan.invocation = (BcInvocation){"profile", self->args, self->launch && !request->run_as};
-    self->capture = bc_capture_new(&plan, error);
-    if (!self->capture)
-        return false;
-    fputs(bc_capture_briefing(self->capture), stderr);
-    return !self->cgroup || bc_capture_add_cgroup(self->capture, self->cgroup, false, error);
+    self->capture = self->follower ? bc_follower_make_capture(self->follower, &plan, error)
+                                   : bc_capture_new(&plan, error);
+    if (self->capture)
+        fputs(bc_capture_briefing(self->capture), stderr);
+    return self->capture;
 }
 
 /* Returns false where the subject's end or a new signal cut it short. */
@@ -187,7 +188,8 @@ static void apply_kill_option(Profile *self)
 
 static void tell_of_survivors(Profile *self)
 {
-    if (!bc_launch_has_children())
+    /* What an engine's client leaves running is the engine's. */
+    if (self->follower || !bc_launch_has_children())
         return;
     g_autoptr(GArray) pids = bc_launch_tree(self->launch);
     if (pids->len)
@@ -231,6 +233,8 @@ static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error
     if (isatty(STDERR_FILENO))
         fputs(SAVE_CURSOR "bpfcollect: finishing the report", stderr);
     bc_capture_stop(self->capture);
+    if (self->follower)
+        bc_follower_finish(self->follower);
     if (!self->signals.came_from_terminal && !bc_capture_has_failed(self->capture))
         apply_kill_option(self);
 
@@ -259,7 +263,8 @@ static int record(Profile *self)
 
     bool has_time = true;
     while (!self->signals.stops && !subject_has_ended(self) && has_time) {
-        has_time = bc_capture_step(self->capture, self->signals.fd);
+        has_time = self->follower ? bc_follower_step(self->follower, self->signals.fd)
+                                  : bc_capture_step(self->capture, self->signals.fd);
         bc_signals_read(&self->signals, 0);
     }
 
@@ -274,6 +279,8 @@ static int record(Profile *self)
         return BC_EXIT_OWN_FAILURE;
     }
     const int status = end_command(self);
+    if (self->follower)
+        bc_follower_tell(self->follower);
     print_closing_line(self, &totals);
     if (self->request->prints_stats)
         bc_command_stats((char *[]){"--", (char *)bc_report_file_path(self->file), NULL});
@@ -298,6 +305,8 @@ static int run(Profile *self, GError **error)
             return self->launch ? end_command(self) : BC_EXIT_OWN_FAILURE;
         }
     }
+    if (self->follower && !bc_follower_begin(self->follower, request->delay_ns, error))
+        return BC_EXIT_OWN_FAILURE;
     if (!bc_capture_start(self->capture, bc_report_file_fd(self->file), request->duration_ns,
                           error))
         return BC_EXIT_OWN_FAILURE;

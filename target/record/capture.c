@@ -26,6 +26,7 @@ struct BcCapture {
     BcBriefing *briefing;
     BcMembership *membership;
     BcOutsiders *outsiders; /* NULL unless cgroups are followed */
+    BcResidents *residents;
     BcStream *stream;
     BcSink *sink;
     BcRecorder *recorder;
@@ -58,6 +59,7 @@ BcCapture *bc_capture_new(const BcCapturePlan *plan, GError **error)
     g_autoptr(BcCapture) self = g_new0(BcCapture, 1);
     self->plan = *plan;
     self->stream = bc_stream_new();
+    self->residents = bc_residents_new();
 
     g_auto(BcSurroundings) around;
     bc_surroundings_gather(&around, &plan->invocation);
@@ -118,6 +120,7 @@ void bc_capture_free(BcCapture *self)
     g_clear_pointer(&self->outsiders, bc_outsiders_free);
     g_clear_pointer(&self->membership, bc_membership_free);
     bc_choice_clear(&self->choice);
+    bc_residents_free(self->residents);
     bc_stream_free(self->stream);
     bc_kernel_symbols_clear(&self->kernel_symbols);
     g_free(self);
@@ -224,6 +227,7 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
 
     self->sink = self->plan.spool ? bc_sink_new_spooling(self->plan.spool) : bc_sink_new(output_fd);
     self->recorder = bc_recorder_new(self->sink, &self->kernel_symbols, &self->source->live);
+    bc_recorder_set_residents(self->recorder, self->residents);
     describe_plan(&self->plan, self->source, bc_recorder_catalog(self->recorder));
     bc_briefing_describe(self->briefing, bc_recorder_catalog(self->recorder));
     if (!start_source(self, error))
@@ -241,6 +245,11 @@ bool bc_capture_start(BcCapture *self, int output_fd, int64_t duration_ns, GErro
 bool bc_capture_has_failed(BcCapture *self)
 {
     return bc_sink_has_failed(self->sink);
+}
+
+BcResidents *bc_capture_residents(BcCapture *self)
+{
+    return self->residents;
 }
 
 bool bc_capture_step(BcCapture *self, int other_fd)
@@ -281,6 +290,11 @@ void bc_capture_stop(BcCapture *self)
     bc_stream_wait(self->stream, &until_ns);
     add_published_events(self);
     self->source->methods->stop(self->source);
+}
+
+void bc_capture_add_note(BcCapture *self, const char *text, const char *fix)
+{
+    bc_catalog_add_note(bc_recorder_catalog(self->recorder), text, fix);
 }
 
 bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,

@@ -56,8 +56,14 @@ bool bc_capture_step(BcCapture *self, int other_fd);
 
 bool bc_capture_has_failed(BcCapture *self);
 
+/* The containers of the recorded processes. */
+BcResidents *bc_capture_residents(BcCapture *self);
+
 /* Records to the end and detaches. The target is not looked at after this. */
 void bc_capture_stop(BcCapture *self);
+
+/* For after the stop. */
+void bc_capture_add_note(BcCapture *self, const char *text, const char *fix);
 
 /* `on_progress` is called a few times a second with the number of addresses still to name. It
  * returns false to do without those names. */

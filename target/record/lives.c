@@ -6,15 +6,52 @@ typedef struct {
     BcLives *lives;
     BcLiveProcess *process;
     int64_t mapped_unix_ns;
-} Mapper;
+} Loading;
+
+/* A runtime moves a process into its container after the fork, so look again at each exec. */
+static void place(BcLives *self, BcLiveProcess *process)
+{
+    if (!self->residents)
+        return;
+    g_autoptr(BcHome) home =
+        bc_residents_locate(self->residents, process->pid, &process->is_unplaced);
+    bc_roster_set_home(self->roster, process, home);
+
+    /* While there is still a process to take it from. */
+    if (home)
+        bc_home_root_fd(home);
+}
+
+static BcHome *sole_home_for(BcLives *self, const BcLiveProcess *process)
+{
+    return process->is_unplaced && !process->home ? bc_residents_sole_home(self->residents) : NULL;
+}
+
+/* One that descends from no recorded process came by the cgroup that is being followed. */
+static void place_newcomer(BcLives *self, BcLiveProcess *process)
+{
+    place(self, process);
+    g_autoptr(BcHome) home = self->is_started ? sole_home_for(self, process) : NULL;
+    bc_roster_set_home(self->roster, process, home);
+}
+
+static void place_by_file(const Loading *loading, const BcProcMapping *mapping)
+{
+    BcLiveProcess *process = loading->process;
+    g_autoptr(BcHome) home = sole_home_for(loading->lives, process);
+    const BcMapper candidate = {process->pid, loading->mapped_unix_ns, home};
+    if (home && bc_mapped_file_is_only_at_home(&candidate, mapping))
+        bc_roster_set_home(loading->lives->roster, process, home);
+}
 
 static void map(const BcProcMapping *mapping, void *data)
 {
-    const Mapper *mapper = data;
-    BcLiveProcess *process = mapper->process;
-    const BcRuleTable *rule_table = mapper->lives->rule_table;
-    BcModule *module =
-        bc_modules_get(mapper->lives->modules, process->pid, mapping, mapper->mapped_unix_ns);
+    const Loading *loading = data;
+    BcLiveProcess *process = loading->process;
+    const BcRuleTable *rule_table = loading->lives->rule_table;
+    place_by_file(loading, mapping);
+    const BcMapper who = {process->pid, loading->mapped_unix_ns, process->home};
+    BcModule *module = bc_modules_get(loading->lives->modules, &who, mapping);
     if (!bc_address_space_map(process->space, mapping, module))
         return;
     process->had_code_replaced = true;
@@ -24,8 +61,8 @@ static void map(const BcProcMapping *mapping, void *data)
 
 static void read_mappings(BcLives *self, BcLiveProcess *process)
 {
-    Mapper mapper = {self, process, g_get_real_time() * BC_NS_PER_US};
-    bc_procfs_each_executable_mapping(process->pid, map, &mapper);
+    Loading loading = {self, process, g_get_real_time() * BC_NS_PER_US};
+    bc_procfs_each_executable_mapping(process->pid, map, &loading);
 }
 
 static void read_command(BcLives *self, BcLiveProcess *process)
@@ -48,6 +85,7 @@ static void read_command(BcLives *self, BcLiveProcess *process)
 static BcLiveProcess *read_process(BcLives *self, uint32_t pid)
 {
     BcLiveProcess *process = bc_roster_add_process(self->roster, pid, NULL);
+    place_newcomer(self, process);
     BcProcStat stat;
     if (!bc_procfs_stat(pid, pid, &stat))
         return process;
@@ -85,13 +123,19 @@ static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
     const bool is_leader = event->tid == task->pid;
     const BcLiveProcess *parent = bc_roster_process(self->roster, task->creator_pid);
     BcLiveProcess *process = bc_roster_process(self->roster, task->pid);
-    if (is_leader && parent)
+    if (is_leader && parent) {
         process = bc_roster_add_process(self->roster, task->pid, parent);
-    else if (!process || (is_leader && task->flags & BC_TASK_FORKED))
+        place(self, process);
+    } else if (!process || (is_leader && task->flags & BC_TASK_FORKED)) {
         process = read_process(self, task->pid);
+    }
 
     if (is_leader)
         process->row.ns_pid = task->ns_tid;
+    /* A source that came too late to look takes it for one of our own pid namespace. */
+    if (process->is_unplaced && process->row.ns_pid == process->pid && process->home &&
+        bc_home_has_own_pids(process->home))
+        process->row.ns_pid = 0;
     if (task->flags & BC_TASK_KERNEL)
         process->row.flags |= BC_PROCESS_KERNEL;
     return process;
@@ -130,6 +174,7 @@ void bc_lives_start_image(BcLives *self, const BcEvent *event)
 {
     BcLiveProcess *process = bc_roster_process(self->roster, event->tid);
     if (process) {
+        place(self, process);
         drop_image(process);
         process->is_in_exec = true;
     }
@@ -140,10 +185,10 @@ void bc_lives_add_mapping(BcLives *self, const BcEvent *event)
     const BcMappingEvent *from = &event->mapping;
     const BcProcMapping mapping = {from->start,  from->end,   from->file_offset,
                                    from->device, from->inode, BC_EVENT_TAIL(event, mapping)};
-    Mapper mapper = {self, bc_roster_process(self->roster, event->tid),
-                     event->time_ns + self->unix_offset_ns};
-    if (mapper.process)
-        map(&mapping, &mapper);
+    Loading loading = {self, bc_roster_process(self->roster, event->tid),
+                       event->time_ns + self->unix_offset_ns};
+    if (loading.process)
+        map(&mapping, &loading);
 }
 
 void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu)
@@ -158,6 +203,7 @@ void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu)
 
     BcLiveProcess *process = thread->process;
     if (!process->is_in_exec) {
+        place(self, process);
         drop_image(process);
         read_mappings(self, process);
     }

@@ -11,6 +11,7 @@ typedef struct {
     BcScheduler *scheduler;
     BcModules *modules;
     const BcRuleTable *rule_table; /* may be NULL */
+    BcResidents *residents;        /* may be NULL */
     int64_t unix_offset_ns;        /* what to add to an event's time for the date */
     bool is_started;
 } BcLives;

@@ -62,6 +62,11 @@ BcCatalog *bc_recorder_catalog(BcRecorder *self)
     return self->catalog;
 }
 
+void bc_recorder_set_residents(BcRecorder *self, BcResidents *residents)
+{
+    self->lives.residents = residents;
+}
+
 void bc_recorder_seed(BcRecorder *self, uint32_t pid, bool is_traced)
 {
     bc_lives_seed(&self->lives, pid, is_traced);

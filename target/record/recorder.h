@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/format/sink.h"
+#include "target/container/residents.h"
 #include "target/record/kernel-frames.h"
 #include "target/stream/event.h"
 #include "target/stream/live-source.h"
@@ -21,6 +22,9 @@ BcRecorder *bc_recorder_new(BcSink *sink, BcKernelSymbols *kernel_symbols,
                             const BcLiveSource *source);
 void bc_recorder_free(BcRecorder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRecorder, bc_recorder_free)
+
+/* Without them, no process has a container. */
+void bc_recorder_set_residents(BcRecorder *self, BcResidents *residents);
 
 BcCatalog *bc_recorder_catalog(BcRecorder *self);
 

@@ -23,6 +23,7 @@ static void free_process(void *data)
     bc_address_space_free(process->space);
     set_text(&process->row.name, NULL);
     set_text(&process->row.command, NULL);
+    g_clear_pointer(&process->home, bc_home_unref);
     g_free(process);
 }
 
@@ -117,6 +118,7 @@ BcLiveProcess *bc_roster_add_process(BcRoster *self, uint32_t pid, const BcLiveP
     if (parent) {
         process->row.parent = parent->row.id;
         set_text(&process->row.command, parent->row.command);
+        bc_roster_set_home(self, process, parent->home);
     }
     if (bc_roster_process(self, pid))
         end_threads_of(self, pid);
@@ -178,6 +180,17 @@ void bc_roster_rename(BcRoster *self, BcLiveThread *thread, const char *name)
 void bc_roster_set_command(BcRoster *self, BcLiveProcess *process, const char *command)
 {
     set_text(&process->row.command, command);
+    if (process->row.id)
+        put_process(self, process);
+}
+
+void bc_roster_set_home(BcRoster *self, BcLiveProcess *process, BcHome *home)
+{
+    if (!home || home == process->home)
+        return;
+    g_clear_pointer(&process->home, bc_home_unref);
+    process->home = bc_home_ref(home);
+    process->row.container = bc_home_label(home);
     if (process->row.id)
         put_process(self, process);
 }

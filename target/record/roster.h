@@ -8,8 +8,10 @@ typedef struct BcRoster BcRoster;
 
 typedef struct {
     uint32_t pid;
-    BcProcessRow row; /* owns its text */
+    BcProcessRow row; /* owns its text, but for the container's name */
     unsigned n_threads;
+    BcHome *home;     /* its container, or NULL */
+    bool is_unplaced; /* it had gone before we could see whether it was in one */
     BcAddressSpace *space;
     uint64_t rule_space; /* its name in the rule table; 0 until a rule is added */
     bool had_code_replaced;
@@ -57,6 +59,9 @@ void bc_roster_end_thread(BcRoster *self, BcLiveThread *thread);
 /* A process has the name of its leader. */
 void bc_roster_rename(BcRoster *self, BcLiveThread *thread, const char *name);
 void bc_roster_set_command(BcRoster *self, BcLiveProcess *process, const char *command);
+
+/* NULL changes nothing: no process leaves its container. */
+void bc_roster_set_home(BcRoster *self, BcLiveProcess *process, BcHome *home);
 
 /* The thread has made an exec and so replaced its leader. Events now call it `tid`. */
 void bc_roster_promote(BcRoster *self, BcLiveThread *thread, uint32_t tid);

@@ -44,20 +44,54 @@ static int open_by_path(int root_fd, const BcProcMapping *mapping, const char *p
     return -1;
 }
 
-BcBinary *bc_mapped_file_open(uint32_t pid, const BcProcMapping *mapping, const char *path,
-                              int64_t mapped_unix_ns)
+/* A container's file and one of ours can share a path, and by chance an inode number. */
+static int open_in_our_root(const BcMapper *mapper, const BcProcMapping *mapping, const char *path)
 {
-    g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
-    const int root_fd = bc_procfs_is_ours() ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    const int fd = open_by_path(-1, mapping, path, mapper->unix_ns);
+    struct stat file;
+    if (fd < 0 || !mapper->home || (fstat(fd, &file) == 0 && file.st_dev == mapping->device))
+        return fd;
+    close(fd);
+    return -1;
+}
 
-    int fd = open_through_mapping(pid, mapping, path);
+static int open_root(const BcMapper *mapper)
+{
+    g_autofree char *root = g_strdup_printf("/proc/%u/root", mapper->pid);
+    return bc_procfs_is_ours() ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
+static int open_at_home(const BcMapper *mapper, const BcProcMapping *mapping, const char *path)
+{
+    const int root_fd = mapper->home ? bc_home_root_fd(mapper->home) : -1;
+    return root_fd < 0 ? -1 : open_by_path(root_fd, mapping, path, mapper->unix_ns);
+}
+
+BcBinary *bc_mapped_file_open(const BcMapper *mapper, const BcProcMapping *mapping,
+                              const char *path)
+{
+    const int root_fd = open_root(mapper);
+    int fd = open_through_mapping(mapper->pid, mapping, path);
     if (fd < 0 && root_fd >= 0)
-        fd = open_by_path(root_fd, mapping, path, mapped_unix_ns);
+        fd = open_by_path(root_fd, mapping, path, mapper->unix_ns);
     if (fd < 0)
-        fd = open_by_path(-1, mapping, path, mapped_unix_ns);
+        fd = open_at_home(mapper, mapping, path);
+    if (fd < 0)
+        fd = open_in_our_root(mapper, mapping, path);
 
-    BcBinary *binary = fd < 0 ? NULL : bc_binary_open(fd, path, root_fd, NULL);
+    const int search_fd = root_fd < 0 && mapper->home ? bc_home_root_fd(mapper->home) : root_fd;
+    BcBinary *binary = fd < 0 ? NULL : bc_binary_open(fd, path, search_fd, NULL);
     if (root_fd >= 0)
         close(root_fd);
     return binary;
+}
+
+bool bc_mapped_file_is_only_at_home(const BcMapper *mapper, const BcProcMapping *mapping)
+{
+    const int fd = open_at_home(mapper, mapping, mapping->path);
+    if (fd < 0)
+        return false;
+    close(fd);
+    struct stat ours;
+    return stat(mapping->path, &ours) != 0 || ours.st_ino != mapping->inode;
 }

@@ -3,8 +3,19 @@
 #pragma once
 
 #include "common/symbols/binary.h"
+#include "target/container/residents.h"
 #include "target/subject/procfs.h"
 
+/* Who mapped a file, and when. */
+typedef struct {
+    uint32_t pid;
+    int64_t unix_ns; /* a time by which it was mapped */
+    BcHome *home;    /* its container, or NULL */
+} BcMapper;
+
 /* Returns NULL where that file cannot be had, or is no ELF file. */
-BcBinary *bc_mapped_file_open(uint32_t pid, const BcProcMapping *mapping, const char *path,
-                              int64_t mapped_unix_ns);
+BcBinary *bc_mapped_file_open(const BcMapper *mapper, const BcProcMapping *mapping,
+                              const char *path);
+
+/* Whether the file is at its path in the mapper's container, and not at that path here. */
+bool bc_mapped_file_is_only_at_home(const BcMapper *mapper, const BcProcMapping *mapping);

@@ -1,7 +1,5 @@
 #include "target/space/modules.h"
 
-#include "target/space/mapped-file.h"
-
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -143,8 +141,7 @@ static BcModule *get_fileless(BcModules *self, const BcProcMapping *mapping)
     return find(self, "anonymous") ?: add(self, "anonymous", "[anon]", BC_MODULE_ANONYMOUS, NULL);
 }
 
-BcModule *bc_modules_get(BcModules *self, uint32_t pid, const BcProcMapping *mapping,
-                         int64_t mapped_unix_ns)
+BcModule *bc_modules_get(BcModules *self, const BcMapper *mapper, const BcProcMapping *mapping)
 {
     if (!mapping->inode || mapping->path[0] != '/')
         return get_fileless(self, mapping);
@@ -159,7 +156,7 @@ BcModule *bc_modules_get(BcModules *self, uint32_t pid, const BcProcMapping *map
     g_autofree char *path = g_strdup(mapping->path);
     if (g_str_has_suffix(path, DELETED_SUFFIX))
         path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
-    BcBinary *binary = bc_mapped_file_open(pid, mapping, path, mapped_unix_ns);
+    BcBinary *binary = bc_mapped_file_open(mapper, mapping, path);
     if (binary)
         return add(self, key, path,
                    bc_binary_is_program(binary) ? BC_MODULE_PROGRAM : BC_MODULE_LIBRARY, binary);

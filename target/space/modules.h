@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/format/catalog.h"
-#include "target/subject/procfs.h"
+#include "target/space/mapped-file.h"
 #include "target/unwind/cfi.h"
 
 typedef struct BcModules BcModules;
@@ -20,9 +20,8 @@ typedef struct {
 BcModules *bc_modules_new(BcCatalog *catalog);
 void bc_modules_free(BcModules *self);
 
-/* Returns a reference. `mapped_unix_ns` is a time by which the process had it mapped. */
-BcModule *bc_modules_get(BcModules *self, uint32_t pid, const BcProcMapping *mapping,
-                         int64_t mapped_unix_ns);
+/* Returns a reference. */
+BcModule *bc_modules_get(BcModules *self, const BcMapper *mapper, const BcProcMapping *mapping);
 
 /* Returns no reference, and NULL for the kernel or a module that was dropped. */
 BcModule *bc_modules_by_id(BcModules *self, uint32_t id);

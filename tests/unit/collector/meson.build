@@ -1,4 +1,5 @@
-foreach name : ['access', 'cgroup', 'perf-records', 'perf-translator', 'recorder',
+foreach name : ['access', 'cgroup', 'client-line', 'containers',
+  'perf-records', 'perf-translator', 'recorder',
   'session-message', 'space', 'states', 'stream', 'subject', 'unwinder']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,

@@ -12,7 +12,7 @@
 #define PERFMON_BPF (BC_CAP_PERFMON | BC_CAP_BPF)
 #define SUDO "sudo bpfcollect profile --run-as ann ./a"
 #define UNCONFINED "--security-opt seccomp=unconfined"
-#define FROM_HOST "record from the host, with `sudo bpfcollect profile --pid PID`"
+#define FROM_HOST "record from the host, with `sudo bpfcollect profile --container NAME`"
 
 typedef struct {
     const char *check;

@@ -35,7 +35,7 @@ static void map_own(const BcProcMapping *mapping, void *data)
 {
     Fixture *self = data;
     bc_address_space_map(self->space, mapping,
-                         bc_modules_get(self->modules, getpid(), mapping, INT64_MAX));
+                         bc_modules_get(self->modules, &(BcMapper){getpid(), INT64_MAX}, mapping));
 }
 
 static Fixture *fixture_for_handler;
@@ -98,7 +98,7 @@ static bool map_missing(Fixture *self, uint64_t start, uint64_t end, const char 
 {
     const BcProcMapping mapping = {start, end, .inode = 1, .path = path};
     return bc_address_space_map(self->space, &mapping,
-                                bc_modules_get(self->modules, NO_PROCESS, &mapping, 0));
+                                bc_modules_get(self->modules, &(BcMapper){NO_PROCESS}, &mapping));
 }
 
 static const char *path_at(Fixture *self, uint64_t address)
@@ -122,7 +122,8 @@ static void test_new_mapping_covers_only_its_own_addresses(Fixture *self, const 
 
 static bool is_opened(Fixture *self, const BcProcMapping *mapping, int64_t mapped_unix_ns)
 {
-    BcModule *module = bc_modules_get(self->modules, NO_PROCESS, mapping, mapped_unix_ns);
+    BcModule *module =
+        bc_modules_get(self->modules, &(BcMapper){NO_PROCESS, mapped_unix_ns}, mapping);
     const bool has_binary = module->binary;
     bc_module_unref(module);
     return has_binary;

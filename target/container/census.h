@@ -1,0 +1,19 @@
+/* The containers that are running, found by walking the cgroup tree. */
+#pragma once
+
+#include "target/container/state-files.h"
+
+/* Calls `visit` with the path of each cgroup, before it looks for those below that one. */
+void bc_census_walk(const BcContainerPlaces *places, void (*visit)(const char *cgroup, void *data),
+                    void *data);
+
+/* The BcContainer of each that has a process, with the names that the state files give. */
+GPtrArray *bc_census_take(const BcContainerPlaces *places);
+
+/* Of those, the one with this name or id, or else with an id that starts so. Where there is none,
+ * or several, the error lists what there is. */
+BcContainer *bc_census_choose(GPtrArray *containers, const char *name_or_id, GError **error);
+
+/* Both. Where the state files lack a name that could be the one, it asks that engine's client. */
+BcContainer *bc_census_find(const BcContainerPlaces *places, const char *name_or_id,
+                            GError **error);
