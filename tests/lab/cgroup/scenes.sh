@@ -9,8 +9,7 @@ sysctl -qw kernel.kptr_restrict=2
 # Usage: play SCENE LAYOUT BACKEND  The layout is v2, or one of these two, which must come after it:
 #   v1    the cgroup is in the hierarchy of perf_event
 #   pids  it is in another, and there is none with its path for perf_event
-play() (
-    mkdir "$1-$2-$3" && cd "$1-$2-$3" || exit
+play() {
     echo "playing $*" >/dev/console
     [ -d "$top/$2" ] || case $2 in
     # Until some controller is switched on, new cgroups lack even that of perf_event.
@@ -19,8 +18,8 @@ play() (
     pids) mount_at pids -t cgroup -o pids ;;
     esac
     box=$top/$2/box layout=$2 backend=$3
-    "$1"
-)
+    mkdir "$1-$2-$3" && (cd "$1-$2-$3" && "$1")
+}
 
 mount_at() {
     local folder="$top/$1"
