@@ -111,6 +111,15 @@ static bool adopt_created(BcReportFile *self, const char *created, GError **erro
     return true;
 }
 
+/* g_get_current_dir() gives "/" for a removed folder, and root's report would land there. */
+char *bc_report_file_current_folder(GError **error)
+{
+    char *folder = getcwd(NULL, 0);
+    if (!folder)
+        bc_fail_errno(error, errno, "cannot find the current folder, for the report");
+    return folder;
+}
+
 static char *in_folder(const char *folder, const char *name)
 {
     return folder && *name && *name != '/' ? g_build_filename(folder, name, NULL) : g_strdup(name);

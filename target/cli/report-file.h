@@ -31,6 +31,9 @@ typedef struct {
     BcReportOwner owner;
 } BcReportPlace;
 
+/* Its whole path, for a place. Fails where it has been removed. Use g_free(). */
+char *bc_report_file_current_folder(GError **error);
+
 BcReportFile *bc_report_file_open_in(const BcReportPlace *place, GError **error);
 
 /* `pattern` is NULL for the next free reportN.bpfrep, and "-" for standard output. */

@@ -136,7 +136,9 @@ int bc_command_start(char **args)
     g_autofree char *output = NULL;
     if (request.output && !(output = bc_report_file_expand_all_but_pid(request.output, &error)))
         return fail(error);
-    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *folder = bc_report_file_current_folder(&error);
+    if (!folder)
+        return fail(error);
     const BcReportOwner owner = bc_report_owner_of_caller();
     const BcMessage start = {
         BC_MESSAGE_START, request.session, args, folder, output, owner.uid, owner.gid,

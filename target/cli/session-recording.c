@@ -30,13 +30,15 @@ static GArray *list_tree(void *launch)
 static bool open_file(BcSessionRecording *self, const BcMessage *start, GError **error)
 {
     /* The -o of `launch` counts from its folder, which is ours. */
-    g_autofree char *own_folder = g_get_current_dir();
     const bool is_launchs = !start->output && self->request.output;
+    g_autofree char *own_folder = NULL;
+    if (is_launchs && !(own_folder = bc_report_file_current_folder(error)))
+        return false;
     const BcReportPlace place = {
         .pattern = is_launchs ? self->request.output : start->output,
         .pid = bc_launch_pid(self->subject->launch),
         .may_replace = self->request.may_replace,
-        .folder = is_launchs || !start->folder ? own_folder : start->folder,
+        .folder = own_folder ?: start->folder,
         .refuses_streams = true,
         .owner = {start->owner_uid, start->owner_gid},
     };

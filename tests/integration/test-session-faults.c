@@ -68,6 +68,21 @@ static void no_command_waits_for_a_suspended_controller(void)
     bc_process_finish(launch, 0);
 }
 
+static void a_full_disk_ends_the_recording_and_not_the_session(void)
+{
+    /* The limit leaves room for the session's record, and for little of a report. */
+    g_autoptr(BcProcess) launch =
+        bc_process_start("prlimit --fsize=1500 %s launch " SPINNER, bc_session_program());
+    bc_session_await_words(launch, "launched");
+    bc_session_do(0, "start -o r");
+    bc_session_await_words(launch, "cannot write the report");
+    g_autoptr(BcProcess) stop = bc_session_run(1, "stop");
+    bc_assert_matches(stop->err, "cannot write the report");
+    bc_session_assert_state("default", "idle");
+    end_spinner();
+    bc_process_finish(launch, 0);
+}
+
 static int connect_to_session(void)
 {
     glob_t found;
@@ -190,6 +205,9 @@ static void mistakes_are_refused_and_leave_nothing(void)
         g_autoptr(BcProcess) run = bc_session_run(mistakes[i].status, mistakes[i].words);
         bc_assert_matches(run->err, mistakes[i].pattern);
     }
+    g_autoptr(BcProcess) homeless = bc_process_run(
+        1, "sh -c 'mkdir gone; cd gone; rmdir ../gone; exec %s start'", bc_session_program());
+    bc_assert_matches(homeless->err, "cannot find the current folder");
     g_assert_false(bc_file_exists("report1.bpfrep"));
     g_assert_no_errno(rmdir("sessions"));
 }
@@ -206,6 +224,8 @@ int main(int argc, char **argv)
             list_and_launch_clear_a_dead_session_too);
     ADD_FOR(2, "no-command-waits-for-a-suspended-controller",
             no_command_waits_for_a_suspended_controller);
+    ADD_FOR(0, "a-full-disk-ends-the-recording-and-not-the-session",
+            a_full_disk_ends_the_recording_and_not_the_session);
     ADD_FOR(0, "silence-and-nonsense-do-not-disturb-a-recording",
             silence_and_nonsense_do_not_disturb_a_recording);
     ADD_FOR(2, "another-user-cannot-control-a-session", another_user_cannot_control_a_session);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define CTRL_C "\003"
+#define CTRL_Z "\032"
 #define SPINNER "actor mark=pid spin-until=end"
 #define SPINNING "actor;*main;perform;spin_until*"
 
@@ -129,6 +130,23 @@ static void ctrl_c_ends_the_recording_of_a_command_that_survives_it(void)
     bc_process_finish(launch, 0);
 }
 
+static void a_shell_suspends_and_resumes_a_session(void)
+{
+    g_autoptr(BcProcess) shell =
+        bc_process_start_on_terminal("env HISTFILE=/dev/null bash --norc --noediting -i");
+    g_autofree char *line = g_strdup_printf("%s launch --backend %s sh -c 'read n; exit $n'\n",
+                                            bc_session_program(), bc_session_backend());
+    bc_process_type(shell, line);
+    bc_process_await_output(shell, "launched process");
+    bc_session_do(0, "start -o r");
+    bc_process_type(shell, CTRL_Z);
+    bc_process_await_output(shell, "Stopped");
+    bc_session_assert_state("default", "suspended");
+    bc_process_type(shell, "fg; exit\n9\n");
+    bc_process_finish(shell, 9);
+    json_object_unref(bc_stats_read_whole("r"));
+}
+
 static void the_report_goes_to_starts_folder_and_its_options_win(void)
 {
     g_autoptr(BcProcess) launch = bc_session_launch("-s none -o launchs " SPINNER);
@@ -230,6 +248,7 @@ int main(int argc, char **argv)
                  switches_alone_are_recorded_and_opengl_gets_one_warning);
     ADD_FOR(2, "ctrl-c-ends-the-recording-of-a-command-that-survives-it",
             ctrl_c_ends_the_recording_of_a_command_that_survives_it);
+    ADD_FOR(2, "a-shell-suspends-and-resumes-a-session", a_shell_suspends_and_resumes_a_session);
     ADD_FOR(0, "the-report-goes-to-starts-folder-and-its-options-win",
             the_report_goes_to_starts_folder_and_its_options_win);
     ADD_FOR(0, "sessions-are-apart-and-their-names-stay-text",
