@@ -7,6 +7,7 @@
 #include "target/cli/recording.h"
 #include "target/cli/session-recording.h"
 #include "target/cli/session-words.h"
+#include "target/container/client-line.h"
 #include "target/session/listener.h"
 #include "target/subject/command-line.h"
 
@@ -281,6 +282,16 @@ static int end_session(Controller *self)
     return bc_launch_has_exited(launch) ? bc_launch_exit_status(launch) : 128 + self->ending_signal;
 }
 
+static void warn_of_engine_client(char **argv)
+{
+    BcClientLine line;
+    if (bc_client_line_parse(&line, argv, environ))
+        fputs("bpfcollect: warning: a session may record only the engine's client, and not the "
+              "program in the container\n"
+              "  use bpfcollect profile, or run launch inside the container\n",
+              stderr);
+}
+
 static bool hold_command(Controller *self, GError **error)
 {
     const BcProfileRequest *request = self->request;
@@ -290,6 +301,7 @@ static bool hold_command(Controller *self, GError **error)
         return false;
     self->subject.command_line = self->command_line = bc_command_line_from_argv(argv);
     self->subject.is_held = true;
+    warn_of_engine_client(argv);
     self->subject.launch = bc_launch_new(
         argv, account, request->shows_output ? BC_OUTPUT_SHOWN : BC_OUTPUT_HIDDEN, error);
     return self->subject.launch;

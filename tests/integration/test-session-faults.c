@@ -194,6 +194,7 @@ static void mistakes_are_refused_and_leave_nothing(void)
         {"start --pid 1", 2, "no option --pid"},
         {"launch", 2, "say what to launch"},
         {"launch ./missing", 1, "cannot run"},
+        {"launch ./docker exec box true", 1, "only the engine's client"},
         {"sessions", 2, "list"},
         {"start", 0, "nothing is launched yet"},
         {"start", 1, "started already"},
