@@ -106,9 +106,44 @@ bool bc_binary_read(BcBinary *self, uint64_t file_offset, void *buffer, size_t b
     return bc_elf_file_read(self->file, file_offset, buffer, bytes) && bc_binary_is_unchanged(self);
 }
 
+static bool is_within_bounds(BcElfFile *file, Elf_Scn *section, const GElf_Shdr *header,
+                             const char *name)
+{
+    if (header->sh_size > BC_ELF_MAX_SECTION_BYTES)
+        return false;
+    if (!(header->sh_flags & SHF_COMPRESSED) && !g_str_has_prefix(name, ".z"))
+        return true;
+    return g_str_has_suffix(name, "debug_frame") &&
+           bc_elf_file_unpacked_bytes(file, section, header, name) <= BC_ELF_MAX_SECTION_BYTES;
+}
+
+/* libdw reads whatever size a section claims, but passes over one without bits. Where there is no
+ * section for .eh_frame, it reads the whole file. */
+static bool bound_for_libdw(BcElfFile *file, Elf *elf)
+{
+    bool has_frames = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name = bc_elf_section_name(elf, section, &header);
+        if (!name)
+            return false;
+        has_frames |= g_str_equal(name, ".eh_frame");
+        if (is_within_bounds(file, section, &header, name))
+            continue;
+        header.sh_type = SHT_NOBITS;
+        if (!gelf_update_shdr(section, &header))
+            return false;
+    }
+    return has_frames || !bc_elf_file_segment_of_type(file, PT_GNU_EH_FRAME) ||
+           bc_elf_file_bytes(file) <= BC_ELF_MAX_SECTION_BYTES;
+}
+
 Elf *bc_binary_open_elf(BcBinary *self)
 {
-    return bc_elf_file_begin(self->file);
+    g_autoptr(Elf) elf = bc_elf_file_begin(self->file);
+    const bool is_bounded =
+        bc_elf_file_is_in_memory(self->file) || bound_for_libdw(self->file, elf);
+    return is_bounded ? g_steal_pointer(&elf) : NULL;
 }
 
 BcBinary *bc_binary_open_debug_file(BcBinary *self)

@@ -49,7 +49,8 @@ bool bc_binary_read(BcBinary *self, uint64_t file_offset, void *buffer, size_t b
 bool bc_binary_is_unchanged(BcBinary *self);
 
 /* A new libelf handle, or NULL, that the caller ends before `self` goes. It reads on demand and
- * maps nothing, so trust what was read only if bc_binary_is_unchanged() holds afterwards. */
+ * maps nothing, so trust what was read only if bc_binary_is_unchanged() holds afterwards. It
+ * is fit to give to libdw: a section that is too large to read has the type SHT_NOBITS. */
 Elf *bc_binary_open_elf(BcBinary *self);
 
 /* A new reference to the separate debug file, verified by build id or CRC, or NULL. */

@@ -1,5 +1,6 @@
 #include "common/symbols/dwarf-file.h"
 
+#include <limits.h>
 #include <string.h>
 
 typedef struct File {
@@ -17,20 +18,6 @@ static bool is_needed(const char *name)
     };
     return (g_str_has_prefix(name, ".debug_") || g_str_has_prefix(name, ".zdebug_")) &&
            g_strv_contains(needed, strchr(name, '_') + 1);
-}
-
-/* The old .zdebug sections start with "ZLIB" and their unpacked size, big-endian. */
-static uint64_t unpacked_bytes(const File *self, Elf_Scn *section, const GElf_Shdr *header,
-                               const char *name)
-{
-    GElf_Chdr packing;
-    uint64_t old_size;
-    if (name[1] == 'z' &&
-        bc_elf_file_read(self->source, header->sh_offset + 4, &old_size, sizeof old_size))
-        return header->sh_flags & SHF_COMPRESSED ? UINT64_MAX : GUINT64_FROM_BE(old_size);
-    if (header->sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packing))
-        return packing.ch_size;
-    return header->sh_size;
 }
 
 static bool fail_to_read(const File *self, const char *reason, GError **error)
@@ -60,7 +47,7 @@ static bool choose_sections(File *self, uint64_t *left_bytes, GError **error)
         }
         uint64_t bytes = header.sh_size;
         if (bytes <= *left_bytes)
-            bytes = MAX(bytes, unpacked_bytes(self, section, &header, name));
+            bytes = MAX(bytes, bc_elf_file_unpacked_bytes(self->source, section, &header, name));
         if (bytes > *left_bytes)
             return bc_fail(error, BC_ERROR_FAILED,
                            "the DWARF in %s is too large to hold in memory\n"
@@ -136,7 +123,7 @@ static void attach_shared_file(File *self, const Elf_Data *link, BcDebugSearch *
 {
     const char *path = link->d_buf;
     size_t id_at = strnlen(path, link->d_size) + 1;
-    if (id_at >= link->d_size)
+    if (id_at >= link->d_size || id_at > PATH_MAX)
         return;
     g_autofree char *id =
         bc_elf_format_build_id((const uint8_t *)path + id_at, link->d_size - id_at);

@@ -328,3 +328,17 @@ Elf *bc_elf_file_begin(BcElfFile *self)
     return self->image ? elf_memory(self->image, self->bytes)
                        : elf_begin(self->fd, ELF_C_READ, NULL);
 }
+
+/* The old .zdebug sections start with "ZLIB" and their unpacked size, big-endian. */
+uint64_t bc_elf_file_unpacked_bytes(const BcElfFile *self, Elf_Scn *section,
+                                    const GElf_Shdr *header, const char *name)
+{
+    GElf_Chdr packing;
+    uint64_t old_size;
+    if (g_str_has_prefix(name, ".z") &&
+        bc_elf_file_read(self, header->sh_offset + 4, &old_size, sizeof old_size))
+        return header->sh_flags & SHF_COMPRESSED ? UINT64_MAX : GUINT64_FROM_BE(old_size);
+    if (header->sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packing))
+        return packing.ch_size;
+    return header->sh_size;
+}

@@ -70,3 +70,7 @@ BcElfDetail bc_elf_file_detail(BcElfFile *self);
 
 /* Returns a build id as text, to be freed. */
 char *bc_elf_format_build_id(const uint8_t *id, size_t bytes);
+
+/* What a section comes to once it is unpacked. This may read it, so bound its own size first. */
+uint64_t bc_elf_file_unpacked_bytes(const BcElfFile *self, Elf_Scn *section,
+                                    const GElf_Shdr *header, const char *name);

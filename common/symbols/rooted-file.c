@@ -14,6 +14,7 @@
 
 #define MAX_LINKS 40
 #define MAX_DEPTH 128
+#define MAX_REST_BYTES ((size_t)2 * PATH_MAX)
 /* Without O_NONBLOCK, opening waits for whoever holds a lease on the file. */
 #define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
@@ -69,6 +70,9 @@ static int walk_into(Walk *walk, const char *name)
 static int walk_to_end(Walk *walk, int flags)
 {
     for (;;) {
+        /* Each step copies the rest, so a path of megabytes would take hours. */
+        if (walk->rest->len > MAX_REST_BYTES)
+            return fail_with(ENAMETOOLONG);
         g_string_erase(walk->rest, 0, (gssize)strspn(walk->rest->str, "/"));
         if (walk->rest->len == 0)
             return fail_with(EISDIR);

@@ -12,6 +12,7 @@ foreach name : [
   'changed-files',
   'debug-files',
   'demangle',
+  'huge-files',
   'kallsyms',
   'plt',
   'range-index',
