@@ -1,6 +1,7 @@
 common_sources += files(
   'cache.c',
   'code.c',
+  'containers.c',
   'events.c',
   'facts.c',
   'history.c',

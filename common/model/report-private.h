@@ -56,6 +56,7 @@ struct BcReport {
     GHashTable *process_places; /* by id, plus one */
     GHashTable *thread_places;  /* by id, plus one */
     uint32_t *threads_by_process;
+    GArray *containers; /* BcContainerGroup */
 
     BcCode *code;
     BcIntern *stack_keys; /* only while opening */
@@ -93,6 +94,9 @@ bool bc_tasks_load(BcReport *self, GBytes *payload);
 uint32_t bc_tasks_add_thread(BcReport *self, uint32_t id); /* [unknown], until it is defined */
 uint32_t bc_tasks_find_thread(const BcReport *self, uint32_t id);
 void bc_tasks_finish(BcReport *self);
+
+/* containers.c, once the tasks are finished. */
+GArray *bc_containers_list(const BcReport *self);
 
 /* code.c: modules, frames, names and functions. Frame 0 is the unknown one. */
 BcCode *bc_code_new(void);

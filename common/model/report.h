@@ -52,6 +52,21 @@ typedef struct {
     uint32_t n_threads;
 } BcProcess;
 
+/* Whether it knows itself by another pid, as in a container. */
+static inline bool bc_process_has_inner_pid(const BcProcess *self)
+{
+    return self->ns_pid && self->ns_pid != self->pid;
+}
+
+/* The recorded processes that have one `container`. */
+typedef struct {
+    const char *name;
+    const uint32_t *processes;
+    uint32_t n_processes;
+    const uint32_t *threads;
+    uint32_t n_threads;
+} BcContainerGroup;
+
 typedef struct {
     uint32_t process;
     uint32_t tid;
@@ -94,6 +109,7 @@ const BcLossRow *bc_report_losses(const BcReport *self, size_t *count);
 
 /* In order of first appearance. */
 const BcProcess *bc_report_processes(const BcReport *self, size_t *count);
+const BcContainerGroup *bc_report_containers(const BcReport *self, size_t *count);
 const BcThread *bc_report_threads(const BcReport *self, size_t *count);
 const BcFunction *bc_report_functions(const BcReport *self, size_t *count);
 

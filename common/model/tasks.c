@@ -19,6 +19,7 @@ void bc_tasks_clear(BcReport *self)
     g_hash_table_unref(self->process_places);
     g_hash_table_unref(self->thread_places);
     g_free(self->threads_by_process);
+    g_clear_pointer(&self->containers, g_array_unref);
 }
 
 static BcProcess *process_at(const BcReport *self, uint32_t index)
@@ -124,6 +125,7 @@ void bc_tasks_finish(BcReport *self)
         BcProcess *process = process_at(self, thread_at(self, i)->process);
         ((uint32_t *)process->threads)[process->n_threads++] = i;
     }
+    self->containers = bc_containers_list(self);
 }
 
 const BcProcess *bc_report_processes(const BcReport *self, size_t *count)

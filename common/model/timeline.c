@@ -45,6 +45,13 @@ void bc_timeline_process(BcReport *report, uint32_t process, BcColumns columns, 
     sum_threads(report, found->threads, found->n_threads, columns, out);
 }
 
+void bc_timeline_container(BcReport *report, uint32_t container, BcColumns columns,
+                           BcThreadColumn *out)
+{
+    const BcContainerGroup *found = &g_array_index(report->containers, BcContainerGroup, container);
+    sum_threads(report, found->threads, found->n_threads, columns, out);
+}
+
 void bc_timeline_cpu(BcReport *report, uint32_t cpu, BcColumns columns, BcCpuColumn *out)
 {
     g_auto(BcLens) lens;

@@ -32,10 +32,13 @@ typedef struct {
     uint32_t samples;
 } BcCpuColumn;
 
-/* Each fills `columns.count` elements of `out`. A process's columns are the sum of its threads'. */
+/* Each fills `columns.count` elements of `out`. A process or a container is the sum of its
+ * threads. */
 void bc_timeline_thread(BcReport *report, uint32_t thread, BcColumns columns, BcThreadColumn *out);
 void bc_timeline_process(BcReport *report, uint32_t process, BcColumns columns,
                          BcThreadColumn *out);
+void bc_timeline_container(BcReport *report, uint32_t container, BcColumns columns,
+                           BcThreadColumn *out);
 void bc_timeline_cpu(BcReport *report, uint32_t cpu, BcColumns columns, BcCpuColumn *out);
 
 /* Whether bc_timeline_load() would sharpen these columns. It would not where windows are no wider

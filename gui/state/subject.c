@@ -12,6 +12,12 @@ const BcProcess *bc_process_at(const BcReport *report, uint32_t process)
     return &bc_report_processes(report, &count)[process];
 }
 
+const BcContainerGroup *bc_container_at(const BcReport *report, uint32_t container)
+{
+    size_t count;
+    return &bc_report_containers(report, &count)[container];
+}
+
 char *bc_subject_describe(BcSubject subject, const BcReport *report)
 {
     if (subject.kind == BC_SUBJECT_THREAD) {
@@ -22,7 +28,15 @@ char *bc_subject_describe(BcSubject subject, const BcReport *report)
         const BcProcess *process = bc_process_at(report, subject.index);
         return g_strdup_printf("process %s (%u)", process->name, process->pid);
     }
+    if (subject.kind == BC_SUBJECT_CONTAINER)
+        return g_strdup_printf("container %s", bc_container_at(report, subject.index)->name);
     return g_strdup("all threads");
+}
+
+static void add_container(BcSelection *selection, const BcContainerGroup *container)
+{
+    for (uint32_t i = 0; i < container->n_processes; i++)
+        bc_selection_add_process(selection, container->processes[i]);
 }
 
 BcSelection *bc_selection_from_view_state(BcViewState *state, BcReport *report)
@@ -37,5 +51,7 @@ BcSelection *bc_selection_from_view_state(BcViewState *state, BcReport *report)
         bc_selection_add_thread(selection, subject.index);
     else if (subject.kind == BC_SUBJECT_PROCESS)
         bc_selection_add_process(selection, subject.index);
+    else if (subject.kind == BC_SUBJECT_CONTAINER)
+        add_container(selection, bc_container_at(report, subject.index));
     return selection;
 }

@@ -6,6 +6,7 @@
 
 const BcThread *bc_thread_at(const BcReport *report, uint32_t thread);
 const BcProcess *bc_process_at(const BcReport *report, uint32_t process);
+const BcContainerGroup *bc_container_at(const BcReport *report, uint32_t container);
 
 /* Such as "thread worker (1234)". */
 char *bc_subject_describe(BcSubject subject, const BcReport *report);

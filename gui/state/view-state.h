@@ -15,6 +15,7 @@
 
 typedef enum {
     BC_SUBJECT_ALL,
+    BC_SUBJECT_CONTAINER,
     BC_SUBJECT_PROCESS,
     BC_SUBJECT_THREAD,
 } BcSubjectKind;

@@ -4,12 +4,19 @@
 
 #define SWATCH 10
 #define GAP 6
+#define INDENT 12
 
-static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box, bool expanded)
+int bc_label_indent(const BcTimelineRow *row)
+{
+    return row->is_in_container ? INDENT : 0;
+}
+
+static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box,
+                          const BcTimelineRow *row)
 {
     cairo_save(cr);
-    cairo_translate(cr, BC_EXPANDER_WIDTH / 2.0, box.y + box.height / 2.0);
-    cairo_rotate(cr, expanded ? G_PI / 2 : 0);
+    cairo_translate(cr, bc_label_indent(row) + BC_EXPANDER_WIDTH / 2.0, box.y + box.height / 2.0);
+    cairo_rotate(cr, row->expanded ? G_PI / 2 : 0);
     cairo_move_to(cr, -2, -4);
     cairo_line_to(cr, 2, 0);
     cairo_line_to(cr, -2, 4);
@@ -19,13 +26,12 @@ static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box, b
     cairo_restore(cr);
 }
 
-/* The name gives way to the number, which tells rows of one name apart. */
+/* The name gives way to the tag, which tells rows of one name apart. */
 static void draw_name(const BcScene *scene, cairo_t *cr, GdkRectangle box, const char *name,
-                      uint32_t number)
+                      const char *tag)
 {
-    g_autofree char *digits = g_strdup_printf("%u", number);
-    const int width = bc_scene_text_width(scene, digits);
-    bc_scene_draw_text(scene, cr, digits, BC_INK_DIM_TEXT,
+    const int width = bc_scene_text_width(scene, tag);
+    bc_scene_draw_text(scene, cr, tag, BC_INK_DIM_TEXT,
                        (GdkRectangle){box.x + box.width - width, box.y, width + 1, box.height});
     box.width -= width + GAP;
     bc_scene_draw_text(scene, cr, name, BC_INK_TEXT, box);
@@ -33,20 +39,28 @@ static void draw_name(const BcScene *scene, cairo_t *cr, GdkRectangle box, const
 
 static void draw_text(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row, GdkRectangle box)
 {
-    box.x = BC_EXPANDER_WIDTH + (row->kind == BC_ROW_ALL_CPUS ? 0 : SWATCH + GAP);
+    const int left = bc_label_indent(row) + BC_EXPANDER_WIDTH;
+    const bool is_outermost = row->kind == BC_ROW_ALL_CPUS || row->kind == BC_ROW_CONTAINER;
+    box.x = left + (is_outermost ? 0 : SWATCH + GAP);
     box.width -= box.x + GAP;
 
-    if (row->kind == BC_ROW_PROCESS) {
+    if (row->kind == BC_ROW_CONTAINER) {
+        draw_name(scene, cr, box, bc_container_at(scene->report, row->index)->name, "container");
+    } else if (row->kind == BC_ROW_PROCESS) {
         const BcProcess *process = bc_process_at(scene->report, row->index);
         const int y = box.y + (box.height - SWATCH) / 2;
         bc_palette_fill(&scene->palette, cr, bc_ink_of_process(row->index), 1,
-                        (GdkRectangle){BC_EXPANDER_WIDTH, y, SWATCH, SWATCH});
-        draw_name(scene, cr, box, process->name, process->pid);
+                        (GdkRectangle){left, y, SWATCH, SWATCH});
+        g_autofree char *pids = bc_process_has_inner_pid(process)
+                                    ? g_strdup_printf("%u (%u)", process->pid, process->ns_pid)
+                                    : g_strdup_printf("%u", process->pid);
+        draw_name(scene, cr, box, process->name, pids);
     } else if (row->kind == BC_ROW_THREAD) {
         const BcThread *thread = bc_thread_at(scene->report, row->index);
         box.x += GAP;
         box.width -= GAP;
-        draw_name(scene, cr, box, thread->name, thread->tid);
+        g_autofree char *tid = g_strdup_printf("%u", thread->tid);
+        draw_name(scene, cr, box, thread->name, tid);
     } else {
         const uint32_t n_cpus = bc_report_info(scene->report)->n_cpus;
         g_autofree char *name = row->kind == BC_ROW_CPU ? g_strdup_printf("CPU %u", row->index)
@@ -63,7 +77,7 @@ static void draw_label(const BcScene *scene, cairo_t *cr, int position)
 
     if (row->is_heading) {
         bc_palette_fill(palette, cr, BC_INK_PANEL, 1, box);
-        draw_expander(scene, cr, box, row->expanded);
+        draw_expander(scene, cr, box, row);
     }
     if (scene->subject.kind != BC_SUBJECT_ALL &&
         bc_subject_equal(scene->subject, bc_row_subject(row))) {

@@ -207,25 +207,54 @@ static bool is_alive(const BcThreadColumn *column)
     return false;
 }
 
-/* Full height is as many CPUs as the process could use. */
-static void decide_process(BcMarks *self, uint32_t process, Lane lane)
+/* It stands on the bar for running, so that it shows in a row that is collapsed too. */
+static void add_throttling(BcMarks *self, int x, Lane lane, uint32_t capacity)
 {
-    const uint32_t n_cpus = MAX(bc_report_info(self->report)->n_cpus, 1);
-    const uint32_t n_threads = bc_process_at(self->report, process)->n_threads;
-    const uint32_t capacity = MIN(n_threads, n_cpus);
-    const BcInk ink = bc_ink_of_process(process);
+    const int64_t throttled_ns = self->threads[x].state_ns[BC_STATE_THROTTLED];
+    if (throttled_ns <= 0)
+        return;
+    const BcStateStyle *style = bc_state_style(BC_STATE_THROTTLED);
+    const int full_px = (int)lround(style->height * (lane.bottom - lane.top));
+    const double share = share_of(self, x, throttled_ns) / capacity;
+    const double running = share_of(self, x, self->threads[x].state_ns[BC_STATE_RUNNING]);
+    const int under_px =
+        running > 0 ? bc_bar_height_px(running / capacity, lane.bottom - lane.top, self->scale) : 0;
+    lane.bottom -= under_px;
+    lane.top = MAX(lane.top, lane.bottom - bc_bar_height_px(share, full_px, self->scale));
+    add_in_column(self, x, lane, style->ink, style->hatched);
+}
 
-    divide_view(self, n_threads);
-    bc_timeline_process(self->report, process, self->columns, self->threads);
+/* For the sum of these threads in `self->threads`. Full height is as many CPUs as they could use.
+ */
+static void add_usage(BcMarks *self, uint32_t n_threads, Lane lane, BcInk ink)
+{
+    const uint32_t capacity = MIN(n_threads, MAX(bc_report_info(self->report)->n_cpus, 1));
     for (int x = 0; x < n_columns(self); x++) {
         const int64_t *state_ns = self->threads[x].state_ns;
         if (state_ns[BC_STATE_UNKNOWN] > 0)
             add_in_column(self, x, lane, BC_INK_UNKNOWN, true);
+        add_throttling(self, x, lane, capacity);
         if (state_ns[BC_STATE_RUNNING] > 0)
             add_bar(self, x, lane, share_of(self, x, state_ns[BC_STATE_RUNNING]) / capacity, ink);
         else if (is_alive(&self->threads[x]))
             add_in_column(self, x, (Lane){lane.bottom - self->scale, lane.bottom}, ink, false);
     }
+}
+
+static void decide_container(BcMarks *self, uint32_t container, Lane lane)
+{
+    const uint32_t n_threads = bc_container_at(self->report, container)->n_threads;
+    divide_view(self, n_threads);
+    bc_timeline_container(self->report, container, self->columns, self->threads);
+    add_usage(self, n_threads, lane, BC_INK_ALL_CPUS);
+}
+
+static void decide_process(BcMarks *self, uint32_t process, Lane lane)
+{
+    const uint32_t n_threads = bc_process_at(self->report, process)->n_threads;
+    divide_view(self, n_threads);
+    bc_timeline_process(self->report, process, self->columns, self->threads);
+    add_usage(self, n_threads, lane, bc_ink_of_process(process));
 }
 
 static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)
@@ -263,6 +292,9 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
     case BC_ROW_CPU:
         decide_cpu(self, row->index, lane);
         add_gaps_in_knowledge(self, row, lane);
+        break;
+    case BC_ROW_CONTAINER:
+        decide_container(self, row->index, lane);
         break;
     case BC_ROW_PROCESS:
         decide_process(self, row->index, lane);

@@ -1,4 +1,5 @@
 #include "gui/timeline/input.h"
+#include "gui/timeline/labels.h"
 
 #include <math.h>
 
@@ -62,7 +63,8 @@ static void click_label(BcCanvas *canvas, const GdkEventButton *event)
     const int position = bc_scene_row_at(scene, event->y);
     if (position < 0)
         return;
-    if (event->x < BC_EXPANDER_WIDTH && bc_row_list_get(scene->rows, position)->is_heading)
+    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
+    if (row->is_heading && event->x < bc_label_indent(row) + BC_EXPANDER_WIDTH)
         bc_canvas_toggle_row(canvas, position);
     else
         bc_input_activate_row(canvas, position, event->time);

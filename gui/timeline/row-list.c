@@ -12,7 +12,8 @@
 
 typedef struct {
     uint32_t process;
-    int64_t rank; /* the highest comes first */
+    uint32_t container; /* or BC_NO_INDEX */
+    int64_t rank;       /* the highest comes first */
     bool expanded;
 } Group;
 
@@ -20,23 +21,37 @@ struct BcRowList {
     BcReport *report;
     int line_height;
     bool cpus_expanded;
+    bool *is_container_collapsed;
     GArray *groups; /* Group, in the order shown */
     GArray *rows;   /* BcTimelineRow */
 };
 
-static void add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
+static BcTimelineRow *add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
 {
-    static const int padding[] = {
-        [BC_ROW_ALL_CPUS] = 8, [BC_ROW_CPU] = 5, [BC_ROW_PROCESS] = 8, [BC_ROW_THREAD] = 11};
+    static const int padding[] = {[BC_ROW_ALL_CPUS] = 8,
+                                  [BC_ROW_CPU] = 5,
+                                  [BC_ROW_CONTAINER] = 8,
+                                  [BC_ROW_PROCESS] = 8,
+                                  [BC_ROW_THREAD] = 11};
     const BcTimelineRow row = {
         .kind = kind,
         .index = index,
         .top = self->rows->len ? bc_row_list_height(self) : 0,
         .height = self->line_height + padding[kind],
-        .is_heading = kind == BC_ROW_ALL_CPUS || kind == BC_ROW_PROCESS,
+        .is_heading = kind != BC_ROW_CPU && kind != BC_ROW_THREAD,
         .expanded = expanded,
     };
     g_array_append_val(self->rows, row);
+    return &g_array_index(self->rows, BcTimelineRow, self->rows->len - 1);
+}
+
+static void add_process_rows(BcRowList *self, const Group *group)
+{
+    const BcProcess *process = bc_process_at(self->report, group->process);
+    const bool is_inside = group->container != BC_NO_INDEX;
+    add_row(self, BC_ROW_PROCESS, group->process, group->expanded)->is_in_container = is_inside;
+    for (uint32_t t = 0; group->expanded && t < process->n_threads; t++)
+        add_row(self, BC_ROW_THREAD, process->threads[t], false)->is_in_container = is_inside;
 }
 
 static void lay_out(BcRowList *self)
@@ -48,10 +63,12 @@ static void lay_out(BcRowList *self)
 
     for (guint i = 0; i < self->groups->len; i++) {
         const Group *group = &g_array_index(self->groups, Group, i);
-        const BcProcess *process = bc_process_at(self->report, group->process);
-        add_row(self, BC_ROW_PROCESS, group->process, group->expanded);
-        for (uint32_t t = 0; group->expanded && t < process->n_threads; t++)
-            add_row(self, BC_ROW_THREAD, process->threads[t], false);
+        const bool is_inside = group->container != BC_NO_INDEX;
+        const bool is_shown = !is_inside || !self->is_container_collapsed[group->container];
+        if (is_inside && (i == 0 || group[-1].container != group->container))
+            add_row(self, BC_ROW_CONTAINER, group->container, is_shown);
+        if (is_shown)
+            add_process_rows(self, group);
     }
 }
 
@@ -87,12 +104,38 @@ static void put_work_first(BcRowList *self)
     g_array_sort(self->groups, compare_ranks);
 }
 
+/* A container takes the place of its first process, and the others follow in their order. */
+static void gather_containers(BcRowList *self)
+{
+    size_t n_containers, n_processes;
+    const BcContainerGroup *containers = bc_report_containers(self->report, &n_containers);
+    bc_report_processes(self->report, &n_processes);
+    self->is_container_collapsed = g_new0(bool, n_containers);
+    g_autofree uint32_t *place_of = g_new(uint32_t, n_processes);
+    Group *groups = (Group *)self->groups->data;
+    for (guint i = 0; i < self->groups->len; i++) {
+        place_of[groups[i].process] = i;
+        groups[i].rank = -(int64_t)i;
+    }
+    for (uint32_t c = 0; c < n_containers; c++) {
+        uint32_t first = UINT32_MAX;
+        for (uint32_t p = 0; p < containers[c].n_processes; p++)
+            first = MIN(first, place_of[containers[c].processes[p]]);
+        for (uint32_t p = 0; p < containers[c].n_processes; p++) {
+            Group *group = &groups[place_of[containers[c].processes[p]]];
+            group->container = c;
+            group->rank = -(int64_t)first;
+        }
+    }
+    g_array_sort(self->groups, compare_ranks);
+}
+
 static void find_groups(BcRowList *self)
 {
     size_t count;
     const BcProcess *processes = bc_report_processes(self->report, &count);
     for (uint32_t i = 0; i < count; i++) {
-        const Group group = {.process = i, .expanded = processes[i].n_threads > 1};
+        const Group group = {i, BC_NO_INDEX, .expanded = processes[i].n_threads > 1};
         if (!(processes[i].flags & BC_PROCESS_OUTSIDE) && processes[i].n_threads)
             g_array_append_val(self->groups, group);
     }
@@ -113,12 +156,14 @@ BcRowList *bc_row_list_new(BcReport *report, int line_height)
         .rows = g_array_new(FALSE, FALSE, sizeof(BcTimelineRow)),
     };
     find_groups(self);
+    gather_containers(self);
     lay_out(self);
     return self;
 }
 
 void bc_row_list_free(BcRowList *self)
 {
+    g_free(self->is_container_collapsed);
     g_array_unref(self->groups);
     g_array_unref(self->rows);
     g_free(self);
@@ -165,6 +210,8 @@ void bc_row_list_toggle(BcRowList *self, int position)
     const BcTimelineRow *row = bc_row_list_get(self, position);
     if (row->kind == BC_ROW_ALL_CPUS)
         self->cpus_expanded = !row->expanded;
+    if (row->kind == BC_ROW_CONTAINER)
+        self->is_container_collapsed[row->index] = row->expanded;
     for (guint i = 0; row->kind == BC_ROW_PROCESS && i < self->groups->len; i++) {
         Group *group = &g_array_index(self->groups, Group, i);
         if (group->process == row->index)
@@ -175,6 +222,8 @@ void bc_row_list_toggle(BcRowList *self, int position)
 
 BcSubject bc_row_subject(const BcTimelineRow *row)
 {
+    if (row->kind == BC_ROW_CONTAINER)
+        return (BcSubject){BC_SUBJECT_CONTAINER, row->index};
     if (row->kind == BC_ROW_PROCESS)
         return (BcSubject){BC_SUBJECT_PROCESS, row->index};
     if (row->kind == BC_ROW_THREAD)

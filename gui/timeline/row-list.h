@@ -8,17 +8,19 @@
 typedef enum {
     BC_ROW_ALL_CPUS, /* heads the CPUs */
     BC_ROW_CPU,
-    BC_ROW_PROCESS, /* heads its threads */
+    BC_ROW_CONTAINER, /* heads its processes */
+    BC_ROW_PROCESS,   /* heads its threads */
     BC_ROW_THREAD,
 } BcRowKind;
 
 typedef struct {
     BcRowKind kind;
-    uint32_t index; /* of its CPU, process or thread */
+    uint32_t index; /* of its CPU, container, process or thread */
     int top;
     int height;
     bool is_heading;
     bool expanded;
+    bool is_in_container;
 } BcTimelineRow;
 
 typedef struct BcRowList BcRowList;

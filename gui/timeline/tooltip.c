@@ -6,20 +6,41 @@
 #define MAX_COMMAND_CHARS 400
 #define LOSS_REACH_PIXELS 4
 
+static void append_name_and_pids(GString *text, const BcProcess *process)
+{
+    g_string_append_printf(text, "%s (pid %u", process->name, process->pid);
+    if (bc_process_has_inner_pid(process))
+        g_string_append_printf(text, ", and %u in its namespace", process->ns_pid);
+    g_string_append_c(text, ')');
+}
+
+static void append_container_of(GString *text, const BcProcess *process)
+{
+    if (*process->container)
+        g_string_append_printf(text, "\nContainer %s", process->container);
+}
+
+static void append_container(GString *text, const BcContainerGroup *container)
+{
+    g_string_append_printf(text, "Container %s, %u process%s", container->name,
+                           container->n_processes, container->n_processes == 1 ? "" : "es");
+}
+
 static void append_thread(GString *text, const BcReport *report, uint32_t index)
 {
     const BcThread *thread = bc_thread_at(report, index);
     const BcProcess *process = bc_process_at(report, thread->process);
-    g_string_append_printf(text, "%s (tid %u) in %s (pid %u)", thread->name, thread->tid,
-                           process->name, process->pid);
+    g_string_append_printf(text, "%s (tid %u) in ", thread->name, thread->tid);
+    append_name_and_pids(text, process);
+    append_container_of(text, process);
 }
 
 static void append_process(GString *text, const BcProcess *process)
 {
-    g_string_append_printf(text, "%s (pid %u), %u thread%s", process->name, process->pid,
-                           process->n_threads, process->n_threads == 1 ? "" : "s");
-    if (*process->container)
-        g_string_append_printf(text, "\nContainer %s", process->container);
+    append_name_and_pids(text, process);
+    g_string_append_printf(text, ", %u thread%s", process->n_threads,
+                           process->n_threads == 1 ? "" : "s");
+    append_container_of(text, process);
     if (g_utf8_strlen(process->command, -1) > MAX_COMMAND_CHARS) {
         g_autofree char *start = g_utf8_substring(process->command, 0, MAX_COMMAND_CHARS);
         g_string_append_printf(text, "\n%s…", start);
@@ -34,6 +55,8 @@ static void append_title(GString *text, const BcReport *report, const BcTimeline
         append_thread(text, report, row->index);
     else if (row->kind == BC_ROW_PROCESS)
         append_process(text, bc_process_at(report, row->index));
+    else if (row->kind == BC_ROW_CONTAINER)
+        append_container(text, bc_container_at(report, row->index));
     else if (row->kind == BC_ROW_CPU)
         g_string_append_printf(text, "CPU %u", row->index);
     else
@@ -105,15 +128,23 @@ static void explain_thread(GString *text, const BcScene *scene, uint32_t thread,
     append_samples(text, pixel, column.samples);
 }
 
-static void explain_process(GString *text, const BcScene *scene, uint32_t process, BcColumns pixel)
+static void explain_usage(GString *text, const BcScene *scene, const BcTimelineRow *row,
+                          BcColumns pixel)
 {
     BcThreadColumn column;
-    bc_timeline_process(scene->report, process, pixel, &column);
+    if (row->kind == BC_ROW_CONTAINER)
+        bc_timeline_container(scene->report, row->index, pixel, &column);
+    else
+        bc_timeline_process(scene->report, row->index, pixel, &column);
     if (column.state_ns[BC_STATE_UNKNOWN] > 0)
         g_string_append(text, "\nSome of its threads' states are unknown here");
     else
         g_string_append_printf(text, "\nUsing %.2f CPUs",
                                per_pixel(pixel, column.state_ns[BC_STATE_RUNNING]));
+    if (column.state_ns[BC_STATE_THROTTLED] > 0)
+        g_string_append_printf(text, "\n%.2f threads throttled (%s)",
+                               per_pixel(pixel, column.state_ns[BC_STATE_THROTTLED]),
+                               bc_state_style(BC_STATE_THROTTLED)->meaning);
     append_samples(text, pixel, column.samples);
 }
 
@@ -180,8 +211,8 @@ static void explain(GString *text, const BcScene *scene, const BcTimelineRow *ro
 
     if (row->kind == BC_ROW_THREAD)
         explain_thread(text, scene, row->index, pixel);
-    else if (row->kind == BC_ROW_PROCESS)
-        explain_process(text, scene, row->index, pixel);
+    else if (row->kind == BC_ROW_PROCESS || row->kind == BC_ROW_CONTAINER)
+        explain_usage(text, scene, row, pixel);
     else if (explain_loss(text, scene, row, pixel.span))
         return;
     else if (!bc_report_info(scene->report)->has_switches)

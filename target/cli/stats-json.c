@@ -28,6 +28,7 @@ static void put_capture(BcJson *json, const BcStats *stats)
     bc_json_integer(json, "duration_ns", bc_span_length_ns(range));
     put_count(json, "samples", stats->samples);
     put_count(json, "switches", stats->switches);
+    bc_json_integer(json, "throttled_ns", stats->throttled_ns);
     put_count(json, "lost", info->lost);
 }
 

@@ -63,6 +63,9 @@ static void print_overview(const BcStats *self)
     } else {
         puts("Switches  not recorded, so threads' times and waits are not known");
     }
+    if (self->throttled_ns)
+        printf("Throttled %s, summed over threads: ready to run, but out of CPU quota\n",
+               bc_quantity_duration(self->throttled_ns).text);
     if (info->lost)
         printf("Lost      %s events\n", bc_quantity_count(info->lost).text);
 }
@@ -99,6 +102,19 @@ static bool any_thread_was(const BcStats *self, BcState state)
     return false;
 }
 
+static bool is_in_container(const BcProcess *process)
+{
+    return *process->container;
+}
+
+static bool any_process(const BcStats *self, bool (*test)(const BcProcess *process))
+{
+    for (size_t i = 0; i < self->threads->len; i++)
+        if (test(g_array_index(self->threads, BcStatsThread, i).process))
+            return true;
+    return false;
+}
+
 static void add_time(BcTextTable *table, bool is_shown, int64_t ns)
 {
     if (is_shown)
@@ -115,8 +131,11 @@ static void print_threads(const BcStats *self, size_t limit)
     const bool counted = timed && !bc_report_info(self->report)->has_sampled_states;
     const bool throttled = timed && any_thread_was(self, BC_STATE_THROTTLED);
     const bool unknown = timed && any_thread_was(self, BC_STATE_UNKNOWN);
+    const bool nested = any_process(self, bc_process_has_inner_pid);
+    const bool contained = any_process(self, is_in_container);
     const char *const headings[] = {
         "PID",
+        nested ? "NSPID" : NULL,
         "TID",
         "Samples",
         timed ? "Running" : NULL,
@@ -125,6 +144,7 @@ static void print_threads(const BcStats *self, size_t limit)
         throttled ? "Throttled" : NULL,
         unknown ? "Unknown" : NULL,
         counted ? "Switches" : NULL,
+        contained ? "<Container" : NULL,
         "<Thread",
     };
     BcTextTable *table = bc_text_table_new();
@@ -136,6 +156,8 @@ static void print_threads(const BcStats *self, size_t limit)
         const BcThreadTimes *times = &row->times;
         const uint64_t switches = times->voluntary_switches + times->involuntary_switches;
         bc_text_table_add(table, "%u", row->process->pid);
+        if (nested)
+            bc_text_table_add(table, "%u", row->process->ns_pid);
         bc_text_table_add(table, "%u", row->thread->tid);
         bc_text_table_add(table, "%s", bc_quantity_count(times->samples).text);
         add_time(table, timed, times->state_ns[BC_STATE_RUNNING]);
@@ -145,6 +167,9 @@ static void print_threads(const BcStats *self, size_t limit)
         add_time(table, unknown, times->state_ns[BC_STATE_UNKNOWN]);
         if (counted)
             bc_text_table_add(table, "%s", bc_quantity_count(switches).text);
+        if (contained)
+            bc_text_table_add(table, "%s",
+                              is_in_container(row->process) ? row->process->container : "-");
         if (g_str_equal(row->thread->name, row->process->name))
             bc_text_table_add(table, "%s", row->thread->name);
         else

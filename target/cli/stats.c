@@ -36,6 +36,7 @@ static void gather_threads(BcStats *self)
         self->samples += row.times.samples;
         self->switches += row.times.voluntary_switches + row.times.involuntary_switches;
         self->running_ns = bc_sum_ns(self->running_ns, state_ns[BC_STATE_RUNNING]);
+        self->throttled_ns = bc_sum_ns(self->throttled_ns, state_ns[BC_STATE_THROTTLED]);
         if (row.times.samples || state_ns[BC_STATE_ABSENT] < bc_span_length_ns(range))
             g_array_append_val(self->threads, row);
     }

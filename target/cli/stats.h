@@ -29,6 +29,7 @@ typedef struct {
     uint64_t samples;
     uint64_t switches;
     int64_t running_ns;
+    int64_t throttled_ns;
     uint64_t stack_ends[BC_STACK_END_UNKNOWN + 1];
 } BcStats;
 

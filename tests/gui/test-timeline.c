@@ -1,6 +1,7 @@
 /* The timeline and the tree, under real keys and a real mouse. */
 #include "gui/analysis/call-columns.h"
 #include "gui/state/subject.h"
+#include "gui/timeline/marks.h"
 #include "tests/gui/fixture/driver.h"
 #include "tests/gui/fixture/known-report.h"
 #include "tests/gui/fixture/session.h"
@@ -246,6 +247,89 @@ static void test_tooltips(BcDriver *driver, const void *data)
     }
 }
 
+/* Rows of the report with containers, after those of its four CPUs. */
+enum {
+    ROW_WEB = 5,
+    ROW_NGINX,
+    ROW_NGINX_THREAD,
+    ROW_HOSTILE = 12,
+};
+
+static void open_containers(BcDriver *driver)
+{
+    g_autofree char *path = bc_container_report_write();
+    bc_window_open(driver->window, (char *[]){path, NULL}, NULL);
+    bc_driver_settle(driver);
+}
+
+/* A container is in brackets, and a thread is a dot. */
+static void assert_outline(BcDriver *driver, const char *expected)
+{
+    const BcScene *scene = scene_of(driver);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = ROW_WEB; i < bc_row_list_count(scene->rows); i++) {
+        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+        if (row->kind == BC_ROW_CONTAINER)
+            g_string_append_printf(text, " [%s]", bc_container_at(scene->report, row->index)->name);
+        else if (row->kind == BC_ROW_PROCESS)
+            g_string_append_printf(text, " %s%s", row->is_in_container ? ">" : "",
+                                   bc_process_at(scene->report, row->index)->name);
+        else
+            g_string_append_c(text, '.');
+    }
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void test_containers(BcDriver *driver, const void *data)
+{
+    open_containers(driver);
+    assert_outline(driver,
+                   " [web] >nginx. >php. sshd. [" BC_HOSTILE_CONTAINER_SHOWN "] >postgres.");
+
+    bc_driver_click(bc_driver_label_point(driver, ROW_HOSTILE, ON_NAME));
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "postgres 4");
+    g_assert_nonnull(bc_driver_find(driver->window, "container " BC_HOSTILE_CONTAINER_SHOWN));
+    bc_driver_click(bc_driver_label_point(driver, ROW_WEB, ON_NAME));
+    g_assert_cmpstr(bc_driver_tree(driver), ==, "nginx 4, php 4");
+
+    bc_driver_click(bc_driver_label_point(driver, ROW_NGINX, ON_ARROW + 12));
+    assert_outline(driver, " [web] >nginx >php. sshd. [" BC_HOSTILE_CONTAINER_SHOWN "] >postgres.");
+    bc_driver_click(bc_driver_label_point(driver, ROW_WEB, ON_ARROW));
+    assert_outline(driver, " [web] sshd. [" BC_HOSTILE_CONTAINER_SHOWN "] >postgres.");
+}
+
+static int throttled_width_px(BcDriver *driver, int row)
+{
+    const BcScene *scene = scene_of(driver);
+    g_autoptr(BcMarks) marks = bc_marks_new(scene->report, (BcColumns){scene->view, 100}, 1);
+    bc_marks_decide(marks, bc_row_list_get(scene->rows, row));
+    int width_px = 0;
+    for (guint i = 0; i < marks->marks->len; i++) {
+        const BcMark *mark = &g_array_index(marks->marks, BcMark, i);
+        width_px += mark->ink == BC_INK_THROTTLED ? mark->right - mark->left : 0;
+    }
+    return width_px;
+}
+
+static void test_throttling(BcDriver *driver, const void *data)
+{
+    static const char *const tooltips[] = {
+        "Container web, 2 processes\nUsing 0.00 CPUs\n2.00 threads throttled",
+        "nginx (pid 500, and 1 in its namespace), 1 thread\nContainer web",
+        "Throttled (ready, but out of CPU quota) for 800 ms, from 1.200 s",
+    };
+    open_containers(driver);
+    g_assert_nonnull(bc_driver_find(bc_driver_find(driver->window, "Legend"), "Throttled"));
+    for (int row = ROW_WEB; row <= ROW_NGINX_THREAD; row++) {
+        g_assert_cmpint(throttled_width_px(driver, row), ==, 80);
+        point_at(driver, row, 1.5);
+        BC_WAIT_UNTIL(a_tooltip_says(tooltips[row - ROW_WEB]));
+    }
+    g_assert_cmpint(throttled_width_px(driver, ROW_HOSTILE), ==, 0);
+    point_at(driver, ROW_HOSTILE, 1.5);
+    BC_WAIT_UNTIL(a_tooltip_says("Container " BC_HOSTILE_CONTAINER_SHOWN ", 1 process\n"));
+}
+
 static void test_table(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 0);
@@ -309,6 +393,8 @@ int main(int argc, char **argv)
     bc_driver_add("/timeline/last-of-5000-rows-can-be-reached", test_many_rows);
     bc_driver_add("/timeline/scrolled-picture-equals-a-fresh-one", test_scrolled_picture);
     bc_driver_add("/timeline/tooltips-say-what-is-under-the-pointer", test_tooltips);
+    bc_driver_add("/timeline/processes-are-grouped-by-container", test_containers);
+    bc_driver_add("/timeline/throttling-and-both-pids-are-shown", test_throttling);
     bc_driver_add("/tree/hot-path-is-open-and-a-row-can-be-copied", test_table);
     bc_driver_add("/tree/kernel-and-truncated-frames-are-marked", test_frames);
     return bc_session_run();

@@ -280,6 +280,40 @@ static void test_hostile_names(void)
         HOSTILE_SAFE);
 }
 
+static void test_containers(void)
+{
+    Recording recording = recording_start(-1, NULL);
+    const BcProcessRow processes[] = {{0, 0, 4242, 1, 0, "app", "app", HOSTILE},
+                                      {0, 0, 77, 77, 0, "sshd", "sshd", ""}};
+    BcTrack *tracks[G_N_ELEMENTS(processes)];
+    for (size_t i = 0; i < G_N_ELEMENTS(processes); i++) {
+        const BcThreadRow row = {0, bc_catalog_put_process(recording.catalog, &processes[i]),
+                                 processes[i].pid, processes[i].name};
+        tracks[i] =
+            bc_writer_add_track(recording.writer, bc_catalog_put_thread(recording.catalog, &row));
+    }
+    bc_writer_set_state(recording.writer, tracks[0], BC_STATE_RUNNING, 0);
+    block(&recording, tracks[1], NULL);
+    bc_writer_advance(recording.writer, 20 * MS);
+    bc_writer_set_state(recording.writer, tracks[0], BC_STATE_THROTTLED, 0);
+    bc_writer_advance(recording.writer, 100 * MS);
+    g_auto(TempFile) report = save(&recording);
+
+    assert_prints("bc stats -r threads \"$1\" | tail -n 5 | tr -s ' '", report,
+                  "Throttled 80.0 ms, summed over threads: ready to run, but out of CPU quota\n\n"
+                  " PID NSPID TID Samples Running Runnable Blocked Throttled Switches Container "
+                  "Thread\n"
+                  "4242 1 4242 0 20.0 ms 0 0 80.0 ms 1 " HOSTILE_SAFE " app\n"
+                  " 77 77 77 0 0 0 100 ms 0 0 - sshd\n");
+    assert_prints("bc stats --process 77 \"$1\" | grep -c 'NSPID\\|Container\\|Throttled'; true",
+                  report, "0\n");
+    g_autoptr(JsonNode) root = run_json("bc stats --format json \"$1\"", report);
+    assert_json(root, "$.throttled_ns", "[80000000]");
+    assert_json(root, "$.threads[*].throttled_ns", "[80000000,0]");
+    assert_json(root, "$.threads[*].ns_pid", "[1,77]");
+    assert_json(root, "$.threads[1].container", "[null]");
+}
+
 static void test_missing_data_is_named(void)
 {
     Recording recording = recording_start(-1, NULL);
@@ -355,6 +389,7 @@ int main(int argc, char **argv)
     g_test_add_func("/stats/an-unusually-long-wait-is-a-stall", test_unusual_wait);
     g_test_add_func("/stats/failures-and-bad-usage-have-their-exit-codes", test_exit_codes);
     g_test_add_func("/stats/hostile-names-stay-harmless", test_hostile_names);
+    g_test_add_func("/stats/containers-inner-pids-and-throttling-are-shown", test_containers);
     g_test_add_func("/stats/missing-data-is-named-not-shown-as-zero", test_missing_data_is_named);
     g_test_add_func("/stats/a-reader-written-from-the-manual-agrees", test_second_reader);
     g_test_add_func("/stats/a-report-of-format-1-opens-whole", test_format_1);
