@@ -79,8 +79,10 @@ static void add_fork(BcOutsiders *self, uint32_t pid, uint32_t parent_pid)
 static BcEvent *new_mapping(int64_t time_ns, const BcMappingEvent *mapping, const char *path)
 {
     const size_t path_bytes = strlen(path) + 1;
-    BcEvent *event = g_rc_box_alloc0(sizeof *event + path_bytes);
+    const size_t bytes = (sizeof(BcEvent) + path_bytes + 7) & ~(size_t)7;
+    BcEvent *event = g_rc_box_alloc0(bytes);
     event->time_ns = time_ns;
+    event->bytes = bytes;
     event->kind = BC_EVENT_MAPPING;
     event->mapping = *mapping;
     memcpy(BC_EVENT_TAIL(event, mapping), path, path_bytes);
