@@ -3,11 +3,14 @@
 #include "target/record/lives.h"
 #include "target/record/stacks.h"
 #include "target/record/strangers.h"
+#include "target/record/throttling.h"
 
 #define CHORES_INTERVAL_NS (200 * BC_NS_PER_MS)
 
 /* BPF takes a wait's stack as it ends. One that lasts is read from here, in case it never does. */
 #define LASTING_WAIT_NS (200 * BC_NS_PER_MS)
+
+#define QUOTA_CHECKS_PER_CHORE 8
 
 struct BcRecorder {
     BcLiveSource source;
@@ -17,6 +20,8 @@ struct BcRecorder {
     BcLives lives;
     BcStacks *stacks;
     BcStrangers *strangers;
+    BcThrottling *throttling;
+    size_t next_quota_check;
 
     int64_t start_ns;
     int64_t reached_ns;
@@ -26,6 +31,16 @@ struct BcRecorder {
     uint64_t lost;
     uint64_t mapping_overflows;
 };
+
+static void add_event(void *data, const BcEvent *event, uint32_t cpu);
+static void set_throttled(void *data, int64_t time_ns, uint32_t tid, bool is_throttled);
+
+void bc_recorder_set_gauge(BcRecorder *self, BcThrottleGauge *gauge)
+{
+    g_clear_pointer(&self->throttling, bc_throttling_free);
+    self->throttling =
+        bc_throttling_new(gauge, &(BcThrottleOutput){self, add_event, set_throttled});
+}
 
 BcRecorder *bc_recorder_new(BcSink *sink, BcKernelSymbols *kernel_symbols,
                             const BcLiveSource *source)
@@ -43,11 +58,13 @@ BcRecorder *bc_recorder_new(BcSink *sink, BcKernelSymbols *kernel_symbols,
     self->stacks =
         bc_stacks_new(self->catalog, self->lives.modules, kernel_symbols, self->source.rule_table);
     self->strangers = bc_strangers_new(self->catalog);
+    bc_recorder_set_gauge(self, self->source.now_ns ? bc_throttle_gauge_new(&self->source) : NULL);
     return self;
 }
 
 void bc_recorder_free(BcRecorder *self)
 {
+    bc_throttling_free(self->throttling);
     bc_strangers_free(self->strangers);
     bc_stacks_free(self->stacks);
     bc_scheduler_free(self->lives.scheduler);
@@ -85,9 +102,22 @@ static void read_calendar(BcRecorder *self)
     self->lives.unix_offset_ns = g_get_real_time() * BC_NS_PER_US - now_ns;
 }
 
+static void seed_quotas(BcRecorder *self)
+{
+    g_autoptr(GPtrArray) threads = bc_roster_list_threads(self->lives.roster);
+    for (size_t i = 0; i < threads->len; i++) {
+        const BcLiveThread *thread = threads->pdata[i];
+        if (thread->state == BC_STATE_RUNNABLE)
+            bc_throttling_seed_awake(self->throttling, self->start_ns, thread->tid, thread->cpu);
+        else if (thread->is_traced)
+            bc_throttling_check(self->throttling, thread->tid);
+    }
+}
+
 void bc_recorder_set_start(BcRecorder *self, int64_t start_ns)
 {
     self->start_ns = start_ns;
+    seed_quotas(self);
     read_calendar(self);
     bc_catalog_set_number(self->catalog, BC_PROPERTY_STARTED,
                           start_ns + self->lives.unix_offset_ns);
@@ -217,12 +247,18 @@ static void add_after_stop(BcRecorder *self, const BcEvent *event, uint32_t cpu)
         add_stack(self, event, cpu);
 }
 
-void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
+static void set_throttled(void *data, int64_t time_ns, uint32_t tid, bool is_throttled)
 {
-    if (self->is_stopped) {
-        add_after_stop(self, event, cpu);
-        return;
-    }
+    BcRecorder *self = data;
+    advance(self, time_ns);
+    BcLiveThread *thread = find_thread(self, tid);
+    if (thread)
+        bc_scheduler_set_throttled(self->lives.scheduler, thread, is_throttled);
+}
+
+static void add_event(void *data, const BcEvent *event, uint32_t cpu)
+{
+    BcRecorder *self = data;
     advance(self, event->time_ns);
     switch ((BcEventKind)event->kind) {
     case BC_EVENT_SWITCH:
@@ -281,6 +317,14 @@ void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     }
 }
 
+void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu)
+{
+    if (self->is_stopped)
+        add_after_stop(self, event, cpu);
+    else
+        bc_throttling_add(self->throttling, event, cpu);
+}
+
 static void read_sleeper(BcRecorder *self, BcLiveThread *thread)
 {
     const BcLiveSource *source = &self->source;
@@ -304,8 +348,22 @@ static void read_sleepers(BcRecorder *self, int64_t blocked_before_ns)
     }
 }
 
+/* No event tells of a move to another cgroup, or of a new quota. Busy threads take turns. */
+static void check_quotas(BcRecorder *self)
+{
+    g_autoptr(GPtrArray) threads = bc_roster_list_threads(self->lives.roster);
+    for (size_t i = 0, checked = 0; i < threads->len && checked < QUOTA_CHECKS_PER_CHORE; i++) {
+        const BcLiveThread *thread = threads->pdata[self->next_quota_check++ % threads->len];
+        if (bc_state_is_awake(thread->state)) {
+            bc_throttling_check(self->throttling, thread->tid);
+            checked++;
+        }
+    }
+}
+
 static void describe(BcRecorder *self)
 {
+    bc_throttling_describe(self->throttling, self->catalog);
     bc_scheduler_describe(self->lives.scheduler, self->catalog);
     bc_stacks_describe(self->stacks);
     if (self->source.describe)
@@ -314,14 +372,16 @@ static void describe(BcRecorder *self)
 
 void bc_recorder_reach(BcRecorder *self, int64_t time_ns)
 {
-    advance(self, time_ns);
     self->reached_ns = time_ns;
+    time_ns = bc_throttling_reach(self->throttling, time_ns);
+    advance(self, time_ns);
     bc_stacks_collect_names(self->stacks, 0);
     if (time_ns < self->next_chores_ns || !self->lives.is_started)
         return;
 
     self->next_chores_ns = time_ns + CHORES_INTERVAL_NS;
     read_calendar(self);
+    check_quotas(self);
     read_sleepers(self, MAX(time_ns - LASTING_WAIT_NS, self->start_ns));
     if (self->source.now_ns)
         bc_scheduler_read_unknown(self->lives.scheduler, self->source.now_ns, self->source.data);
@@ -330,6 +390,7 @@ void bc_recorder_reach(BcRecorder *self, int64_t time_ns)
 
 void bc_recorder_stop(BcRecorder *self)
 {
+    bc_throttling_stop(self->throttling);
     advance(self, MAX(self->reached_ns, self->start_ns));
     self->is_stopped = true;
     read_sleepers(self, INT64_MAX);

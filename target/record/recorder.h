@@ -6,6 +6,7 @@
 #include "common/format/sink.h"
 #include "target/container/residents.h"
 #include "target/record/kernel-frames.h"
+#include "target/record/throttle-gauge.h"
 #include "target/stream/event.h"
 #include "target/stream/live-source.h"
 
@@ -28,6 +29,9 @@ void bc_recorder_set_residents(BcRecorder *self, BcResidents *residents);
 
 BcCatalog *bc_recorder_catalog(BcRecorder *self);
 
+/* Takes `gauge`, in place of the one that reads this machine's cgroups. */
+void bc_recorder_set_gauge(BcRecorder *self, BcThrottleGauge *gauge);
+
 /* A process that is already running, or one that will join at its exec. */
 void bc_recorder_seed(BcRecorder *self, uint32_t pid, bool is_traced);
 void bc_recorder_expect(BcRecorder *self, uint32_t pid);
@@ -35,13 +39,14 @@ void bc_recorder_expect(BcRecorder *self, uint32_t pid);
 /* Earlier events bring the seeds up to date, and are not written. */
 void bc_recorder_set_start(BcRecorder *self, int64_t start_ns);
 
+/* `event->bytes` must be set: under a CPU quota the event is copied, and used later. */
 void bc_recorder_add(BcRecorder *self, const BcEvent *event, uint32_t cpu);
 
 /* All events before that time have been given. Call it several times a second. */
 void bc_recorder_reach(BcRecorder *self, int64_t time_ns);
 
 /* The capture ends at the time last reached. Events given after this call only supply the stacks of
- * waits that were open then. */
+ * waits that were open then. Under a CPU quota it can take up to one period. */
 void bc_recorder_stop(BcRecorder *self);
 
 /* Writes the last window. */

@@ -147,6 +147,16 @@ void bc_scheduler_wake(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker
         set_state(self, thread, BC_STATE_RUNNABLE, thread->cpu);
 }
 
+void bc_scheduler_set_throttled(BcScheduler *self, BcLiveThread *thread, bool is_throttled)
+{
+    if (!bc_state_is_ready(thread->state))
+        return;
+    thread->state = is_throttled ? BC_STATE_THROTTLED : BC_STATE_RUNNABLE;
+    thread->may_be_running = false;
+    if (self->is_started)
+        bc_writer_set_state(self->writer, thread->track, thread->state, thread->cpu);
+}
+
 void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack)
 {
     if (thread->lacks_wait_stack)

@@ -1,7 +1,7 @@
 /* Each thread's state, from switches and wake-ups.
  *
  *     runnable --switch in--> running --switch out--> runnable, blocked or gone
- *     blocked ---wake-up----> runnable
+ *     blocked ---wake-up----> runnable <--CPU quota--> throttled
  *
  * A wake-up can come while its thread is still on its way to sleep. The thread then either never
  * leaves its CPU, or leaves and returns with no second wake-up; so that waker is kept until the
@@ -37,6 +37,9 @@ void bc_scheduler_leave(BcScheduler *self, BcLiveThread *thread, uint32_t cpu,
                         enum bc_left_as left);
 
 void bc_scheduler_wake(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker);
+
+/* It changes nothing unless the thread is waiting for a CPU. */
+void bc_scheduler_set_throttled(BcScheduler *self, BcLiveThread *thread, bool is_throttled);
 
 void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack);
 

@@ -38,3 +38,24 @@ test('native-build',
   is_parallel: false,
   timeout: 7200,
 )
+
+test_quota = executable('test-quota', 'test-quota.c',
+  c_args: '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+  dependencies: fixture_dep,
+)
+foreach name, run : {
+  'quota': ['lab', ['debian-12-amd64', '1',
+    'v2-bpf-launch', 'v2-perf-roomy-rival', 'v1-perf-pid-rival']],
+  'quota-full': ['lab-full', ['debian-13-amd64', '1',
+    'v2-bpf-cgroup-rival', 'v2-perf-launch', 'v2-user-launch', 'v2-user-pid-rival',
+    'v2-bpf-inside', 'v2-perf-inside-rival', 'v2-user-inside', 'v1-bpf-launch', 'v1-perf-cgroup']],
+}
+  test(name, test_quota,
+    args: run[1],
+    suite: run[0],
+    protocol: 'tap',
+    depends: [bpfcollect, workloads],
+    is_parallel: false,
+    timeout: 600,
+  )
+endforeach
