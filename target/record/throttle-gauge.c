@@ -16,6 +16,7 @@
 
 #define MOMENT_US 2000
 #define FINDINGS_LIFE_NS (100 * BC_NS_PER_MS)
+#define FEW_QUOTAS 16
 #define MAX_QUOTAS 256
 #define MAX_CGROUPS 1024
 #define MAX_READINGS (1U << 16)
@@ -202,12 +203,24 @@ static void forget(BcThrottleGauge *base, uint32_t quota)
     g_hash_table_foreach_remove(self->quotas, has_id, GUINT_TO_POINTER(quota));
 }
 
+/* A fresh reading spares the events of a cgroup that is not being throttled a wait for the next. */
+static void read_out_of_turn(void *file, void *data, void *gauge)
+{
+    Quota *quota = data;
+    const int64_t due_ns = quota->due_ns;
+    if (quota->alert_until_ns < due_ns)
+        read_quota(gauge, quota);
+    quota->due_ns = due_ns;
+}
+
 static int64_t take(BcThrottleGauge *base, GArray *readings, bool waits)
 {
     Gauge *self = (Gauge *)base;
     if (waits)
         g_usleep(MOMENT_US);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (g_hash_table_size(self->quotas) <= FEW_QUOTAS)
+        g_hash_table_foreach(self->quotas, read_out_of_turn, self);
     g_array_append_vals(readings, self->readings->data, self->readings->len);
     g_array_set_size(self->readings, 0);
     return now_ns(self);

@@ -1,8 +1,8 @@
 /* Finds the CPU quotas that bind a thread, in cgroup v1 or v2, and keeps reading their cpu.stat.
  *
  * It reads on a thread of its own, which exists only once there is a quota: some 16 times a period
- * while the cgroup is being throttled, and under twice a period otherwise. Tests fill in a gauge
- * of their own. */
+ * while the cgroup is being throttled, and otherwise under twice a period and at each take. Tests
+ * fill in a gauge of their own. */
 #pragma once
 
 #include "target/stream/live-source.h"

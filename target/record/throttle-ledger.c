@@ -146,6 +146,13 @@ void bc_throttle_ledger_add_reading(BcThrottleLedger *self, const BcQuotaReading
     forget_ended_before(self, reading->when.start_ns - court->blur_ns);
 }
 
+void bc_throttle_ledger_preview(BcThrottleLedger *self, const BcQuotaReading *reading,
+                                const BcThrottleCourt *court)
+{
+    if (self->has_reading && reading->throttled_ns == self->last.throttled_ns)
+        forget_ended_before(self, reading->when.start_ns - court->blur_ns);
+}
+
 int64_t bc_throttle_ledger_settle(BcThrottleLedger *self, int64_t now_ns)
 {
     const int64_t oldest_ns =

@@ -34,6 +34,10 @@ void bc_throttle_ledger_add_ended(BcThrottleLedger *self, const BcReadyTime *end
 void bc_throttle_ledger_add_reading(BcThrottleLedger *self, const BcQuotaReading *reading,
                                     BcThrottleCourt *court);
 
+/* A reading that is not yet due can already clear the waits that have ended. */
+void bc_throttle_ledger_preview(BcThrottleLedger *self, const BcQuotaReading *reading,
+                                const BcThrottleCourt *court);
+
 /* No verdict to come will reach back before this time. `now_ns` is that of the waits. */
 int64_t bc_throttle_ledger_settle(BcThrottleLedger *self, int64_t now_ns);
 

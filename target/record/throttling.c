@@ -280,14 +280,16 @@ void bc_throttling_add(BcThrottling *self, const BcEvent *event, uint32_t cpu)
 static void judge_until(BcThrottling *self, int64_t time_ns)
 {
     size_t count = 0;
-    for (; count < self->readings->len; count++) {
-        const BcQuotaReading *reading = &g_array_index(self->readings, BcQuotaReading, count);
-        if (reading->when.end_ns > time_ns)
-            break;
+    for (size_t i = 0; i < self->readings->len; i++) {
+        const BcQuotaReading *reading = &g_array_index(self->readings, BcQuotaReading, i);
+        const bool is_due = count == i && reading->when.end_ns <= time_ns;
         BcThrottleLedger *ledger =
             g_hash_table_lookup(self->ledgers, GUINT_TO_POINTER(reading->quota));
-        if (ledger)
+        if (ledger && is_due)
             bc_throttle_ledger_add_reading(ledger, reading, &self->court);
+        else if (ledger)
+            bc_throttle_ledger_preview(ledger, reading, &self->court);
+        count += is_due;
     }
     g_array_remove_range(self->readings, 0, count);
 

@@ -3,6 +3,7 @@
 #include "common/analysis/thread-times.h"
 #include "target/record/recorder.h"
 #include "target/record/throttle-files.h"
+#include "target/record/throttling.h"
 #include "tests/unit/fixture.h"
 
 #include <fcntl.h>
@@ -267,6 +268,34 @@ static void test_the_first_period_and_an_unfinished_one_count(void)
     g_assert_cmpuint(times.involuntary_switches, ==, 3);
 }
 
+static void count_event(void *count, const BcEvent *event, uint32_t cpu)
+{
+    ++*(int *)count;
+}
+
+/* The recorder reads a new process's files as its events arrive, so delay can cost names. */
+static void test_events_are_held_only_while_in_doubt(void)
+{
+    int count = 0;
+    Gauge gauge = {{find, forget, take, keep}, &(Scene){0}, START_NS + 30 * MS, START_NS};
+    BcThrottling *throttling =
+        bc_throttling_new(&gauge.base, &(BcThrottleOutput){&count, count_event});
+    BcEvent event = {START_NS, sizeof event, BC_EVENT_SWITCH, FREE};
+    bc_throttling_add(throttling, &event, 0);
+    g_assert_cmpint(count, ==, 1);
+
+    bc_throttling_check(throttling, A);
+    event = (BcEvent){START_NS + 5 * MS, sizeof event, BC_EVENT_SWITCH, A};
+    bc_throttling_add(throttling, &event, 0);
+    g_assert_cmpint(bc_throttling_reach(throttling, START_NS + 13 * MS), ==, START_NS + 5 * MS);
+
+    event = (BcEvent){START_NS + 14 * MS, sizeof event, BC_EVENT_SWITCH, .change = {A}};
+    bc_throttling_add(throttling, &event, 0);
+    g_assert_cmpint(bc_throttling_reach(throttling, START_NS + 15 * MS), ==, START_NS + 15 * MS);
+    g_assert_cmpint(count, ==, 3);
+    bc_throttling_free(throttling);
+}
+
 /* `script` makes the cgroups. The answer lists each file and its period in milliseconds. */
 static void assert_quotas(const char *script, const char *expected)
 {
@@ -329,6 +358,8 @@ int main(int argc, char **argv)
                     test_the_first_period_and_an_unfinished_one_count);
     g_test_add_func("/throttling/a-stray-sampled-run-does-not-hide-it",
                     test_a_stray_sampled_run_does_not_hide_it);
+    g_test_add_func("/throttling/events-are-held-only-while-in-doubt",
+                    test_events_are_held_only_while_in_doubt);
     g_test_add_func("/throttling/quotas-are-found-up-to-the-top",
                     test_quotas_are_found_up_to_the_top);
     g_test_add_func("/throttling/both-kinds-of-cpu-stat-are-read",
