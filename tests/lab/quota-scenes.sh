@@ -15,7 +15,8 @@ mount_cgroups() {
         mount -t cgroup2 none $top
         echo +cpu >$top/cgroup.subtree_control
     else
-        mount -t cgroup -o cpu,cpuacct none $top
+        # v2 lets go of the controller a little later.
+        until mount -t cgroup -o cpu,cpuacct none $top 2>/dev/null; do sleep 0.1; done
     fi
     mounted=$1
 }
