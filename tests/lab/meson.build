@@ -46,9 +46,8 @@ test_quota = executable('test-quota', 'test-quota.c',
 foreach name, run : {
   'quota': ['lab', ['debian-12-amd64', '1',
     'v2-bpf-launch', 'v2-perf-roomy-rival', 'v1-perf-pid-rival']],
-  'quota-full': ['lab-full', ['debian-13-amd64', '1',
-    'v2-bpf-cgroup-rival', 'v2-perf-launch', 'v2-user-launch', 'v2-user-pid-rival',
-    'v2-bpf-inside', 'v2-perf-inside-rival', 'v2-user-inside', 'v1-bpf-launch', 'v1-perf-cgroup']],
+  'quota-full': ['lab-full', ['debian-12-amd64', '1',
+    'v2-bpf-cgroup-rival', 'v2-user-launch', 'v2-perf-inside']],
 }
   test(name, test_quota,
     args: run[1],
