@@ -162,19 +162,20 @@ static Findings *findings_for(Gauge *self, const char *path)
     return findings;
 }
 
-/* In v1 a thread seems to be at the root once it is exiting. */
+/* In v1 a thread seems to be at the root once it is exiting. That matters only once there has been
+ * a quota. */
 static bool has_gone(uint32_t tid, const char *path)
 {
     BcProcStat stat;
-    return !path || (g_str_equal(path, "/") && (!bc_procfs_stat(tid, tid, &stat) ||
-                                                stat.is_exiting || stat.state == BC_STATE_ABSENT));
+    return g_str_equal(path, "/") &&
+           (!bc_procfs_stat(tid, tid, &stat) || stat.is_exiting || stat.state == BC_STATE_ABSENT);
 }
 
 static bool find(BcThrottleGauge *base, uint32_t tid, BcQuotaSet *quotas)
 {
     Gauge *self = (Gauge *)base;
     g_autofree char *path = bc_procfs_is_ours() ? bc_cgroup_path_of_process(tid, "cpu") : NULL;
-    if (has_gone(tid, path))
+    if (!path || (self->last_id && has_gone(tid, path)))
         return false;
     Findings *findings = findings_for(self, path);
     if (findings->folder && now_ns(self) >= findings->stale_ns) {
