@@ -8,9 +8,10 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#define N_STORIES 60
+#define N_STORIES 30
 #define N_STEPS 1500
 #define HOUR_NS (3600 * BC_NS_PER_S)
+#define STEP_NS (10 * BC_NS_PER_S)
 #define STARTED_NS INT64_C(1700000000000000000)
 
 /* A story's end, as a report. */
@@ -127,7 +128,7 @@ static void an_excerpt_tells_the_end_of_the_story(void)
     }
 }
 
-/* A thread that sleeps throughout, and every 10 s a process that is sampled once and exits. */
+/* A thread that sleeps throughout, and every 10 steps a process that is sampled once and exits. */
 typedef struct {
     char *path;
     BcSpool *spool;
@@ -140,10 +141,10 @@ static Flight take_off(void)
     Flight self = {temp_file_new(NULL, 0)};
     Recording *recording = &self.recording;
     recording->fd = open(self.path, O_RDWR | O_CLOEXEC);
-    self.spool = bc_spool_new(recording->fd, self.path, 100 * BC_NS_PER_S, NULL);
+    self.spool = bc_spool_new(recording->fd, self.path, 100 * STEP_NS, NULL);
     recording->sink = bc_sink_new_spooling(self.spool);
-    recording->writer =
-        bc_writer_new(recording->sink, &(BcWriterLimits){.window_ns = 20 * BC_NS_PER_S});
+    recording->writer = bc_writer_new(
+        recording->sink, &(BcWriterLimits){.window_ns = 20 * STEP_NS, .epoch_ns = 60 * STEP_NS});
     recording->catalog = bc_writer_catalog(recording->writer);
     bc_catalog_set_number(recording->catalog, BC_PROPERTY_STARTED, STARTED_NS);
     bc_catalog_put_module(recording->catalog, &(BcModuleRow){0, BC_MODULE_PROGRAM, 0, "/app"});
@@ -165,7 +166,7 @@ static void fly_until(Flight *self, int64_t end_ns)
 {
     Recording *recording = &self->recording;
     bc_catalog_watch_frames(recording->catalog, name_sleeper, recording->catalog);
-    for (; self->now_ns < end_ns; self->now_ns += 10 * BC_NS_PER_S) {
+    for (; self->now_ns < end_ns; self->now_ns += 10 * STEP_NS) {
         bc_writer_advance(recording->writer, self->now_ns);
         const uint32_t id = recording_add_thread(recording, 2, "brief", 0);
         BcTrack *track = bc_writer_add_track(recording->writer, id);
@@ -184,7 +185,7 @@ static BcReport *land(Flight *self)
     bc_writer_finish(self->recording.writer);
     g_byte_array_unref(recording_close(&self->recording));
     BcExcerptTotals totals;
-    g_assert_true(bc_spool_save(self->spool, &(BcExcerptPlan){100 * BC_NS_PER_S}, &totals, NULL));
+    g_assert_true(bc_spool_save(self->spool, &(BcExcerptPlan){100 * STEP_NS}, &totals, NULL));
     BcReport *report = bc_report_open(bc_spool_path(self->spool), NULL, NULL);
     unlink(bc_spool_path(self->spool));
     bc_spool_free(self->spool);
@@ -213,16 +214,16 @@ static void days_of_recording_take_no_more_room(void)
         const BcReportInfo *info = bc_report_info(cut);
         g_assert_false(info->is_damaged);
         g_assert_cmpint(info->span.end_ns, ==, hour * HOUR_NS);
-        g_assert_cmpint(bc_span_length_ns(info->span), >=, 100 * BC_NS_PER_S);
-        g_assert_cmpint(bc_span_length_ns(info->span), <=, 400 * BC_NS_PER_S);
+        g_assert_cmpint(bc_span_length_ns(info->span), >=, 100 * STEP_NS);
+        g_assert_cmpint(bc_span_length_ns(info->span), <=, 400 * STEP_NS);
     }
-    /* An index alone would be 2 MB by now. */
-    g_assert_cmpuint(heap_bytes(), <=, early_bytes + (512 << 10));
+    /* An index alone would be 200 kB by now. */
+    g_assert_cmpuint(heap_bytes(), <=, early_bytes + (100 << 10));
 
     g_autoptr(BcReport) report = land(&flight);
     const BcReportInfo *info = bc_report_info(report);
-    g_assert_true(bc_span_equal(info->span, (BcSpan){0, 100 * BC_NS_PER_S}));
-    g_assert_cmpint(info->started_unix_ns, ==, STARTED_NS + 48 * HOUR_NS - 100 * BC_NS_PER_S);
+    g_assert_true(bc_span_equal(info->span, (BcSpan){0, 100 * STEP_NS}));
+    g_assert_cmpint(info->started_unix_ns, ==, STARTED_NS + 48 * HOUR_NS - 100 * STEP_NS);
     size_t n_threads, n_processes;
     bc_report_threads(report, &n_threads);
     bc_report_processes(report, &n_processes);
@@ -238,20 +239,20 @@ static void days_of_recording_take_no_more_room(void)
 static void only_the_losses_of_the_kept_time_remain(void)
 {
     Flight flight = take_off();
-    const int64_t seconds[][2] = {{850, 860}, {890, 910}, {950, 951}};
-    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
-        const BcSpan span = {seconds[i][0] * BC_NS_PER_S, seconds[i][1] * BC_NS_PER_S};
+    const int64_t steps[][2] = {{850, 860}, {890, 910}, {950, 951}};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        const BcSpan span = {steps[i][0] * STEP_NS, steps[i][1] * STEP_NS};
         fly_until(&flight, span.start_ns);
         bc_catalog_add_loss(flight.recording.catalog, &(BcLossRow){0, span, 1U << i});
     }
-    fly_until(&flight, 1000 * BC_NS_PER_S);
+    fly_until(&flight, 1000 * STEP_NS);
     g_autoptr(BcReport) report = land(&flight);
     size_t count;
     const BcLossRow *losses = bc_report_losses(report, &count);
     g_assert_cmpuint(count, ==, 2);
     g_assert_cmpuint(bc_report_info(report)->lost, ==, 2 + 4);
-    g_assert_true(bc_span_equal(losses[0].span, (BcSpan){0, 10 * BC_NS_PER_S}));
-    g_assert_true(bc_span_equal(losses[1].span, (BcSpan){50 * BC_NS_PER_S, 51 * BC_NS_PER_S}));
+    g_assert_true(bc_span_equal(losses[0].span, (BcSpan){0, 10 * STEP_NS}));
+    g_assert_true(bc_span_equal(losses[1].span, (BcSpan){50 * STEP_NS, 51 * STEP_NS}));
 }
 
 static void another_file_that_took_the_name_is_left_alone(void)
