@@ -128,7 +128,7 @@ class Bench:
             compare('The same, the ping-pong: time added to a switch',
                     self.interleave(profilers, 11, lambda profiler: self.switch_cost(profiler)[0]),
                     ' µs', 'at most 1', 1)
-            self.ours.lost += ours.lost
+            row('The same: events lost', '', ours.lost, '', 'none', not ours.lost)
 
     def user(self):
         ours = Ours(self.ours.program, ['--backend', 'user'], UNPRIVILEGED)
@@ -234,7 +234,7 @@ def main():
             source.write(SOURCE)
         for name in arguments.rows or names:
             getattr(bench, name.replace('-', '_'))()
-    row('Events lost, in all these runs', '', bench.ours.lost, '', 'none', not bench.ours.lost)
+    row('Events lost, in all other runs', '', bench.ours.lost, '', 'none', not bench.ours.lost)
 
 
 if __name__ == '__main__':

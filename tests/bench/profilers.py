@@ -8,7 +8,7 @@ FULL_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '-e', 'cs/period=1/', '--call-gr
              '--switch-events']
 DWARF_PERF = ['-z', '-e', 'cpu-clock/freq=999/', '--call-graph', 'dwarf']
 # What the perf back end collects as root, less the wakers outside the tree; and with no privilege.
-COPYING = ['-k', 'mono', '--switch-events', '--call-graph', 'dwarf,65528', '-m', '4M']
+COPYING = ['-k', 'mono', '--switch-events', '--call-graph', 'dwarf,65528', '-m', '8M']
 TRACING_PERF = ['-e', 'cpu-clock/freq=999/', '-e', 'sched:sched_switch', '--filter',
                 'prev_state & 255', '-e', 'sched:sched_waking', *COPYING]
 USER_PERF = ['-e', 'cpu-clock/freq=999/u', *COPYING]

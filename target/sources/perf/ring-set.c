@@ -87,7 +87,7 @@ static bool open_rings(BcPerfRingSet *self, int epoll_fd, GError **error)
     return true;
 }
 
-/* The stack ring starts at twice the size of the main one, and the two shrink in turn. */
+/* The two rings shrink in turn. */
 static bool shrink(BcPerfRingSet *self)
 {
     size_t *main_bytes = &self->bytes[BC_PERF_MAIN_RING];
@@ -99,7 +99,7 @@ static bool shrink(BcPerfRingSet *self)
 
 static bool open_largest_rings(BcPerfRingSet *self, BcSource *source, GError **error)
 {
-    size_t bytes = source->sample_hz > 2000 ? LARGEST_RING_BYTES : LARGEST_RING_BYTES / 2;
+    size_t bytes = LARGEST_RING_BYTES;
     while (bytes > USUAL_RING_BYTES && bytes * self->n_cpus > ALL_MAIN_RINGS_BYTES)
         bytes /= 2;
     self->bytes[BC_PERF_MAIN_RING] = bytes;
