@@ -25,6 +25,7 @@ test('guest',
 
 subdir('cgroup')
 subdir('visit')
+subdir('engines')
 
 test('native-build',
   executable('test-native-build', 'test-native-build.c',

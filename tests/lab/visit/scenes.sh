@@ -21,7 +21,7 @@ play() (
 keep() {
     local name=$1
     shift
-    su "$account" -c "PATH=$PATH; $*" >"$name.out" 2>"$name.err"
+    busybox su "$account" -c "PATH=$PATH; $*" >"$name.out" 2>"$name.err"
     echo $? >"$name.status"
 }
 

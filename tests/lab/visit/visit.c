@@ -3,6 +3,7 @@
 #include "tests/lab/long-run.h"
 
 #define LAB BC_TEST_SOURCE "/tests/lab"
+#define TENANTS "--program programs/red --program programs/tan --program programs/sky"
 
 enum {
     TIMEOUT_S = 600,
@@ -46,21 +47,24 @@ void bc_visit_init(int *argc, char ***argv, bool is_full)
 static void play_scenes(const char *folder)
 {
     g_autoptr(GString) script = g_string_new(". ./scenes.sh\n");
+    if (bc_guest->has_engines)
+        g_string_append(script, ". ./engines.sh\n");
     for (unsigned i = 0; i < scenes->len; i++)
         g_string_append_printf(script, "play %s\n", (char *)scenes->pdata[i]);
     bc_file_write("script", script->str);
 
     bc_run("rm -rf '%s'", folder);
-    bc_run("install -D -t '%s' script '" LAB "/visit/scenes.sh' "
+    bc_run("install -D -t '%s' script '" LAB "/visit/scenes.sh' '" LAB "/engines/engines.sh' "
            "'" BC_TEST_SOURCE "/tests/unit/reports/format-1.bpfrep'",
            folder);
     bc_run("'" LAB "/visit/build-programs' %s programs", architecture());
     g_autoptr(BcProcess) guest = bc_process_start(
-        "'" LAB "/run' --guest %s --sudo --timeout %d --folder '%s' "
+        "'" LAB "/run' --guest %s %s --timeout %d --folder '%s' "
         "--program programs/bpfcollect "
         "--program programs/tour --program programs/shares --program programs/shapes "
         "--program programs/call-bpf -- sh script",
-        bc_guest->name, runs_all ? FULL_TIMEOUT_S : TIMEOUT_S, folder);
+        bc_guest->name, bc_guest->has_engines ? TENANTS : "--sudo",
+        runs_all ? FULL_TIMEOUT_S : TIMEOUT_S, folder);
     bc_long_run_finish(guest);
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     const char *release; /* how `uname -r` starts */
     bool is_arm64;
     bool has_bpf;
-    bool is_jetson; /* it has neither BTF nor kprobes */
+    bool is_jetson;   /* it has neither BTF nor kprobes */
+    bool has_engines; /* and so plays the scenes of tests/lab/engines */
 } BcGuest;
 
 /* The rounds of `tour` that the scene tour_on records. */

@@ -1,0 +1,23 @@
+test_engines = executable('test-engines',
+  'main.c', 'outside.c', '../visit/visit.c',
+  c_args: [
+    '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DBC_TEST_VISITS="@0@"'.format(meson.current_build_dir() / 'guests'),
+  ],
+  link_with: cases_lib,
+  dependencies: fixture_dep,
+)
+
+# The guests' copies are built by visit/build-programs. This one is for warnings and the linter.
+executable('tenant', 'tenant.c', include_directories: root_inc, dependencies: dependency('threads'))
+
+foreach guest : ['engines-amd64']
+  test(guest, test_engines,
+    args: guest,
+    suite: 'lab-full',
+    protocol: 'tap',
+    depends: bpfcollect,
+    is_parallel: false,
+    timeout: 3600,
+  )
+endforeach
