@@ -4,5 +4,6 @@
 
 #include "tests/lab/visit/visit.h"
 
-/* With the collector on the host. */
+/* With the collector on the host, and in the container. */
 void bc_add_outside_cases(void);
+void bc_add_inside_cases(void);

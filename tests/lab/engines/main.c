@@ -6,6 +6,7 @@
 
 static const BcGuest guests[] = {
     {"engines-amd64", "6.12.", .has_bpf = true, .has_engines = true},
+    {"engines-jetpack-5", "5.10.", .is_jetson = true, .is_arm64 = true, .has_engines = true},
 };
 
 int main(int argc, char **argv)
@@ -19,5 +20,7 @@ int main(int argc, char **argv)
     }
     bc_visit_init(&argc, &argv, true);
     bc_add_outside_cases();
+    if (!bc_guest->is_jetson)
+        bc_add_inside_cases();
     return g_test_run();
 }

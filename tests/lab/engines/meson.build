@@ -1,5 +1,5 @@
 test_engines = executable('test-engines',
-  'main.c', 'outside.c', '../visit/visit.c',
+  'main.c', 'inside.c', 'outside.c', '../visit/visit.c',
   c_args: [
     '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
     '-DBC_TEST_VISITS="@0@"'.format(meson.current_build_dir() / 'guests'),
@@ -11,7 +11,7 @@ test_engines = executable('test-engines',
 # The guests' copies are built by visit/build-programs. This one is for warnings and the linter.
 executable('tenant', 'tenant.c', include_directories: root_inc, dependencies: dependency('threads'))
 
-foreach guest : ['engines-amd64']
+foreach guest : ['engines-amd64', 'engines-jetpack-5']
   test(guest, test_engines,
     args: guest,
     suite: 'lab-full',

@@ -75,6 +75,28 @@ static void a_program_of_5_ms_has_its_container(const void *container)
     assert_no_other_container(stats, container);
 }
 
+static void no_id_file_is_left_but_the_users(const void *engine)
+{
+    g_autoptr(BcProcess) leftovers = bc_visit_command_ended("leftovers", 0);
+    g_assert_false(bc_text_matches(leftovers->out, "^bpfcollect-"));
+    /* Podman removes it with the container. */
+    g_assert_true(bc_file_exists("mine") == g_str_equal(engine, "docker"));
+}
+
+static void a_user_is_told_of_sudo(const void *unused)
+{
+    g_autoptr(JsonObject) stats = read_report("client", VISIT_STATUS);
+    g_autoptr(BcProcess) run = bc_visit_command("client");
+    bc_assert_matches(run->err, "only the client is visible.*\n.*sudo");
+    g_assert_nonnull(bc_stats_find_thread(stats, "docker"));
+    g_assert_null(bc_stats_find_thread(stats, "visitor"));
+    g_autoptr(BcProcess) summary = bc_process_run(0, "sh -c 'bpfcollect stats r.bpfrep 2>&1'");
+    bc_assert_matches(summary->out, "only the client is visible");
+
+    g_autoptr(BcProcess) refused = bc_visit_command_ended("container", 125);
+    bc_assert_matches(refused->err, "cannot record container docker-web.*\n.*sudo");
+}
+
 static void assert_resident(const char *report, const char *container)
 {
     g_autoptr(JsonObject) stats = read_report(report, 0);
@@ -102,6 +124,27 @@ static void a_container_is_found_by_name_or_id(const void *container)
     bc_assert_matches(unknown->err, listed);
 }
 
+static void newcomers_are_recorded_until_the_container_is_removed(const void *unused)
+{
+    g_autoptr(JsonObject) stats = read_report("nest", 0);
+    g_assert_cmpuint(count_in(stats, "chick", "nest"), >=, 5);
+    assert_own_names("chick", "red", 5);
+    assert_no_other_container(stats, "nest");
+}
+
+static void each_process_has_its_own_containers_names(const void *unused)
+{
+    g_autoptr(JsonObject) stats = read_report("all", 0);
+    g_assert_cmpuint(count_in(stats, "on-host", NULL), ==, 1);
+    g_assert_cmpuint(count_in(stats, "in-early", "early"), >=, 5);
+    g_assert_cmpuint(count_in(stats, "in-late", "late"), >=, 5);
+    g_assert_cmpuint(count_in(stats, "bystander", "docker-other"), ==, 1);
+    g_assert_cmpuint(count_in(stats, "dockerd", NULL), >, 0);
+    assert_own_names("on-host", "sky", 5);
+    assert_own_names("in-early", "red", 5);
+    assert_own_names("in-late", "tan", 5);
+}
+
 static void nested_pid_namespaces_are_not_mixed(const void *unused)
 {
     g_autoptr(JsonObject) stats = read_report("nested", 0);
@@ -122,10 +165,37 @@ static void add_client_cases(const char *scene, const char *container)
     BC_ADD_SCENE(BC_ALWAYS, a_program_of_5_ms_has_its_container, container, "%s", scene);
 }
 
+static void add_engine_cases(const char *engine, const char *container, const char *backend)
+{
+    g_autofree char *exec = g_strdup_printf("through_exec %s %s", engine, backend);
+    g_autofree char *run = g_strdup_printf("through_run %s %s", engine, backend);
+    add_client_cases(exec, container);
+    add_client_cases(run, "job");
+    BC_ADD_SCENE(BC_ALWAYS, no_id_file_is_left_but_the_users, engine, "%s", run);
+    BC_ADD_SCENE(BC_ALWAYS, a_container_is_found_by_name_or_id, container, "by_name %s %s", engine,
+                 backend);
+}
+
+static void add_backend_cases(const char *backend)
+{
+    add_engine_cases("docker", "docker-web", backend);
+    BC_ADD_SCENE(BC_ALWAYS, newcomers_are_recorded_until_the_container_is_removed, NULL,
+                 "until_removed %s", backend);
+    BC_ADD_SCENE(BC_ALWAYS, each_process_has_its_own_containers_names, NULL, "three_programs %s",
+                 backend);
+    BC_ADD_SCENE(BC_ALWAYS, nested_pid_namespaces_are_not_mixed, NULL, "nested_pids %s", backend);
+    if (bc_guest->is_jetson)
+        return;
+    add_engine_cases("podman", "podman-web", backend);
+    g_autofree char *attach = g_strconcat("through_attach ", backend, NULL);
+    add_client_cases(attach, "box");
+    BC_ADD_SCENE(BC_ALWAYS, a_container_is_found_by_name_or_id, "box", "by_name lxc %s", backend);
+}
+
 void bc_add_outside_cases(void)
 {
-    add_client_cases("through_exec docker auto", "docker-web");
-    add_client_cases("through_attach auto", "box");
-    BC_ADD_SCENE(BC_ALWAYS, a_container_is_found_by_name_or_id, "box", "by_name lxc auto");
-    BC_ADD_SCENE(BC_ALWAYS, nested_pid_namespaces_are_not_mixed, NULL, "nested_pids auto");
+    add_backend_cases("auto");
+    if (bc_guest->has_bpf)
+        add_backend_cases("perf");
+    BC_ADD_SCENE(BC_ALWAYS, a_user_is_told_of_sudo, NULL, "without_privileges");
 }

@@ -45,41 +45,6 @@ static bool is_short_of_locked_memory(const Cell *cell)
     return !is_root(cell) && has_perf(cell) && g_str_equal(bc_guest->release, "5.10.");
 }
 
-static JsonObject *read_status(const char *name)
-{
-    g_autoptr(BcProcess) run = bc_visit_command_ended(name, 0);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(JsonNode) root = json_from_string(run->out->str, &error);
-    g_assert_no_error(error);
-    return json_node_dup_object(root);
-}
-
-/* `owner` is a status, or a report's stats. */
-static JsonObject *check_named(JsonObject *owner, const char *name)
-{
-    JsonArray *checks = json_object_get_array_member(owner, "checks");
-    for (unsigned i = 0; i < json_array_get_length(checks); i++) {
-        JsonObject *check = json_array_get_object_element(checks, i);
-        if (g_str_equal(bc_string(check, "name"), name))
-            return check;
-    }
-    g_error("there is no check '%s'", name);
-}
-
-static bool says_yes(JsonObject *owner, const char *name)
-{
-    return json_object_get_boolean_member(check_named(owner, name), "ok");
-}
-
-/* What the kernel allows, what status said and what was recorded are all the same. */
-static void assert_check(JsonObject *status, const char *name, bool is_allowed, bool is_recorded)
-{
-    if (says_yes(status, name) != is_allowed || is_recorded != is_allowed)
-        g_error("%s: allowed %d, predicted %d, recorded %d (%s)", name, is_allowed,
-                says_yes(status, name), is_recorded,
-                bc_string(check_named(status, name), "detail"));
-}
-
 static bool has_tour(void)
 {
     return bc_samples_matching("r", "tour;_start;*;main;in_leaf;caller;frameless*") > 0;
@@ -97,10 +62,10 @@ static void check_waits(JsonObject *status, const Cell *cell)
     }
     const bool is_traced = !g_str_equal(bc_string(list->stats, "sched_source"), "user") &&
                            bc_int(bc_stats_thread(list->stats, "ringer"), "voluntary_switches") > 1;
-    assert_check(status, "switches", has_perf(cell), is_traced);
+    bc_visit_assert_check(status, "switches", has_perf(cell), is_traced);
     /* `user` reads them from outside, while a user's perf events see nothing at a switch. */
-    assert_check(status, "wait_stacks", is_root(cell) || !has_perf(cell), with_stack > 0);
-    assert_check(status, "wakers", is_root(cell), with_waker > 0);
+    bc_visit_assert_check(status, "wait_stacks", is_root(cell) || !has_perf(cell), with_stack > 0);
+    bc_visit_assert_check(status, "wakers", is_root(cell), with_waker > 0);
 }
 
 static void check_launch(JsonObject *status, const Cell *cell)
@@ -111,21 +76,23 @@ static void check_launch(JsonObject *status, const Cell *cell)
     g_assert_cmpstr(bc_string(status, "backend"), ==, best_backend(cell));
     g_assert_cmpstr(bc_string(status, "sched_source"), ==, best_backend(cell));
 
-    assert_check(status, "own_processes", true, has_tour());
-    assert_check(status, "kernel_frames", is_root(cell), bc_samples_matching("r", "*_[k]") > 0);
-    assert_check(status, "kernel_names",
-                 is_root(cell) && !g_str_equal(cell->scene, "kptr_restrict"),
-                 bc_samples_matching("r", "*;vfs_read_[k];*") > 0);
+    bc_visit_assert_check(status, "own_processes", true, has_tour());
+    bc_visit_assert_check(status, "kernel_frames", is_root(cell),
+                          bc_samples_matching("r", "*_[k]") > 0);
+    bc_visit_assert_check(status, "kernel_names",
+                          is_root(cell) && !g_str_equal(cell->scene, "kptr_restrict"),
+                          bc_samples_matching("r", "*;vfs_read_[k];*") > 0);
     check_waits(status, cell);
-    assert_check(status, "locked_memory", !is_short_of_locked_memory(cell),
-                 says_yes(stats, "locked_memory"));
+    bc_visit_assert_check(status, "locked_memory", !is_short_of_locked_memory(cell),
+                          bc_visit_says_yes(stats, "locked_memory"));
     /* QEMU has none, and no report holds any. */
-    assert_check(status, "branch_records", false, false);
+    bc_visit_assert_check(status, "branch_records", false, false);
 
     JsonArray *kept = json_object_get_array_member(stats, "checks");
     for (unsigned i = 0; i < json_array_get_length(kept); i++) {
         const char *name = bc_string(json_array_get_object_element(kept, i), "name");
-        assert_check(status, name, says_yes(status, name), says_yes(stats, name));
+        bc_visit_assert_check(status, name, bc_visit_says_yes(status, name),
+                              bc_visit_says_yes(stats, name));
     }
 }
 
@@ -145,9 +112,9 @@ static void check_attach(JsonObject *status, const Cell *cell)
 {
     const bool is_allowed = has_perf(cell) || !g_str_equal(cell->scene, "yama");
     g_autoptr(JsonObject) stats = read_unless_refused("attach");
-    assert_check(status, "running_processes", is_allowed, stats && has_tour());
-    assert_check(status, "hardware_events", has_perf(cell) && bc_guest->is_arm64,
-                 stats && says_yes(stats, "hardware_events"));
+    bc_visit_assert_check(status, "running_processes", is_allowed, stats && has_tour());
+    bc_visit_assert_check(status, "hardware_events", has_perf(cell) && bc_guest->is_arm64,
+                          stats && bc_visit_says_yes(stats, "hardware_events"));
     if (stats) {
         g_assert_cmpstr(bc_string(stats, "backend"), ==, best_backend(cell));
     } else {
@@ -158,12 +125,12 @@ static void check_attach(JsonObject *status, const Cell *cell)
 
 static void status_predicts_the_reports(const void *cell)
 {
-    g_autoptr(JsonObject) status = read_status("status");
+    g_autoptr(JsonObject) status = bc_visit_status("status");
     check_launch(status, cell);
     check_attach(status, cell);
 
     g_autoptr(JsonObject) everything = read_unless_refused("everything");
-    assert_check(status, "system_wide", is_root(cell), everything && has_tour());
+    bc_visit_assert_check(status, "system_wide", is_root(cell), everything && has_tour());
     g_assert_cmpint(json_object_get_boolean_member(status, "system_wide"), ==, is_root(cell));
     bc_process_free(bc_visit_command_ended("sysctls", 0));
 }
@@ -176,14 +143,14 @@ static bool is_missing_hardware(const char *name)
 
 static void each_fix_turns_its_check_to_yes(const void *unused)
 {
-    g_autoptr(JsonObject) status = read_status("status");
+    g_autoptr(JsonObject) status = bc_visit_status("status");
     JsonArray *checks = json_object_get_array_member(status, "checks");
     unsigned applied = 0;
     for (unsigned i = 0; i < json_array_get_length(checks); i++) {
         JsonObject *check = json_array_get_object_element(checks, i);
         const char *name = bc_string(check, "name");
         const bool is_command = g_strcmp0(bc_string(check, "fix_kind"), "rerun") == 0;
-        if (says_yes(status, name) || (!is_command && is_missing_hardware(name)))
+        if (bc_visit_says_yes(status, name) || (!is_command && is_missing_hardware(name)))
             continue;
         if (!is_command)
             g_error("%s has no command for its fix", name);
@@ -191,8 +158,8 @@ static void each_fix_turns_its_check_to_yes(const void *unused)
         const char *fix = bc_string(check, "fix");
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, fix, -1);
         g_autofree char *kept = g_strconcat("fix-", digest, NULL);
-        g_autoptr(JsonObject) fixed = read_status(kept);
-        if (!says_yes(fixed, name))
+        g_autoptr(JsonObject) fixed = bc_visit_status(kept);
+        if (!bc_visit_says_yes(fixed, name))
             g_error("%s is still no after `%s`", name, fix);
         applied++;
     }

@@ -141,3 +141,36 @@ JsonObject *bc_visit_report(const char *name)
     bc_run("cp %s.bpfrep r.bpfrep", name);
     return bc_stats_read_whole("r");
 }
+
+JsonObject *bc_visit_status(const char *name)
+{
+    g_autoptr(BcProcess) run = bc_visit_command_ended(name, 0);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JsonNode) root = json_from_string(run->out->str, &error);
+    g_assert_no_error(error);
+    return json_node_dup_object(root);
+}
+
+JsonObject *bc_visit_check(JsonObject *owner, const char *name)
+{
+    JsonArray *checks = json_object_get_array_member(owner, "checks");
+    for (unsigned i = 0; i < json_array_get_length(checks); i++) {
+        JsonObject *check = json_array_get_object_element(checks, i);
+        if (g_str_equal(bc_string(check, "name"), name))
+            return check;
+    }
+    g_error("there is no check '%s'", name);
+}
+
+bool bc_visit_says_yes(JsonObject *owner, const char *name)
+{
+    return json_object_get_boolean_member(bc_visit_check(owner, name), "ok");
+}
+
+void bc_visit_assert_check(JsonObject *status, const char *name, bool is_allowed, bool is_recorded)
+{
+    if (bc_visit_says_yes(status, name) != is_allowed || is_recorded != is_allowed)
+        g_error("%s: allowed %d, predicted %d, recorded %d (%s)", name, is_allowed,
+                bc_visit_says_yes(status, name), is_recorded,
+                bc_string(bc_visit_check(status, name), "detail"));
+}

@@ -47,6 +47,16 @@ BcProcess *bc_visit_command_ended(const char *name, int status);
  * stats. */
 JsonObject *bc_visit_report(const char *name);
 
+/* What a `status --format json` that the scene kept printed. */
+JsonObject *bc_visit_status(const char *name);
+
+/* `owner` is a status, or a report's stats. */
+JsonObject *bc_visit_check(JsonObject *owner, const char *name);
+bool bc_visit_says_yes(JsonObject *owner, const char *name);
+
+/* What the kernel allows, what status said and what was recorded are all the same. */
+void bc_visit_assert_check(JsonObject *status, const char *name, bool is_allowed, bool is_recorded);
+
 /* Each file's cases. */
 void bc_add_kernel_cases(void);
 void bc_add_static_cases(void);
