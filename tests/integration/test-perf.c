@@ -313,7 +313,7 @@ static void threads_beyond_the_descriptors_are_reported_missing(void)
 static void an_overflow_is_counted(void)
 {
     g_autoptr(BcProcess) run =
-        bc_process_start(PROFILE "--cpuctxsw none actor mark=ready sleep-until=go spin=300 "
+        bc_process_start(PROFILE "--cpuctxsw none actor mark=ready sleep-until=go spin=700 "
                                  "mark=done raise=%d",
                          SIGSTOP);
     const int actor = bc_file_await_number("ready");
@@ -326,7 +326,7 @@ static void an_overflow_is_counted(void)
     bc_process_finish(run, 128 + SIGTERM);
     g_autoptr(JsonObject) stats = bc_stats_read("r");
     g_assert_cmpint(bc_int(stats, "lost"), >, 100);
-    g_assert_cmpint(bc_int(stats, "lost") + bc_int(stats, "samples"), >, 280);
+    g_assert_cmpint(bc_int(stats, "lost") + bc_int(stats, "samples"), >, 680);
 }
 
 static void a_storm_costs_stacks_of_waits_and_no_switches(void)

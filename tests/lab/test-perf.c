@@ -1,31 +1,35 @@
 /* Perf events where they need a machine of its own: whole CPUs, hotplug, other sysctls and a
- * PMU. The guest is ARM64 with two CPUs and signed return addresses. It records once, and each test
+ * PMU. The guest is ARM64 with signed return addresses. It records everything first, and each test
  * reads some of its reports. */
 #include "tests/integration/cases/wait-list.h"
 
 #define STATIC_FOLDER BC_TEST_SOURCE "/build-static"
 
-static const char script[] =
+#define RECORD \
     "record() { name=$1; shift; bpfcollect profile --backend perf -F 199 -o $name \"$@\"; }\n"
-    "record shapes shapes large-frames 20\n"
-    "record cycles --event cycles actor spin=500\n"
-    "record stalls waits stalls\n"
 
-    "actor name=bystander mark=pid spin-until=enough & actor sleep-until=pid\n"
-    "record system -F 99 -s system-wide --cpuctxsw system-wide actor spin=600 sleep=100\n"
-    "record sampled -F 99 -s system-wide --cpuctxsw process-tree actor spin=600\n"
-    "record traced -F 99 -s process-tree --cpuctxsw system-wide actor spin=600\n"
-    "touch enough; wait\n"
+/* One CPU's clock counts instructions, so a busy host cannot make it lose events. */
+static const char for_one_cpu[] =
+    RECORD "record shapes shapes large-frames 20\n"
+           "record cycles --event cycles actor spin=500\n"
+           "record stalls waits stalls\n"
 
+           "actor name=bystander mark=pid spin-until=enough & actor sleep-until=pid\n"
+           "record system -F 99 -s system-wide --cpuctxsw system-wide actor spin=600 sleep=100\n"
+           "record sampled -F 99 -s system-wide --cpuctxsw process-tree actor spin=600\n"
+           "record traced -F 99 -s process-tree --cpuctxsw system-wide actor spin=600\n"
+           "touch enough; wait\n"
+
+           "echo 150 >/proc/sys/kernel/perf_event_max_sample_rate\n"
+           "record fast touch ran 2>fast.txt || echo $? >status\n"
+           "grep -c tracefs /proc/mounts >mounts || true\n";
+
+static const char for_two_cpus[] = RECORD
     "online=/sys/devices/system/cpu/cpu1/online\n"
     "for backend in perf bpf; do echo 0 >$online\n"
     "record hotplug-$backend --backend $backend sh -c \"\n"
     "  echo 1 >$online; sleep 0.6; taskset 2 actor name=early spin=300\n"
-    "  echo 0 >$online; echo 1 >$online; sleep 0.6; taskset 2 actor name=late spin=300\"; done\n"
-
-    "echo 150 >/proc/sys/kernel/perf_event_max_sample_rate\n"
-    "record fast touch ran 2>fast.txt || echo $? >status\n"
-    "grep -c tracefs /proc/mounts >mounts || true\n";
+    "  echo 0 >$online; echo 1 >$online; sleep 0.6; taskset 2 actor name=late spin=300\"; done\n";
 
 static char *folder;
 
@@ -38,19 +42,25 @@ static void compile(const char *source, const char *name)
            source, name, folder, name);
 }
 
+static void boot(int cpus, const char *script)
+{
+    g_autofree char *script_file = g_build_filename(folder, "script", NULL);
+    bc_file_write(script_file, script);
+    bc_run("env -C '%s' '" BC_TEST_SOURCE "/tests/lab/run' --guest debian-12-arm64 --cpus %d "
+           "--folder . --program ./bpfcollect --program ./actor --program ./shapes "
+           "--program ./waits -- sh -e script",
+           folder, cpus);
+}
+
 static void record_in_guest(void)
 {
     folder = g_dir_make_tmp("bpfcollect-test.XXXXXX", NULL);
-    g_autofree char *script_file = g_build_filename(folder, "script", NULL);
-    bc_file_write(script_file, script);
     compile("", "actor");
     compile("cases/", "shapes");
     compile("cases/", "waits");
     bc_run("cp '" STATIC_FOLDER "/bpfcollect-arm64' '%s/bpfcollect'", folder);
-    bc_run("env -C '%s' '" BC_TEST_SOURCE "/tests/lab/run' --guest debian-12-arm64 --cpus 2 "
-           "--folder . --program ./bpfcollect --program ./actor --program ./shapes "
-           "--program ./waits -- sh -e script",
-           folder);
+    boot(1, for_one_cpu);
+    boot(2, for_two_cpus);
 }
 
 /* Brings one of the guest's files to the sandbox. Returns false if it skips the test. */

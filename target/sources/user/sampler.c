@@ -2,7 +2,9 @@
 
 #include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define LONGEST_TICK_NS (BC_NS_PER_S / 199)
 #define DORMANT_AFTER_NS (100 * BC_NS_PER_MS)
@@ -23,6 +25,9 @@
 #define PATIENCE_PERIODS 16
 #define PREEMPTED_PATIENCE_PERIODS 4
 
+/* From our taking a CPU to the start of the tick. */
+#define OWN_WAKING_NS (100 * BC_NS_PER_US)
+
 struct BcSampler {
     BcTracees *tracees;
     int64_t period_ns; /* 0 for no samples */
@@ -31,7 +36,8 @@ struct BcSampler {
     uint64_t dormant_reads;
     int64_t next_clocks_ns;
     bool is_searching;
-    int64_t tick_due_ns;
+    int64_t took_cpu_ns; /* at the earliest, for this tick */
+    BcThreadFiles own_files;
     GArray *due; /* tids */
     unsigned held_samples;
     int closed_samples; /* atomic */
@@ -42,6 +48,7 @@ BcSampler *bc_sampler_new(BcTracees *tracees, uint32_t sample_hz, enum bc_backtr
 {
     BcSampler *self = g_new0(BcSampler, 1);
     self->tracees = tracees;
+    self->own_files = bc_thread_files(0);
     self->period_ns = sample_hz ? BC_NS_PER_S / sample_hz : 0;
     self->due = g_array_new(false, false, sizeof(uint32_t));
     self->snapshot.backtrace = backtrace;
@@ -50,6 +57,7 @@ BcSampler *bc_sampler_new(BcTracees *tracees, uint32_t sample_hz, enum bc_backtr
 
 void bc_sampler_free(BcSampler *self)
 {
+    bc_thread_files_close(&self->own_files);
     g_array_unref(self->due);
     g_free(self);
 }
@@ -154,6 +162,19 @@ static bool interrupt_if_runnable(BcTracee *thread, bool shares_our_cpu)
     return thread->is_interrupted;
 }
 
+/* How long the tracing thread has waited for a CPU, in all. */
+static int64_t own_queued_ns(BcSampler *self)
+{
+    const uint32_t tid = syscall(SYS_gettid);
+    if (self->own_files.tid != tid) {
+        bc_thread_files_close(&self->own_files);
+        self->own_files = bc_thread_files(tid);
+    }
+    BcReading reading = {0};
+    bc_reading_take_clocks(&reading, &self->own_files);
+    return reading.queued_ns;
+}
+
 /* Returns whether it is about to stop. */
 static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
 {
@@ -174,9 +195,11 @@ static bool visit(BcSampler *self, BcTracee *thread, int64_t now_ns)
             bc_thread_files_close(&thread->files);
     }
     const bool shares_our_cpu = (int)thread->reading.cpu == sched_getcpu();
-    if (!wants_sample(self, thread, has_run) || !interrupt_if_runnable(thread, shares_our_cpu))
+    if (!wants_sample(self, thread, has_run))
         return false;
-    thread->interrupted_ns = self->tick_due_ns;
+    thread->displaced_ns = shares_our_cpu ? self->took_cpu_ns - own_queued_ns(self) : INT64_MAX;
+    if (!interrupt_if_runnable(thread, shares_our_cpu))
+        return false;
     bc_restart_note_run(&thread->restart);
     return !shares_our_cpu;
 }
@@ -227,8 +250,8 @@ static void add_due(BcSampler *self, const GQueue *queue, size_t count)
 void bc_sampler_tick(BcSampler *self, int64_t due_ns, void (*await_stop)(uint32_t tid, void *data),
                      void *data)
 {
-    self->tick_due_ns = due_ns;
     const int64_t now_ns = bc_outbox_now_ns();
+    self->took_cpu_ns = MAX(due_ns, now_ns - OWN_WAKING_NS);
     const size_t n_dormant = count_dormant_to_read(self, now_ns);
     self->dormant_reads += n_dormant;
     g_array_set_size(self->due, 0);
@@ -243,11 +266,14 @@ void bc_sampler_tick(BcSampler *self, int64_t due_ns, void (*await_stop)(uint32_
     bc_tracees_reach(self->tracees, now_ns);
 }
 
-/* It was on a CPU when the tick came, though we may have taken that CPU to handle the tick. */
-static bool was_at_work(const BcTracee *thread, const BcReading *now)
+/* It was on a CPU when the tick came, though we may have taken that CPU to handle the tick. Since
+ * then it has queued until it stopped, and we have queued until now. */
+static bool was_at_work(BcSampler *self, const BcTracee *thread, const BcReading *now)
 {
-    const int64_t left_cpu_ns = bc_outbox_now_ns() - (now->queued_ns - thread->reading.queued_ns);
-    return thread->was_on_cpu || left_cpu_ns >= thread->interrupted_ns;
+    if (thread->was_on_cpu)
+        return true;
+    const int64_t stopped_ns = bc_outbox_now_ns() - own_queued_ns(self);
+    return stopped_ns - (now->queued_ns - thread->reading.queued_ns) >= thread->displaced_ns;
 }
 
 /* How many samples must be due before a thread that was found in the queue is taken as it is. */
@@ -271,7 +297,7 @@ void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine
     BcReading reading = thread->reading;
     bc_reading_take_clocks(&reading, &thread->files);
     thread->was_on_cpu = reading.turns == thread->reading.turns;
-    const bool is_at_work = was_at_work(thread, &reading) || thread->restart.is_redoing;
+    const bool is_at_work = was_at_work(self, thread, &reading) || thread->restart.is_redoing;
     bc_tracees_account(self->tracees, thread, &reading);
 
     /* One that is found at work draws on the tick to come, which it may not live to see. */

@@ -40,7 +40,7 @@ typedef struct {
     GQueue *queue; /* that holds the link; or NULL */
     int64_t active_ns;
     int64_t asleep_ns;
-    int64_t interrupted_ns; /* when the tick that interrupted it was due */
+    int64_t displaced_ns; /* when we took its CPU, on a clock that stands while we queue */
     int64_t unsampled_ns;
     bool is_interrupted;
     bool was_on_cpu;
