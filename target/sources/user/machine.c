@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 /* Words of the kernel's register set. */
@@ -118,6 +119,13 @@ static bool recover_call(const BcMachine *self, BcSystemCall *call)
 }
 
 #endif
+
+bool bc_machine_is_at_sleep(const BcMachine *self)
+{
+    const long number = (long)self->words[NUMBER];
+    return (number == SYS_nanosleep || number == SYS_clock_nanosleep) &&
+           bc_machine_is_at_call(self);
+}
 
 long bc_machine_result(const BcMachine *self)
 {

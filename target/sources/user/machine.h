@@ -22,6 +22,9 @@ uint64_t bc_machine_sp(const BcMachine *self);
 /* Whether it is on its way out of a system call, or back into one that the kernel restarts. */
 bool bc_machine_is_at_call(const BcMachine *self);
 
+/* The same, for a call that does nothing but sleep. */
+bool bc_machine_is_at_sleep(const BcMachine *self);
+
 /* Whether it is returning from a call, and from which. On ARM64 this is also true as a handler
  * returns to such a place, and the first argument is then wrong. */
 bool bc_machine_get_ended_call(const BcMachine *self, BcSystemCall *call);

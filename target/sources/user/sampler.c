@@ -268,10 +268,15 @@ void bc_sampler_tick(BcSampler *self, int64_t due_ns, void (*await_stop)(uint32_
 
 /* It was on a CPU when the tick came, though we may have taken that CPU to handle the tick. Since
  * then it has queued until it stopped, and we have queued until now. */
-static bool was_at_work(BcSampler *self, const BcTracee *thread, const BcReading *now)
+static bool was_at_work(BcSampler *self, const BcTracee *thread, const BcReading *now,
+                        const BcMachine *machine)
 {
     if (thread->was_on_cpu)
         return true;
+    /* Its timer and ours can share an interrupt, and it then looks just like one that we displaced.
+     */
+    if (bc_machine_is_at_sleep(machine))
+        return false;
     const int64_t stopped_ns = bc_outbox_now_ns() - own_queued_ns(self);
     return stopped_ns - (now->queued_ns - thread->reading.queued_ns) >= thread->displaced_ns;
 }
@@ -297,7 +302,8 @@ void bc_sampler_take(BcSampler *self, BcTracee *thread, const BcMachine *machine
     BcReading reading = thread->reading;
     bc_reading_take_clocks(&reading, &thread->files);
     thread->was_on_cpu = reading.turns == thread->reading.turns;
-    const bool is_at_work = was_at_work(self, thread, &reading) || thread->restart.is_redoing;
+    const bool is_at_work =
+        was_at_work(self, thread, &reading, machine) || thread->restart.is_redoing;
     bc_tracees_account(self->tracees, thread, &reading);
 
     /* One that is found at work draws on the tick to come, which it may not live to see. */
