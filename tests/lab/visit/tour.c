@@ -4,6 +4,7 @@
 #include "tests/workloads/cases/scene.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 enum {
     LEAF_MS = 80,
@@ -55,6 +56,9 @@ static FRAME void *ring_bell(void *unused)
     take_name("ringer");
     for (;;) {
         receive_byte(request[0]);
+        /* The asker may have been preempted before it could block. An empty root has no /proc. */
+        if (access("/proc/self/syscall", R_OK) == 0)
+            await_blocked(getpid(), SYS_read);
         sleep_ms(WAIT_MS);
         send_byte(bell[1]);
     }
