@@ -95,7 +95,8 @@ static BcSyntax syntax_of(BcRequestKind kind)
     if (kind == BC_REQUEST_OF_LAUNCH)
         return (BcSyntax){"launch", "[--] COMMAND...",
                           "Runs a command in a session, where start and stop record it, and waits "
-                          "for it.\nRecording options given here hold for each start.",
+                          "for it.\nWith -w false it returns once the command runs.\nRecording "
+                          "options given here hold for each start.",
                           .stops_at_operand = true};
     if (kind == BC_REQUEST_OF_START)
         return (BcSyntax){"start", "",

@@ -82,13 +82,20 @@ static int act_without_controller(BcRegistry *registry, const BcSession *session
     }
     if (session->state == BC_SESSION_WAITING)
         return cancel_start(registry, request);
-    if (request->kind == BC_MESSAGE_START)
+    if (request->kind == BC_MESSAGE_START) {
+        if (session->state == BC_SESSION_OVER)
+            fprintf(stderr, "%sbpfcollect: that session is over\n", session->record->text ?: "");
         return leave_start_waiting(registry, request, may_replace);
+    }
     if (session->state == BC_SESSION_NONE)
         return tell_of_no_session(request->session);
     bc_registry_remove(registry, request->session);
     bc_registry_unlock(registry);
-    return show_reply(request, session->record);
+    if (request->kind == BC_MESSAGE_SHUTDOWN || session->record->report)
+        return show_reply(request, session->record);
+    fprintf(stderr, "%sbpfcollect: no report: the session was not recording when it ended\n",
+            session->record->text ?: "");
+    return BC_EXIT_FAILURE;
 }
 
 /* Returns the exit status, unless it sets `error`. */

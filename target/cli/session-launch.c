@@ -1,6 +1,7 @@
 /* bpfcollect launch: runs the command, and stays its parent as the session's controller.
  *
- * It sleeps until a request or a signal comes, and ends when nothing of the command is left. */
+ * It sleeps until a request or a signal comes, and ends when nothing of the command is left.
+ * With -w false it does so in the background, and what it prints goes out with its next reply. */
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
 #include "target/cli/commands.h"
@@ -8,6 +9,7 @@
 #include "target/cli/session-recording.h"
 #include "target/cli/session-words.h"
 #include "target/container/client-line.h"
+#include "target/session/background.h"
 #include "target/session/listener.h"
 #include "target/subject/command-line.h"
 
@@ -26,6 +28,7 @@ typedef struct {
     BcSignals signals;
     BcRegistry *registry;
     BcListener *listener;
+    BcBackground *background; /* NULL in the foreground */
 
     BcSessionRecording *recording;
     BcSessionOutcome unclaimed; /* of a recording that ended without a `stop` */
@@ -44,6 +47,7 @@ static void clear_controller(Controller *self)
     g_clear_pointer(&self->registry, bc_registry_free);
     g_clear_pointer(&self->subject.launch, bc_launch_free);
     g_clear_pointer(&self->shutdown, bc_connection_free);
+    g_clear_pointer(&self->background, bc_background_free);
     bc_session_outcome_clear(&self->unclaimed);
     g_free(self->command_line);
     g_free(self->shown_name);
@@ -72,15 +76,38 @@ static void update_record(Controller *self)
         fprintf(stderr, "bpfcollect: `sessions list` is out of date: %s\n", error->message);
 }
 
+static bool has_failed(const BcSessionOutcome *outcome)
+{
+    return outcome->text && !outcome->is_whole;
+}
+
 static BcMessage as_reply(const Controller *self, const BcSessionOutcome *outcome)
 {
-    return (BcMessage){outcome->is_whole ? BC_MESSAGE_DONE : BC_MESSAGE_FAILED,
+    return (BcMessage){has_failed(outcome) ? BC_MESSAGE_FAILED : BC_MESSAGE_DONE,
                        self->request->session, .text = outcome->text, .report = outcome->report,
                        .prints_stats = outcome->prints_stats};
 }
 
+/* Puts what was printed in the background before `text`, which may be NULL. Use g_free(). */
+static char *with_untold(Controller *self, const char *text)
+{
+    GString *all = g_string_new(NULL);
+    if (self->background)
+        bc_background_take_messages(self->background, all);
+    return g_string_free(g_string_append(all, text ?: ""), false);
+}
+
+static void answer(Controller *self, BcConnection *call, BcMessage reply)
+{
+    g_autofree char *text = with_untold(self, reply.text);
+    reply.text = text;
+    bc_connection_reply(call, &reply);
+}
+
 static void announce_recording(Controller *self, GString *text)
 {
+    if (self->background && self->unclaimed.text)
+        g_string_prepend(text, self->unclaimed.text);
     bc_session_recording_commit(self->recording, text);
     bc_session_outcome_clear(&self->unclaimed);
     update_record(self);
@@ -94,27 +121,28 @@ static void finish_recording(Controller *self, int64_t keep_ns, BcConnection *ca
     g_clear_pointer(&self->recording, bc_session_recording_free);
     malloc_trim(0);
     update_record(self);
-    if (caller)
+    if (caller || self->background)
         return;
     fputs(self->unclaimed.text, stderr);
     if (self->unclaimed.is_whole && self->unclaimed.prints_stats)
         bc_command_stats((char *[]){"--", self->unclaimed.report, NULL});
 }
 
-G_GNUC_PRINTF(2, 3) static void refuse(BcConnection *call, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void refuse(Controller *self, BcConnection *call, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *cause = g_strdup_vprintf(format, args);
     va_end(args);
     g_autofree char *text = g_strconcat("bpfcollect: ", cause, "\n", NULL);
-    bc_connection_reply(call, &(BcMessage){BC_MESSAGE_FAILED, .text = text});
+    answer(self, call, (BcMessage){BC_MESSAGE_FAILED, .text = text});
 }
 
 static void serve_start(Controller *self, const BcMessage *request, BcConnection *call)
 {
     if (self->recording) {
-        refuse(call, "the session '%s' is already recording, to %s\n  stop it first",
+        refuse(self, call, "the session '%s' is already recording, to %s\n  stop it first",
                self->shown_name, bc_session_recording_path(self->recording));
         return;
     }
@@ -122,11 +150,11 @@ static void serve_start(Controller *self, const BcMessage *request, BcConnection
     g_autoptr(GString) text = g_string_new(NULL);
     self->recording = bc_session_recording_start(&self->subject, request, text, &error);
     if (!self->recording) {
-        refuse(call, "%s", error->message);
+        refuse(self, call, "%s", error->message);
         return;
     }
     announce_recording(self, text);
-    bc_connection_reply(call, &(BcMessage){BC_MESSAGE_DONE, .text = text->str});
+    answer(self, call, (BcMessage){BC_MESSAGE_DONE, .text = text->str});
 }
 
 static void serve_stop(Controller *self, const BcMessage *request, BcConnection *call)
@@ -136,13 +164,13 @@ static void serve_stop(Controller *self, const BcMessage *request, BcConnection 
         finish_recording(self, keep_ns, call);
     if (!self->unclaimed.text) {
         g_autofree char *option = bc_session_option_text(self->request->session);
-        refuse(call, "the session '%s' is not recording\n  begin with: bpfcollect start%s",
+        refuse(self, call, "the session '%s' is not recording\n  begin with: bpfcollect start%s",
                self->shown_name, option);
         return;
     }
     BcMessage reply = as_reply(self, &self->unclaimed);
     reply.keep_ns = keep_ns;
-    bc_connection_reply(call, &reply);
+    answer(self, call, reply);
     bc_session_outcome_clear(&self->unclaimed);
 }
 
@@ -160,7 +188,7 @@ static void serve_request(Controller *self)
         self->shutdown = g_steal_pointer(&call);
         self->kill = request->kill;
     } else {
-        refuse(call, "the session does not know this request");
+        refuse(self, call, "the session does not know this request");
     }
 }
 
@@ -170,8 +198,8 @@ static void stop_for_exit(Controller *self)
         finish_recording(self, 0, NULL);
 }
 
-/* Ctrl+C reaches the command too, which decides whether it ends. Any other signal is meant for us.
- */
+/* Ctrl+C reaches the command too, which decides whether it ends: from the terminal, or in the
+ * background through us. Any other signal is meant for us. */
 static void obey_signals(Controller *self)
 {
     BcSignals *signals = &self->signals;
@@ -179,15 +207,26 @@ static void obey_signals(Controller *self)
     if (!signals->stops)
         return;
     const bool is_key = signals->last_stop == SIGINT || signals->last_stop == SIGQUIT;
-    if (!is_key || !signals->came_from_terminal) {
+    if (!is_key || !(signals->came_from_terminal || self->background)) {
         self->ending_signal = signals->last_stop;
         return;
     }
+    if (self->background)
+        bc_launch_pass_key(self->subject.launch, signals->last_stop);
     self->was_interrupted = true;
     stop_for_exit(self);
     /* Another signal than the key's may have come while the report was finished. */
     if (signals->last_stop == SIGINT || signals->last_stop == SIGQUIT)
         signals->stops = signals->came_from_terminal = 0;
+}
+
+/* In the background even a good end is news. */
+static void tell_of_exit(const Controller *self)
+{
+    const BcLaunch *launch = self->subject.launch;
+    if (bc_launch_exit_status(launch) || self->background)
+        fprintf(stderr, "bpfcollect: the command, process %u, exited with status %d\n",
+                bc_launch_pid(launch), bc_launch_exit_status(launch));
 }
 
 /* Returns whether the session has anything left to record. */
@@ -196,10 +235,13 @@ static bool follow_command(Controller *self)
     BcLaunch *launch = self->subject.launch;
     if (!bc_launch_has_exited(launch))
         return true;
+    const bool is_news = !self->has_seen_exit;
+    self->has_seen_exit = true;
+    if (is_news)
+        tell_of_exit(self);
     if (self->was_interrupted || bc_launch_tree_has_ended(launch))
         return false;
-    if (!self->has_seen_exit) {
-        self->has_seen_exit = true;
+    if (is_news) {
         stop_for_exit(self);
         fprintf(stderr,
                 "bpfcollect: the command has exited; the session lasts while the processes that it "
@@ -247,13 +289,15 @@ static void end_command(Controller *self, GString *text)
     }
 }
 
-/* A report that nobody has been told of is left for a late `stop` to find. */
+/* What nobody has been told of is left for a late `stop` or `start` to find. */
 static void leave_registry(Controller *self)
 {
-    const BcMessage record = as_reply(self, &self->unclaimed);
+    BcMessage record = as_reply(self, &self->unclaimed);
+    g_autofree char *text = self->shutdown ? NULL : with_untold(self, record.text);
+    record.text = text;
     bc_registry_lock(self->registry, NULL);
     bc_registry_remove(self->registry, self->request->session);
-    if (self->unclaimed.text && !self->shutdown)
+    if (text && *text)
         bc_registry_write(self->registry, &record, NULL);
     g_clear_pointer(&self->listener, bc_listener_free);
     bc_registry_unlock(self->registry);
@@ -264,22 +308,20 @@ static int end_session(Controller *self)
 {
     if (self->recording)
         finish_recording(self, 0, self->shutdown);
-    const bool has_failed = self->unclaimed.text && !self->unclaimed.is_whole;
     g_autoptr(GString) text = g_string_new(self->shutdown ? self->unclaimed.text : NULL);
     end_command(self, text);
+    if (self->ending_signal)
+        fprintf(stderr, "bpfcollect: the session was ended by signal %d\n", self->ending_signal);
+    if (!self->shutdown)
+        fputs(text->str, stderr);
     leave_registry(self);
     if (self->shutdown) {
         BcMessage reply = as_reply(self, &self->unclaimed);
-        reply.kind = has_failed ? BC_MESSAGE_FAILED : BC_MESSAGE_DONE;
         reply.text = text->str;
-        bc_connection_reply(self->shutdown, &reply);
+        answer(self, self->shutdown, reply);
         return 0;
     }
-    fputs(text->str, stderr);
-    if (has_failed)
-        return BC_EXIT_FAILURE;
-    BcLaunch *launch = self->subject.launch;
-    return bc_launch_has_exited(launch) ? bc_launch_exit_status(launch) : 128 + self->ending_signal;
+    return has_failed(&self->unclaimed) ? BC_EXIT_FAILURE : 0;
 }
 
 static void warn_of_engine_client(char **argv)
@@ -303,7 +345,7 @@ static bool hold_command(Controller *self, GError **error)
     self->subject.is_held = true;
     warn_of_engine_client(argv);
     self->subject.launch = bc_launch_new(
-        argv, account, request->shows_output ? BC_OUTPUT_SHOWN : BC_OUTPUT_HIDDEN, error);
+        argv, account, self->background ? BC_OUTPUT_DETACHED : BC_OUTPUT_SHOWN, error);
     return self->subject.launch;
 }
 
@@ -350,18 +392,24 @@ static bool release_command(Controller *self, const BcMessage *start, GError **e
     if (start)
         announce_recording(self, text);
     else
-        g_string_append_printf(text,
-                               "bpfcollect: launched process %u, and not recording yet\n"
-                               "  to record, run in another terminal: bpfcollect start%s\n",
-                               bc_launch_pid(self->subject.launch), option);
+        g_string_append_printf(
+            text, "bpfcollect: launched process %u; to record it, run%s: bpfcollect start%s\n",
+            bc_launch_pid(self->subject.launch), self->background ? "" : " in another terminal",
+            option);
     fputs(text->str, stderr);
+    if (self->background)
+        bc_background_detach(self->background);
     return true;
 }
 
 static bool begin_session(Controller *self, GError **error)
 {
+    if (!self->request->shows_output && !(self->background = bc_background_fork(error)))
+        return false;
     if (!hold_command(self, error))
         return false;
+    if (self->background)
+        bc_background_ignore_terminal();
     bc_signals_init(&self->signals);
     g_auto(BcSession) before = {0};
     if (enter_registry(self, &before, error) &&

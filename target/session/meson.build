@@ -1,1 +1,1 @@
-target_sources += files('connection.c', 'folder.c', 'listener.c', 'message.c', 'registry.c')
+target_sources += files('background.c', 'connection.c', 'folder.c', 'listener.c', 'message.c', 'registry.c')

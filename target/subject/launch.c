@@ -27,13 +27,21 @@ struct BcLaunch {
     GArray *inherited; /* children that we had before, as after `job & exec bpfcollect` */
 };
 
+/* Input from a file or a pipe is still the command's. */
+static bool leave_terminal(int null_fd)
+{
+    return (!isatty(STDIN_FILENO) || dup2(null_fd, STDIN_FILENO) >= 0) && setsid() >= 0;
+}
+
 static bool redirect_output(BcLaunchOutput output)
 {
     if (output == BC_OUTPUT_TO_STDERR)
         return dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
     if (output == BC_OUTPUT_SHOWN)
         return true;
-    const int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (output == BC_OUTPUT_DETACHED && !leave_terminal(null_fd))
+        return false;
     return dup2(null_fd, STDOUT_FILENO) >= 0 && dup2(null_fd, STDERR_FILENO) >= 0;
 }
 
@@ -186,4 +194,13 @@ void bc_launch_signal_tree(const BcLaunch *self, int signal_number)
     g_autoptr(GArray) pids = bc_launch_tree(self);
     for (size_t i = 0; i < pids->len; i++)
         kill((pid_t)g_array_index(pids, uint32_t, i), signal_number);
+}
+
+void bc_launch_pass_key(const BcLaunch *self, int signal_number)
+{
+    /* Once the command is reaped, its number may become another group's. */
+    if (self->has_exited)
+        bc_launch_signal_tree(self, signal_number);
+    else
+        kill(-self->pid, signal_number);
 }

@@ -1,7 +1,7 @@
 /* The command to record: forked at once, held until recording is live, and then run.
  *
- * It keeps our process group, and so the terminal. We adopt its orphans, so that the whole tree
- * stays below us. */
+ * Unless it is detached it keeps our process group, and so the terminal. We adopt its orphans, so
+ * that the whole tree stays below us. */
 #pragma once
 
 #include "target/subject/account.h"
@@ -18,6 +18,7 @@ typedef enum {
     BC_OUTPUT_SHOWN,
     BC_OUTPUT_TO_STDERR, /* standard output carries the report */
     BC_OUTPUT_HIDDEN,
+    BC_OUTPUT_DETACHED, /* hidden, and the command leads a session that has no terminal */
 } BcLaunchOutput;
 
 /* Call it before any thread is started or any signal blocked. `account` may be NULL. */
@@ -49,3 +50,6 @@ bool bc_launch_tree_has_ended(BcLaunch *self);
 GArray *bc_launch_tree(const BcLaunch *self);
 
 void bc_launch_signal_tree(const BcLaunch *self, int signal_number);
+
+/* Gives a detached command the signal of a key, as its terminal would have. */
+void bc_launch_pass_key(const BcLaunch *self, int signal_number);

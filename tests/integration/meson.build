@@ -51,7 +51,7 @@ test('perf',
   timeout: 300,
 )
 
-foreach name : ['sessions', 'session-faults', 'keep']
+foreach name : ['sessions', 'session-background', 'session-faults', 'keep']
   test(name + '-commands',
     executable('test-' + name, 'test-' + name + '.c', 'session-fixture.c', 'user-fixture.c',
       c_args: '-DBC_USER_WORKLOADS="@0@"'.format(user_workloads_dir),

@@ -73,7 +73,8 @@ static void each_start_and_stop_makes_a_report(void)
     assert_at_rest(launch, pid);
 
     bc_file_write("end", "");
-    bc_process_finish(launch, 3);
+    bc_process_finish(launch, 0);
+    bc_assert_matches(launch->err, "\\A.*in another terminal: bpfcollect start\n.*status 3\n\\z");
     bc_session_assert_state("default", "absent");
 }
 
@@ -83,7 +84,7 @@ static void a_start_before_the_launch_records_from_the_first_instruction(void)
     bc_session_assert_state("default", "waiting");
     g_assert_false(bc_file_exists("r.bpfrep"));
     g_autoptr(BcProcess) launch = bc_session_launch("actor spin=150 exit=4");
-    bc_process_finish(launch, 4);
+    bc_process_finish(launch, 0);
     assert_whole("r", "actor;*main;perform;spin_for*");
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_assert_cmpint(bc_int(bc_stats_thread(stats, "actor"), "running_ns"), >=, 135000000);
@@ -97,13 +98,13 @@ static void a_start_before_the_launch_records_from_the_first_instruction(void)
 static void switches_alone_are_recorded_and_opengl_gets_one_warning(void)
 {
     g_autoptr(BcProcess) launch =
-        bc_session_launch_on_terminal("-w false -s none -t opengl,osrt -t cuda,OpenGL " SPINNER);
+        bc_session_launch_on_terminal("-s none -t opengl,osrt -t cuda,OpenGL " SPINNER);
     bc_file_await_number("pid");
     g_autoptr(BcProcess) start = bc_session_run(0, "start");
     bc_session_do(0, "stop");
     bc_session_do(0, "start -x true");
     bc_process_type(launch, CTRL_C);
-    bc_process_finish(launch, 128 + SIGINT);
+    bc_process_finish(launch, 0);
 
     bc_assert_matches(launch->out, "warning: not traced: opengl, cuda\r$");
     g_assert_false(bc_text_matches(launch->out, "(?s)not traced.*not traced"));
@@ -143,7 +144,8 @@ static void a_shell_suspends_and_resumes_a_session(void)
     bc_process_await_output(shell, "Stopped");
     bc_session_assert_state("default", "suspended");
     bc_process_type(shell, "fg; exit\n9\n");
-    bc_process_finish(shell, 9);
+    bc_process_finish(shell, 0);
+    bc_assert_matches(shell->out, "exited with status 9");
     json_object_unref(bc_stats_read_whole("r"));
 }
 
@@ -230,7 +232,7 @@ static void sigterm_ends_the_session_with_a_whole_report(void)
     bc_session_do(0, "start -x false -o r");
     bc_await_samples("r", SPINNING);
     kill(launch->pid, SIGTERM);
-    bc_process_finish(launch, 128 + SIGTERM);
+    bc_process_finish(launch, 0);
     bc_await_death(bc_file_await_number("pid"));
     assert_whole("r", SPINNING);
 }
