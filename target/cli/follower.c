@@ -280,3 +280,18 @@ void bc_follower_tell(BcFollower *self)
             "  leave out --detach, or record it with --container %s\n",
             name);
 }
+
+bool bc_follower_is_barred(const BcFollower *self)
+{
+    return self->barrier;
+}
+
+void bc_follower_rest(BcFollower *self)
+{
+    stop_waiting(self);
+    g_clear_pointer(&self->home, bc_home_unref);
+    g_clear_pointer(&self->cgroup, bc_cgroup_free);
+    self->capture = NULL;
+    self->barrier = bc_client_barrier(self->client, false);
+    self->has_told = false;
+}

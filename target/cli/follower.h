@@ -40,3 +40,10 @@ void bc_follower_finish(BcFollower *self);
 
 /* Prints what the user has not been told yet. */
 void bc_follower_tell(BcFollower *self);
+
+/* Whether a client's program is known to be out of reach. */
+bool bc_follower_is_barred(const BcFollower *self);
+
+/* For a client's: lets go of the capture and all that was held for it, so that another may follow.
+ */
+void bc_follower_rest(BcFollower *self);
