@@ -9,6 +9,7 @@ target_sources += files(
   'recording.c',
   'report-file.c',
   'session-control.c',
+  'session-controller.c',
   'session-launch.c',
   'session-list.c',
   'session-recording.c',

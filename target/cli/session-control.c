@@ -119,13 +119,26 @@ static int try_request(const BcMessage *request, bool may_replace, GError **erro
     return reply ? show_reply(request, reply) : BC_EXIT_FAILURE;
 }
 
+/* A session whose controller has just gone has its last words in its record. */
+static void show_last_words(const char *name)
+{
+    g_autoptr(BcRegistry) registry = bc_registry_open(NULL);
+    g_auto(BcSession) session = {0};
+    if (registry && bc_registry_find(registry, name, &session, NULL) &&
+        session.state == BC_SESSION_OVER)
+        fputs(session.record->text ?: "", stderr);
+}
+
 static int send_request(const BcMessage *request, bool may_replace)
 {
     g_autoptr(GError) error = NULL;
     int status = try_request(request, may_replace, &error);
 
     /* The controller went meanwhile, and its record says how. A start is not left for the next. */
-    if (g_error_matches(error, BC_ERROR, BC_ERROR_NOT_FOUND) && request->kind != BC_MESSAGE_START) {
+    const bool has_gone = g_error_matches(error, BC_ERROR, BC_ERROR_NOT_FOUND);
+    if (has_gone && request->kind == BC_MESSAGE_START) {
+        show_last_words(request->session);
+    } else if (has_gone) {
         g_clear_error(&error);
         status = try_request(request, may_replace, &error);
     }

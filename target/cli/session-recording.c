@@ -4,6 +4,11 @@
 
 #include <sys/resource.h>
 
+#define WHOLE_CONTAINER_CAUSE                                                                      \
+    "the whole container is recorded: once the client's program runs, it cannot be told from the " \
+    "container's other processes"
+#define WHOLE_CONTAINER_FIX "to record it alone, run start before launch, or use profile"
+
 struct BcSessionRecording {
     const BcSessionSubject *subject;
     char **start_args;
@@ -12,6 +17,7 @@ struct BcSessionRecording {
     BcReportFile *file;
     char *path;
     BcCapture *capture;
+    bool takes_whole_container;
     int idle_niceness;
 };
 
@@ -60,8 +66,24 @@ static bool make_capture(BcSessionRecording *self, GError **error)
     if (request->keep_ns &&
         !(plan.spool = bc_report_file_spool(self->file, request->keep_ns, error)))
         return false;
-    self->capture = bc_capture_new(&plan, error);
+    self->capture = subject->follower ? bc_follower_make_capture(subject->follower, &plan, error)
+                                      : bc_capture_new(&plan, error);
     return self->capture;
+}
+
+static bool follow_client(BcSessionRecording *self, GError **error)
+{
+    const BcSessionSubject *subject = self->subject;
+    if (!subject->follower)
+        return true;
+    if (!bc_follower_begin(subject->follower, !subject->is_held, error))
+        return false;
+    const BcSourceOptions *source = &self->request.source;
+    self->takes_whole_container =
+        !subject->is_held && !bc_follower_is_barred(subject->follower) &&
+        subject->client.action == BC_CLIENT_ENTERS && subject->client.starter == BC_CLIENT_DAEMON &&
+        (source->sample_scope == BC_SCOPE_TREE || source->switch_scope == BC_SCOPE_TREE);
+    return true;
 }
 
 BcSessionRecording *bc_session_recording_start(const BcSessionSubject *subject,
@@ -74,10 +96,13 @@ BcSessionRecording *bc_session_recording_start(const BcSessionSubject *subject,
     self->idle_niceness = getpriority(PRIO_PROCESS, 0);
     if (!bc_profile_request_combine(&self->request, subject->args, self->start_args, error) ||
         !open_file(self, start, error) || !make_capture(self, error) ||
+        !follow_client(self, error) ||
         !bc_capture_start(self->capture, bc_report_file_fd(self->file), self->request.duration_ns,
                           error))
         return NULL;
     g_string_append(text, bc_capture_briefing(self->capture));
+    if (self->takes_whole_container)
+        g_string_append(text, "bpfcollect: " WHOLE_CONTAINER_CAUSE "\n  " WHOLE_CONTAINER_FIX "\n");
     return g_steal_pointer(&self);
 }
 
@@ -92,6 +117,8 @@ void bc_session_recording_commit(BcSessionRecording *self, GString *text)
 void bc_session_recording_free(BcSessionRecording *self)
 {
     g_clear_pointer(&self->capture, bc_capture_free);
+    if (self->subject->follower)
+        bc_follower_rest(self->subject->follower);
     g_clear_pointer(&self->file, bc_report_file_free);
     g_clear_pointer(&self->targets, g_array_unref);
     bc_profile_request_clear(&self->request);
@@ -113,7 +140,24 @@ bool bc_session_recording_stops_on_exit(const BcSessionRecording *self)
 
 bool bc_session_recording_step(BcSessionRecording *self, int other_fd)
 {
-    return bc_capture_step(self->capture, other_fd);
+    BcFollower *follower = self->subject->follower;
+    return follower ? bc_follower_step(follower, other_fd)
+                    : bc_capture_step(self->capture, other_fd);
+}
+
+/* Returns a line for whoever gets the report, since the follower speaks only to `launch`. */
+static const char *finish_following(BcSessionRecording *self)
+{
+    BcFollower *follower = self->subject->follower;
+    if (!follower)
+        return "";
+    bc_follower_finish(follower);
+    bc_follower_tell(follower);
+    if (self->takes_whole_container)
+        bc_capture_add_note(self->capture, WHOLE_CONTAINER_CAUSE, WHOLE_CONTAINER_FIX);
+    return bc_follower_is_barred(follower) ? "bpfcollect: the report holds only the engine's "
+                                             "client; `bpfcollect stats` says why\n"
+                                           : "";
 }
 
 static bool keep_caller_waiting(size_t unnamed, void *caller)
@@ -133,6 +177,7 @@ BcSessionOutcome bc_session_recording_finish(BcSessionRecording *self, int64_t k
     g_autoptr(GError) error = NULL;
     bc_signals_begin_finishing(signals);
     bc_capture_stop(self->capture);
+    const char *lack = finish_following(self);
     const bool is_whole = bc_recording_finish(self->capture, self->file, &plan, &totals, &error);
     bc_signals_end_finishing(signals);
     bc_signals_take_late(signals);
@@ -144,5 +189,5 @@ BcSessionOutcome bc_session_recording_finish(BcSessionRecording *self, int64_t k
                              : "";
     return (BcSessionOutcome){is_whole, self->request.prints_stats,
                               g_strdup(bc_report_file_path(self->file)),
-                              g_strconcat(remark, closing, NULL)};
+                              g_strconcat(lack, remark, closing, NULL)};
 }

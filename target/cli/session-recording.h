@@ -2,8 +2,10 @@
  * is loaded, open or traced. */
 #pragma once
 
+#include "target/cli/follower.h"
 #include "target/cli/profile-request.h"
 #include "target/cli/signals.h"
+#include "target/container/client-line.h"
 #include "target/session/connection.h"
 #include "target/subject/launch.h"
 
@@ -15,6 +17,9 @@ typedef struct {
     char **args; /* of `launch` */
     const char *command_line;
     bool is_held; /* before its exec */
+
+    BcFollower *follower; /* NULL unless the command is an engine's client */
+    BcClientLine client;  /* with a follower */
 } BcSessionSubject;
 
 /* What became of a recording. */

@@ -83,6 +83,24 @@ static void a_full_disk_ends_the_recording_and_not_the_session(void)
     bc_process_finish(launch, 0);
 }
 
+/* The made-up client names no container, so no engine and no cgroup is looked at. */
+static void each_report_says_that_it_has_only_an_engines_client(void)
+{
+    bc_file_write("docker", "#!/bin/sh\n[ $1 = exec ] && exec " SPINNER "\n");
+    g_assert_no_errno(chmod("docker", 0755));
+    g_autoptr(BcProcess) launch = bc_session_launch("./docker exec box program");
+    bc_assert_matches(launch->err, "only the client is visible");
+    for (int i = 0; i < 2; i++) {
+        bc_session_do(0, "start -f -o r");
+        g_autoptr(BcProcess) stop = bc_session_run(0, "stop");
+        bc_assert_matches(stop->err, "only the engine's client");
+        g_autoptr(BcProcess) stats = bc_process_run(0, "sh -c 'bpfcollect stats r.bpfrep 2>&1'");
+        bc_assert_matches(stats->out, "only the client is visible");
+    }
+    end_spinner();
+    bc_process_finish(launch, 0);
+}
+
 static int connect_to_session(void)
 {
     glob_t found;
@@ -194,7 +212,6 @@ static void mistakes_are_refused_and_leave_nothing(void)
         {"start --pid 1", 2, "no option --pid"},
         {"launch", 2, "say what to launch"},
         {"launch ./missing", 1, "cannot run"},
-        {"launch ./docker exec box true", 1, "only the engine's client"},
         {"sessions", 2, "list"},
         {"start", 0, "nothing is launched yet"},
         {"start", 1, "started already"},
@@ -227,6 +244,8 @@ int main(int argc, char **argv)
             no_command_waits_for_a_suspended_controller);
     ADD_FOR(0, "a-full-disk-ends-the-recording-and-not-the-session",
             a_full_disk_ends_the_recording_and_not_the_session);
+    ADD_FOR(2, "each-report-says-that-it-has-only-an-engines-client",
+            each_report_says_that_it_has_only_an_engines_client);
     ADD_FOR(0, "silence-and-nonsense-do-not-disturb-a-recording",
             silence_and_nonsense_do_not_disturb_a_recording);
     ADD_FOR(2, "another-user-cannot-control-a-session", another_user_cannot_control_a_session);
