@@ -111,12 +111,22 @@ static void put_named(BcCatalog *self, List list, const void *row)
     add_pending(self, list, copy);
 }
 
+/* After weeks of short threads the ids wrap around, and those of the long-lived are passed over. */
+static uint32_t next_id(BcCatalog *self, List list)
+{
+    uint32_t *id = &self->last_id[list];
+    do
+        ++*id;
+    while (!*id || g_hash_table_contains(self->lasting[list], id));
+    return *id;
+}
+
 /* For rows that start with their id. */
 static uint32_t put_numbered(BcCatalog *self, List list, const void *row)
 {
     uint32_t *copy = copy_row(lists[list].table, row);
     if (!*copy)
-        *copy = ++self->last_id[list];
+        *copy = next_id(self, list);
     g_hash_table_replace(self->lasting[list], copy, copy);
     add_pending(self, list, copy);
     return *copy;

@@ -3,6 +3,14 @@
 #include "target/record/namer.h"
 
 #define MAX_NOTED_BINARIES 3
+#define SPARE_TALLY_IDS 256
+
+/* Counts modules, each once. It forgets the ids of dropped ones, which are never given again. */
+typedef struct {
+    GHashTable *ids;
+    size_t ids_after_sweep;
+    uint64_t count;
+} Tally;
 
 struct BcStacks {
     BcCatalog *catalog;
@@ -10,8 +18,8 @@ struct BcStacks {
     const BcRuleTable *rule_table;
     BcKernelFrames *kernel;
     BcNamer *namer;
-    GHashTable *unreadable; /* ids of the modules that have frames and no binary */
-    GHashTable *incomplete; /* and of those whose binary gave less than it should */
+    Tally unreadable; /* the modules that have frames and no binary */
+    Tally incomplete; /* and those whose binary gave less than it should */
     uint64_t unwound_in_bpf;
     uint64_t handed_over;
     uint64_t too_late;
@@ -21,10 +29,25 @@ struct BcStacks {
     BcFrame frames[BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES];
 };
 
+static gboolean is_dropped(void *id, void *value, void *modules)
+{
+    return !bc_modules_by_id(modules, GPOINTER_TO_UINT(id));
+}
+
+/* Returns whether the module is new, and among the first few, which get a note. */
+static bool count_module(Tally *tally, BcModules *modules, uint32_t id)
+{
+    if (g_hash_table_size(tally->ids) >= 2 * tally->ids_after_sweep + SPARE_TALLY_IDS) {
+        g_hash_table_foreach_remove(tally->ids, is_dropped, modules);
+        tally->ids_after_sweep = g_hash_table_size(tally->ids);
+    }
+    return g_hash_table_add(tally->ids, GUINT_TO_POINTER(id)) &&
+           ++tally->count <= MAX_NOTED_BINARIES;
+}
+
 static void note_unreadable(BcStacks *self, const BcModule *module)
 {
-    if (!g_hash_table_add(self->unreadable, GUINT_TO_POINTER(module->id)) ||
-        g_hash_table_size(self->unreadable) > MAX_NOTED_BINARIES)
+    if (!count_module(&self->unreadable, self->modules, module->id))
         return;
     g_autofree char *text = g_strdup_printf(
         "%s has no names, and stacks end there: it was deleted, replaced or unreadable",
@@ -36,8 +59,7 @@ static void on_name_gap(uint32_t module_id, const char *gap, void *data)
 {
     BcStacks *self = data;
     const BcModule *module = bc_modules_by_id(self->modules, module_id);
-    if (!g_hash_table_add(self->incomplete, GUINT_TO_POINTER(module_id)) ||
-        g_hash_table_size(self->incomplete) > MAX_NOTED_BINARIES)
+    if (!count_module(&self->incomplete, self->modules, module_id))
         return;
     g_auto(GStrv) lines = g_strsplit(gap, "\n  ", 2);
     g_autofree char *text = g_strdup_printf("names in %s are incomplete: %s",
@@ -66,8 +88,8 @@ BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols 
     self->rule_table = rule_table;
     self->kernel = bc_kernel_frames_new(catalog, kernel_symbols);
     self->namer = bc_namer_new(catalog, on_name_gap, self);
-    self->unreadable = g_hash_table_new(NULL, NULL);
-    self->incomplete = g_hash_table_new(NULL, NULL);
+    self->unreadable.ids = g_hash_table_new(NULL, NULL);
+    self->incomplete.ids = g_hash_table_new(NULL, NULL);
     bc_catalog_watch_frames(catalog, on_new_frame, self);
     return self;
 }
@@ -77,8 +99,8 @@ void bc_stacks_free(BcStacks *self)
     bc_catalog_watch_frames(self->catalog, NULL, NULL);
     bc_namer_free(self->namer);
     bc_kernel_frames_free(self->kernel);
-    g_hash_table_unref(self->unreadable);
-    g_hash_table_unref(self->incomplete);
+    g_hash_table_unref(self->unreadable.ids);
+    g_hash_table_unref(self->incomplete.ids);
     g_free(self);
 }
 
@@ -165,8 +187,6 @@ void bc_stacks_describe(const BcStacks *self)
     bc_catalog_set_counter(self->catalog, "stacks_unwound_in_bpf", self->unwound_in_bpf);
     bc_catalog_set_counter(self->catalog, "stacks_handed_over", self->handed_over);
     bc_catalog_set_counter(self->catalog, "wait_stacks_too_late", self->too_late);
-    bc_catalog_set_counter(self->catalog, "binaries_with_incomplete_names",
-                           g_hash_table_size(self->incomplete));
-    bc_catalog_set_counter(self->catalog, "binaries_unreadable",
-                           g_hash_table_size(self->unreadable));
+    bc_catalog_set_counter(self->catalog, "binaries_with_incomplete_names", self->incomplete.count);
+    bc_catalog_set_counter(self->catalog, "binaries_unreadable", self->unreadable.count);
 }
