@@ -8,6 +8,24 @@ test_visit = executable('test-visit',
   dependencies: fixture_dep,
 )
 
+test_sessions = executable('test-sessions', 'test-sessions.c', 'visit.c',
+  c_args: [
+    '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DBC_TEST_VISITS="@0@"'.format(meson.current_build_dir() / 'session-guests'),
+  ],
+  link_with: cases_lib,
+  dependencies: fixture_dep,
+)
+foreach guest : ['debian-12-arm64', 'engines-amd64']
+  test('sessions-' + guest, test_sessions,
+    args: guest,
+    suite: 'lab-full',
+    protocol: 'tap',
+    is_parallel: false,
+    timeout: 3600,
+  )
+endforeach
+
 # A guest's programs are built by build-programs. These builds are for warnings and the linter.
 foreach name : ['tour', 'call-bpf']
   executable(name, name + '.c', include_directories: root_inc, dependencies: dependency('threads'))

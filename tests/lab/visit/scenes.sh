@@ -136,3 +136,66 @@ yama() {
     sysctl -qw kernel.yama.ptrace_scope=1
     paranoid "$@"
 }
+
+# Usage: pids_named NAME  Fails where there is none.
+pids_named() {
+    grep -slx "$1" /proc/[0-9]*/comm | cut -d / -f 3 | grep .
+}
+
+# Usage: await_samples REPORT THREAD  Gives up after two minutes.
+await_samples() {
+    for _ in $(seq 120); do
+        bpfcollect export --type folded "$1.bpfrep" 2>/dev/null | grep -q "^$2;.*main" && return
+        sleep 1
+    done
+}
+
+# Usage: record_session NAME THREAD [OPTION...]
+record_session() {
+    local report=$1 thread=$2
+    shift 2
+    keep "$report-start" bpfcollect start -o "$report" "$@"
+    await_samples "$report" "$thread"
+    keep "$report" bpfcollect stop
+}
+
+# Usage: session BACKEND ACCOUNT  Yama lets a user trace only what descends from the tracer.
+session() {
+    sysctl -qw kernel.yama.ptrace_scope=1
+    account=$2
+    keep launch bpfcollect launch --backend "$1" -w false -s none -t opengl tour 1000
+    record_session sampled tour -s process-tree
+    keep states 'bpfcollect start -o states && sleep 1 && bpfcollect stop'
+    pids_named tour >pid
+    record stranger --backend "$1" --pid "$(cat pid)" -d 0.1
+    keep interrupted-start bpfcollect start -x true -s process-tree -o interrupted
+    await_samples interrupted tour
+    kill -INT "$(cat pid)"
+    keep interrupted bpfcollect stop
+}
+
+# Usage: client_session ENGINE exec|run  It is started before its launch, and then twice more.
+client_session() {
+    need "$1"
+    local place="$1-web"
+    [ "$2" = exec ] || place="--rm --network none --name $1-job red"
+    keep first-start bpfcollect start -o first
+    keep launch bpfcollect launch -w false "$1" "$2" "$place" /app/a steady "$2-visitor"
+    await_samples first "$2-visitor"
+    keep first bpfcollect stop
+    record_session second "$2-visitor"
+    record_session third "$2-visitor" --backend perf
+    keep shutdown bpfcollect shutdown --kill sigkill
+    pids_named "$2-visitor" | xargs -r kill -KILL
+}
+
+# Usage: late_client_session ENGINE  Nothing records while the container is made.
+late_client_session() {
+    need "$1"
+    keep launch bpfcollect launch -w false "$1" run --rm --network none --name late red \
+        /app/a steady latecomer
+    await pids_named latecomer
+    record_session late latecomer
+    "$1" rm -f late
+    keep shutdown bpfcollect shutdown
+}
