@@ -12,18 +12,37 @@
 #define LOADER_ROOT "_start|_dl_start_user"
 #define ANY_ROOT PROGRAM_ROOT "|" LOADER_ROOT "|[^;]*clone3?"
 
-static void stacks_reach_the_entry_point(const void *command)
+typedef struct {
+    const char *name, *line;
+    const char *programs; /* all that it runs, as a shell's words */
+} Command;
+
+/* A sample can also fall in the entry code itself, before that call. */
+static char *read_entry_points(const char *programs)
 {
-    g_auto(GStrv) words = g_strsplit(command, " ", 2);
+    g_autoptr(BcProcess) run =
+        bc_process_run(0,
+                       "sh -c 'for p in %s; do readelf -h \"$(command -v $p)\"; done |"
+                       " sed -n \"s/.*Entry point address: *0x//p\" | paste -sd\"|\"'",
+                       programs);
+    return g_strdup_printf("[^;]+\\+0x(%s)", g_strchomp(run->out->str));
+}
+
+static void stacks_reach_the_entry_point(const void *data)
+{
+    const Command *command = data;
+    g_auto(GStrv) words = g_strsplit(command->line, " ", 2);
     if (!bc_require_program(words[0]))
         return;
     bc_file_write("unit.cc", "#include <map>\n#include <string>\n"
                              "int f(std::map<std::string, int> m) { return m[\"a\"]; }\n");
     bc_run("sh -c 'seq 1000000 > numbers'");
-    bc_run("bpfcollect profile -o r %s", (const char *)command);
+    bc_run("bpfcollect profile -o r %s", command->line);
     g_autoptr(JsonObject) stats = bc_stats_read_whole("r");
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
-    bc_stacks_assert_rooted(stacks, ANY_ROOT);
+    g_autofree char *entry_points = read_entry_points(command->programs);
+    g_autofree char *roots = g_strconcat(ANY_ROOT "|", entry_points, NULL);
+    bc_stacks_assert_rooted(stacks, roots);
 }
 
 /* Nearly all that `true` does is to be loaded. */
@@ -107,18 +126,19 @@ static void a_wait_has_the_frames_that_gdb_finds(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const commands[][2] = {
-        {"gzip", "gzip -9 numbers"},
+    static const Command commands[] = {
+        {"gzip", "gzip -9 numbers", "gzip"},
         {"python3",
          PYTHON " -c 'import json, re\n"
-                "for i in range(30000): re.findall(\"[0-9]+\", json.dumps(list(range(40))))'"},
-        {"g++", "g++ -O2 -c unit.cc"},
-        {"clang++", "clang++ -O2 -c unit.cc"},
+                "for i in range(30000): re.findall(\"[0-9]+\", json.dumps(list(range(40))))'",
+         PYTHON},
+        {"g++", "g++ -O2 -c unit.cc", "g++ $(g++ -print-prog-name=cc1plus) as"},
+        {"clang++", "clang++ -O2 -c unit.cc", "clang++"},
     };
     bc_cases_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        BC_ADD_VARIANT("/distribution", stacks_reach_the_entry_point, commands[i][0],
-                       commands[i][1]);
+        BC_ADD_VARIANT("/distribution", stacks_reach_the_entry_point, commands[i].name,
+                       &commands[i]);
     BC_ADD_CASE("/distribution", first_samples_in_the_loader_reach_its_entry_point);
     BC_ADD_CASE("/distribution", a_wait_has_the_frames_that_gdb_finds);
     return g_test_run();
