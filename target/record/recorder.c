@@ -298,14 +298,14 @@ static void add_event(void *data, const BcEvent *event, uint32_t cpu)
         add_kernel_code(self, event);
         break;
     case BC_EVENT_LOSS:
-        bc_scheduler_lose(self->lives.scheduler, cpu);
+        bc_scheduler_lose(self->lives.scheduler, cpu, event->loss.end_ns);
         add_loss(self, event, cpu);
         break;
     case BC_EVENT_STACKS_LOST:
         add_loss(self, event, cpu);
         break;
     case BC_EVENT_LOSS_OVER:
-        bc_scheduler_lose(self->lives.scheduler, cpu);
+        bc_scheduler_lose(self->lives.scheduler, cpu, event->time_ns);
         bc_lives_assume_execs_finished(&self->lives);
         break;
     case BC_EVENT_MAPPINGS_LOST:

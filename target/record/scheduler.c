@@ -14,6 +14,8 @@ struct BcScheduler {
     int64_t start_ns;
     int64_t now_ns;
 
+    int64_t lost_until_ns;
+    GArray *cpus_lost_until_ns; /* by CPU */
     bool has_unknown;
     GArray *readings;
     int64_t readings_from_ns;
@@ -29,17 +31,30 @@ BcScheduler *bc_scheduler_new(BcWriter *writer, BcRoster *roster)
     self->writer = writer;
     self->roster = roster;
     self->readings = g_array_new(false, false, sizeof(Reading));
+    self->cpus_lost_until_ns = g_array_new(false, true, sizeof(int64_t));
     return self;
 }
 
 void bc_scheduler_free(BcScheduler *self)
 {
     g_array_unref(self->readings);
+    g_array_unref(self->cpus_lost_until_ns);
     g_free(self);
+}
+
+/* During a loss, only a run on another CPU is sure to be seen ending. */
+static bool may_end_unseen(const BcScheduler *self, BcState state, uint32_t cpu)
+{
+    const GArray *ends_ns = self->cpus_lost_until_ns;
+    return self->now_ns < self->lost_until_ns &&
+           (state != BC_STATE_RUNNING ||
+            (cpu < ends_ns->len && self->now_ns < g_array_index(ends_ns, int64_t, cpu)));
 }
 
 static void set_state(BcScheduler *self, BcLiveThread *thread, BcState state, uint32_t cpu)
 {
+    if (may_end_unseen(self, state, cpu))
+        state = BC_STATE_UNKNOWN;
     thread->state = state;
     thread->cpu = cpu;
     thread->since_ns = self->now_ns;
@@ -173,8 +188,13 @@ void bc_scheduler_set_waker_stack(BcScheduler *self, BcLiveThread *woken, uint32
     bc_writer_set_waker(self->writer, woken->track, &waker);
 }
 
-void bc_scheduler_lose(BcScheduler *self, uint32_t cpu)
+void bc_scheduler_lose(BcScheduler *self, uint32_t cpu, int64_t until_ns)
 {
+    GArray *ends_ns = self->cpus_lost_until_ns;
+    g_array_set_size(ends_ns, MAX(ends_ns->len, cpu + 1));
+    g_array_index(ends_ns, int64_t, cpu) = until_ns;
+    self->lost_until_ns = MAX(self->lost_until_ns, until_ns);
+
     g_autoptr(GPtrArray) threads = bc_roster_list_threads(self->roster);
     for (size_t i = 0; i < threads->len; i++) {
         BcLiveThread *thread = threads->pdata[i];

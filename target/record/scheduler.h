@@ -46,8 +46,9 @@ void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32
 /* Of the wake-up just given. */
 void bc_scheduler_set_waker_stack(BcScheduler *self, BcLiveThread *woken, uint32_t stack);
 
-/* Events of `cpu` were lost, and may have concerned any thread that is not running elsewhere. */
-void bc_scheduler_lose(BcScheduler *self, uint32_t cpu);
+/* Events of `cpu` are lost from now to `until_ns`, and may concern any thread that is not running
+ * elsewhere. */
+void bc_scheduler_lose(BcScheduler *self, uint32_t cpu, int64_t until_ns);
 
 /* Reads /proc for the unknown threads. `now_ns` gives the time at which a reading holds. */
 void bc_scheduler_read_unknown(BcScheduler *self, int64_t (*now_ns)(void *data), void *data);

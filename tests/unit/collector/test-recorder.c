@@ -195,6 +195,22 @@ static void test_loss_makes_threads_unknown_unless_running_elsewhere(Fixture *se
     g_assert_false(only_wait(self)->ended);
 }
 
+static void test_events_amid_a_loss_prove_only_runs_elsewhere(Fixture *self, const void *data)
+{
+    start_two_running(self);
+    start_task(self, 0, C, A, "c");
+    feed(self, 10, 0, (BcEvent){.kind = BC_EVENT_LOSS, .loss = {START_NS + 50 * BC_NS_PER_MS, 7}});
+    change(self, 20, 0, 0, BC_LEFT_RUNNABLE, A);
+    change(self, 30, 1, B, BC_LEFT_SLEEPING, C);
+    feed(self, 50, 0, (BcEvent){.kind = BC_EVENT_LOSS_OVER});
+    finish(self, 60);
+
+    assert_ms(self, A, RUNNING, 10);
+    assert_ms(self, B, RUNNING, 30);
+    assert_ms(self, B, SLEEPING, 0);
+    assert_ms(self, C, RUNNING, 30);
+}
+
 static void test_events_before_the_start_only_set_the_scene(Fixture *self, const void *data)
 {
     start_task(self, -9, A, A, "a");
@@ -259,6 +275,8 @@ int main(int argc, char **argv)
                test_wakeup_that_beats_the_switch_is_the_waker, tear_down);
     g_test_add("/recorder/wakeup-that-prevented-a-sleep-is-not-blamed-later", Fixture, NULL, set_up,
                test_wakeup_that_prevented_a_sleep_is_not_blamed_later, tear_down);
+    g_test_add("/recorder/events-amid-a-loss-prove-only-runs-elsewhere", Fixture, NULL, set_up,
+               test_events_amid_a_loss_prove_only_runs_elsewhere, tear_down);
     g_test_add("/recorder/loss-makes-threads-unknown-unless-running-elsewhere", Fixture, NULL,
                set_up, test_loss_makes_threads_unknown_unless_running_elsewhere, tear_down);
     g_test_add("/recorder/events-before-the-start-only-set-the-scene", Fixture, NULL, set_up,
