@@ -5,8 +5,6 @@
 
 #include <errno.h>
 
-#define SEARCHES_AT_ONCE 4
-
 /* Searching ends once it has found nothing for a while, and in any case soon. */
 #define QUIET_NS (50 * BC_NS_PER_MS)
 #define LONGEST_SEARCH_NS (2 * BC_NS_PER_S)
@@ -36,18 +34,38 @@ static void open_events(BcPerfRoots *self, BcPerfTask *task)
     }
 }
 
-/* Returns whether it found a thread that needed events. The leader goes first, in case descriptors
- * run out, and then the newest, as the likeliest to make more. */
-static bool search(BcPerfRoots *self, uint32_t pid)
+static bool needs_events(const BcPerfTask *task)
 {
-    bool has_found = false;
+    return task->cover != BC_PERF_COVER_SURE && !task->exited_ns;
+}
+
+/* Whether a thread that has had a drain to show inherited events has shown none. */
+static bool has_bare_thread(const BcPerfRoots *self, uint32_t pid, const GArray *tids)
+{
+    for (size_t i = 0; i < tids->len; i++) {
+        const BcPerfTask *task =
+            bc_perf_tasks_get(self->scene->tasks, pid, g_array_index(tids, uint32_t, i));
+        if (needs_events(task) && task->was_given_time)
+            return true;
+    }
+    return false;
+}
+
+/* The leader goes first, in case descriptors run out, and then the newest, as the likeliest to make
+ * more. */
+static void search(BcPerfRoots *self, uint32_t pid, bool gives_time)
+{
     g_autoptr(GArray) tids = bc_procfs_threads(pid);
+    gives_time = gives_time && !has_bare_thread(self, pid, tids);
     for (size_t i = tids->len; i; i--) {
         const uint32_t tid = g_array_index(tids, uint32_t, i % tids->len);
         BcPerfTask *task = bc_perf_tasks_get(self->scene->tasks, pid, tid);
-        if (task->cover == BC_PERF_COVER_SURE || task->exited_ns)
+        if (!needs_events(task))
             continue;
-        has_found = true;
+        if (gives_time) {
+            task->was_given_time = self->has_given_time = true;
+            continue;
+        }
         if (!bc_perf_tasks_is_traced(self->scene->tasks, task))
             task->state = BC_PERF_TASK_UNSEEN;
         bc_perf_task_join_tree(task);
@@ -62,18 +80,11 @@ static bool search(BcPerfRoots *self, uint32_t pid)
             bc_perf_intake_pull_early(self->intake, task->opened_ns);
         }
     }
-    return has_found;
-}
-
-static void search_repeatedly(BcPerfRoots *self, uint32_t pid)
-{
-    for (int searches = 0; searches < SEARCHES_AT_ONCE && search(self, pid);)
-        searches++;
 }
 
 void bc_perf_roots_add(BcPerfRoots *self, uint32_t pid)
 {
-    search_repeatedly(self, pid);
+    search(self, pid, false);
     self->search_until_ns = bc_source_now_ns(self->source) + LONGEST_SEARCH_NS;
 }
 
@@ -85,7 +96,7 @@ void bc_perf_roots_search_again(BcPerfRoots *self)
         const BcPerfTask *task = tasks->pdata[i];
         if (task->is_in_tree && !task->exited_ns &&
             g_hash_table_add(pids, GUINT_TO_POINTER(task->pid)))
-            search_repeatedly(self, task->pid);
+            search(self, task->pid, self->drained_ns != 0);
     }
 }
 
@@ -93,8 +104,10 @@ void bc_perf_roots_follow_up(BcPerfRoots *self, int64_t now_ns)
 {
     self->drained_ns = now_ns;
     if (self->search_until_ns) {
+        self->has_given_time = false;
         bc_perf_roots_search_again(self);
-        if (now_ns >= MIN(self->opened_ns + QUIET_NS, self->search_until_ns))
+        const bool is_quiet = !self->has_given_time && now_ns >= self->opened_ns + QUIET_NS;
+        if (is_quiet || now_ns >= self->search_until_ns)
             self->search_until_ns = 0;
     }
     g_autoptr(GArray) all_missed = g_steal_pointer(&self->missed);

@@ -34,6 +34,7 @@ typedef struct {
     bool is_nested; /* in a pid namespace below ours */
     bool is_dead;   /* and kept a while, so that its last records do not bring it back */
     BcPerfCover cover;
+    bool was_given_time; /* by an attach, to show its cover */
     int64_t opened_ns;   /* when an attach had given it events of its own, or 0 */
     int64_t found_ns;    /* when it was last found in a cgroup's list, or 0 */
     int64_t exited_ns;   /* 0 until it starts to exit */
