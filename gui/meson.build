@@ -28,6 +28,7 @@ gui_sources = files(
   'analysis/call-columns.c',
   'analysis/call-model.c',
   'analysis/call-table.c',
+  'analysis/live-view.c',
   'analysis/share-cell.c',
   'analysis/top-down.c',
 

@@ -1,6 +1,7 @@
 common_sources += files(
   'call-tree.c',
   'functions.c',
+  'matches.c',
   'meanwhile.c',
   'paths.c',
   'samples.c',

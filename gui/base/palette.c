@@ -13,12 +13,26 @@ static const struct {
     [BC_INK_UNKNOWN] = {0x8b9096, 0x92979d},         [BC_INK_LOST] = {0xc01c28, 0xff7b72},
     [BC_INK_SAMPLE] = {0x56616e, 0xb4bdc8},          [BC_INK_ALL_CPUS] = {0x8d9bad, 0x7f8da0},
     [BC_INK_KERNEL] = {0xa84a00, 0xffb066},          [BC_INK_KERNEL_TAG] = {0xfce8d5, 0x553c26},
+    [BC_INK_PROGRAM_FRAME] = {0xf5d77a, 0x7d6a24},   [BC_INK_LIBRARY_FRAME] = {0xb4d4f0, 0x35587c},
+    [BC_INK_KERNEL_FRAME] = {0xee9c78, 0x8f4022},    [BC_INK_SCRIPT_FRAME] = {0x7fcfb6, 0x1c6b59},
+    [BC_INK_UNKNOWN_FRAME] = {0xdcdee1, 0x50545a},   [BC_INK_ON_FRAME] = {0x14181c, 0xf6f7f8},
+    [BC_INK_MATCH] = {0x8a2bb8, 0xe3a6ff},           [BC_INK_ON_MATCH] = {0xffffff, 0x14181c},
     [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
 };
 
 static const uint32_t process_inks[BC_N_PROCESS_INKS] = {
     0x6fa3dc, 0xee8866, 0xa5bb33, 0xf09ab5, 0x44bb99, 0xe6bf4d, 0xb195dd,
 };
+
+BcInk bc_ink_of_frame(BcModuleKind kind)
+{
+    static const BcInk by_kind[BC_N_MODULE_KINDS] = {
+        [BC_MODULE_UNKNOWN] = BC_INK_UNKNOWN_FRAME,  [BC_MODULE_PROGRAM] = BC_INK_PROGRAM_FRAME,
+        [BC_MODULE_LIBRARY] = BC_INK_LIBRARY_FRAME,  [BC_MODULE_KERNEL] = BC_INK_KERNEL_FRAME,
+        [BC_MODULE_ANONYMOUS] = BC_INK_SCRIPT_FRAME,
+    };
+    return by_kind[kind];
+}
 
 static uint32_t pack(GdkRGBA colour)
 {

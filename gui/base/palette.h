@@ -5,6 +5,8 @@
  * Backgrounds and text come from the GTK theme. */
 #pragma once
 
+#include "common/format/rows.h"
+
 #include <gtk/gtk.h>
 #include <stdint.h>
 
@@ -31,6 +33,14 @@ typedef enum {
     BC_INK_ALL_CPUS,
     BC_INK_KERNEL,
     BC_INK_KERNEL_TAG,
+    BC_INK_PROGRAM_FRAME, /* these five are fills, under BC_INK_ON_FRAME */
+    BC_INK_LIBRARY_FRAME,
+    BC_INK_KERNEL_FRAME,
+    BC_INK_SCRIPT_FRAME, /* generated code and interpreters' functions */
+    BC_INK_UNKNOWN_FRAME,
+    BC_INK_ON_FRAME,
+    BC_INK_MATCH, /* a fill for what a search found, under BC_INK_ON_MATCH */
+    BC_INK_ON_MATCH,
     BC_INK_ON_PROCESS,
     BC_INK_FIRST_PROCESS,
     BC_N_INKS = BC_INK_FIRST_PROCESS + BC_N_PROCESS_INKS,
@@ -44,6 +54,8 @@ static inline BcInk bc_ink_of_process(uint32_t process)
 {
     return BC_INK_FIRST_PROCESS + process % BC_N_PROCESS_INKS;
 }
+
+BcInk bc_ink_of_frame(BcModuleKind kind);
 
 /* For the theme that `widget` has now. */
 BcPalette bc_palette_of(GtkWidget *widget);

@@ -5,11 +5,16 @@
 #define GESTURE_PAUSE_MS 500
 #define MAX_UNDO_STEPS 256
 
+/* What is revealed gets a third of the view, unless it already has a fiftieth. */
+#define SMALLEST_REVEALED_PART 50
+
 /* All that undo restores. */
 typedef struct {
     BcSpan view;
     BcSpan range;
     BcSubject subject;
+    BcRecipe recipe;
+    BcPick pick;
 } Place;
 
 struct _BcViewState {
@@ -20,19 +25,23 @@ struct _BcViewState {
     bool step_begun; /* the next change saves the place first */
     BcGesture gesture;
     uint32_t gesture_ms;
+    BcMatches *matches;
 };
 
 G_DEFINE_TYPE(BcViewState, bc_view_state, G_TYPE_OBJECT)
 
-static guint view_changed, selection_changed;
+static guint view_changed, selection_changed, recipe_changed, pick_changed, pick_revealed,
+    matches_changed;
 
 static void move_to(BcViewState *self, Place place)
 {
     const bool new_view = !bc_span_equal(place.view, self->place.view);
     const bool new_selection = !bc_span_equal(place.range, self->place.range) ||
                                !bc_subject_equal(place.subject, self->place.subject);
+    const bool new_recipe = !bc_recipe_equal(&place.recipe, &self->place.recipe);
+    const bool new_pick = memcmp(&place.pick, &self->place.pick, sizeof place.pick) != 0;
 
-    if (self->step_begun && (new_view || new_selection)) {
+    if (self->step_begun && (new_view || new_selection || new_recipe || new_pick)) {
         if (self->history->len == MAX_UNDO_STEPS)
             g_array_remove_index(self->history, 0);
         g_array_append_val(self->history, self->place);
@@ -43,6 +52,10 @@ static void move_to(BcViewState *self, Place place)
         g_signal_emit(self, view_changed, 0);
     if (new_selection)
         g_signal_emit(self, selection_changed, 0);
+    if (new_recipe)
+        g_signal_emit(self, recipe_changed, 0);
+    if (new_pick)
+        g_signal_emit(self, pick_changed, 0);
 }
 
 BcViewState *bc_view_state_new(BcSpan capture)
@@ -168,12 +181,61 @@ void bc_view_state_select_subject(BcViewState *self, BcSubject subject)
 
 void bc_view_state_clear_selection(BcViewState *self)
 {
-    move_to(self, (Place){.view = self->place.view});
+    move_to(self, (Place){.view = self->place.view, .recipe = self->place.recipe});
+}
+
+const BcRecipe *bc_view_state_recipe(BcViewState *self)
+{
+    return &self->place.recipe;
+}
+
+void bc_view_state_set_recipe(BcViewState *self, const BcRecipe *recipe)
+{
+    Place place = self->place;
+    place.recipe = *recipe;
+    move_to(self, place);
+}
+
+BcPick bc_view_state_pick(BcViewState *self)
+{
+    return self->place.pick;
+}
+
+void bc_view_state_set_pick(BcViewState *self, BcPick pick)
+{
+    Place place = self->place;
+    place.pick = pick;
+    move_to(self, place);
+}
+
+void bc_view_state_reveal(BcViewState *self, BcPick pick, BcSpan span)
+{
+    const BcSpan view = self->place.view;
+    const int64_t length_ns = bc_span_length_ns(span);
+    if (span.start_ns < view.start_ns || span.end_ns > view.end_ns ||
+        length_ns < bc_span_length_ns(view) / SMALLEST_REVEALED_PART)
+        bc_view_state_show(self, (BcSpan){span.start_ns - length_ns, span.end_ns + length_ns});
+    bc_view_state_set_pick(self, pick);
+    g_signal_emit(self, pick_revealed, 0);
+}
+
+BcMatches *bc_view_state_matches(BcViewState *self)
+{
+    return self->matches;
+}
+
+void bc_view_state_set_matches(BcViewState *self, BcMatches *matches)
+{
+    G_GNUC_UNUSED g_autoptr(BcMatches) old = self->matches;
+    self->matches = matches ? bc_matches_ref(matches) : NULL;
+    g_signal_emit(self, matches_changed, 0);
 }
 
 static void finalize(GObject *object)
 {
-    g_array_unref(BC_VIEW_STATE(object)->history);
+    BcViewState *self = BC_VIEW_STATE(object);
+    g_clear_pointer(&self->matches, bc_matches_unref);
+    g_array_unref(self->history);
     G_OBJECT_CLASS(bc_view_state_parent_class)->finalize(object);
 }
 
@@ -193,4 +255,8 @@ static void bc_view_state_class_init(BcViewStateClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     view_changed = new_signal("view-changed");
     selection_changed = new_signal("selection-changed");
+    recipe_changed = new_signal("recipe-changed");
+    pick_changed = new_signal("pick-changed");
+    pick_revealed = new_signal("pick-revealed");
+    matches_changed = new_signal("matches-changed");
 }

@@ -3,9 +3,15 @@
  * Every view of a report shares one of these and talks to the others only through its signals:
  *   "view-changed"       the time in view moved; statistics must not change
  *   "selection-changed"  the range or the subject changed; analyses must follow
+ *   "recipe-changed"     the weight or the filters changed
+ *   "pick-changed"       another stay or sample is being inspected, or none
+ *   "pick-revealed"      the timeline must bring the pick's row into sight
+ *   "matches-changed"    a search began, changed or ended
  * It needs no display. */
 #pragma once
 
+#include "common/analysis/matches.h"
+#include "common/analysis/recipe.h"
 #include "common/base/span.h"
 
 #include <glib-object.h>
@@ -30,6 +36,19 @@ static inline bool bc_subject_equal(BcSubject a, BcSubject b)
 {
     return a.kind == b.kind && a.index == b.index;
 }
+
+typedef enum {
+    BC_PICK_NONE,
+    BC_PICK_STAY,   /* the thread's unbroken time in one state that holds `time_ns` */
+    BC_PICK_SAMPLE, /* the thread's sample at exactly `time_ns` */
+} BcPickKind;
+
+/* What the inspector shows. It has no effect on the analyses. */
+typedef struct {
+    BcPickKind kind;
+    uint32_t thread;
+    int64_t time_ns;
+} BcPick;
 
 typedef enum {
     BC_GESTURE_SINGLE, /* always a step of its own */
@@ -72,3 +91,17 @@ void bc_view_state_fit_range(BcViewState *self);
 void bc_view_state_select_range(BcViewState *self, BcSpan range);
 void bc_view_state_select_subject(BcViewState *self, BcSubject subject);
 void bc_view_state_clear_selection(BcViewState *self);
+
+/* Valid until the state next changes. */
+const BcRecipe *bc_view_state_recipe(BcViewState *self);
+void bc_view_state_set_recipe(BcViewState *self, const BcRecipe *recipe);
+
+BcPick bc_view_state_pick(BcViewState *self);
+void bc_view_state_set_pick(BcViewState *self, BcPick pick);
+
+/* Picks, and unless `span` is in view and a fair part of it, zooms to show it with room around. */
+void bc_view_state_reveal(BcViewState *self, BcPick pick, BcSpan span);
+
+/* NULL without a search. Undo leaves it alone. */
+BcMatches *bc_view_state_matches(BcViewState *self);
+void bc_view_state_set_matches(BcViewState *self, BcMatches *matches);

@@ -1,0 +1,196 @@
+#include "gui/analysis/live-view.h"
+
+#include "gui/base/job.h"
+#include "gui/base/widgets.h"
+#include "gui/state/subject.h"
+
+/* Work that ends sooner replaces the old result with no flicker between them. */
+#define PATIENCE_MS 150
+
+struct _BcLiveView {
+    GtkStack parent;
+    const BcAnalysis *analysis;
+    BcReport *report;
+    BcViewState *state;
+    GtkWidget *content;
+    GtkWidget *title;
+    GtkWidget *advice;
+    GtkWidget *progress;
+    BcJob *job;
+    guint progress_timer;
+    bool is_stale;
+};
+
+G_DEFINE_TYPE(BcLiveView, bc_live_view, GTK_TYPE_STACK)
+
+static guint changed;
+
+typedef struct {
+    const BcAnalysis *analysis;
+    BcSelection *selection;
+    BcRecipe recipe;
+    void *result;
+} Work;
+
+static void work_run(void *data, BcProgress *progress)
+{
+    Work *work = data;
+    work->result = work->analysis->compute(work->selection, &work->recipe, progress);
+}
+
+static void work_done(void *data, void *owner)
+{
+    Work *work = data;
+    BcLiveView *self = owner;
+    self->job = NULL;
+    self->is_stale = false;
+    g_clear_handle_id(&self->progress_timer, g_source_remove);
+
+    const BcEmptiness empty = self->analysis->show(self->content, g_steal_pointer(&work->result));
+    gtk_label_set_text(GTK_LABEL(self->title), empty.title);
+    gtk_label_set_text(GTK_LABEL(self->advice), empty.advice);
+    gtk_stack_set_visible_child_name(GTK_STACK(self), empty.title ? "empty" : "content");
+    g_signal_emit(self, changed, 0);
+}
+
+static void work_free(void *data)
+{
+    Work *work = data;
+    g_clear_pointer(&work->result, work->analysis->free_result);
+    bc_selection_free(work->selection);
+    g_free(work);
+}
+
+static gboolean show_progress(void *data)
+{
+    BcLiveView *self = data;
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->progress), bc_job_fraction(self->job));
+    gtk_stack_set_visible_child_name(GTK_STACK(self), "working");
+    return G_SOURCE_CONTINUE;
+}
+
+static void stop(BcLiveView *self)
+{
+    g_clear_pointer(&self->job, bc_job_cancel);
+    g_clear_handle_id(&self->progress_timer, g_source_remove);
+}
+
+static void catch_up(BcLiveView *self)
+{
+    static const BcJobType type = {work_run, work_done, work_free};
+    if (!self->is_stale || self->job || !gtk_widget_get_mapped(GTK_WIDGET(self)))
+        return;
+    Work *work = g_new0(Work, 1);
+    work->analysis = self->analysis;
+    work->selection = bc_selection_from_view_state(self->state, self->report);
+    work->recipe = *bc_view_state_recipe(self->state);
+    self->job = bc_job_start(&type, work, self);
+    self->progress_timer = g_timeout_add(PATIENCE_MS, show_progress, self);
+    g_signal_emit(self, changed, 0);
+}
+
+static void start_afresh(BcLiveView *self)
+{
+    stop(self);
+    self->is_stale = true;
+
+    /* Otherwise the old selection's numbers would show for a moment as it comes on screen. */
+    if (!gtk_widget_get_mapped(GTK_WIDGET(self)))
+        gtk_stack_set_visible_child_name(GTK_STACK(self), "blank");
+    catch_up(self);
+}
+
+static void cancel(BcLiveView *self)
+{
+    stop(self);
+    self->is_stale = false;
+    gtk_stack_set_visible_child_name(GTK_STACK(self), "cancelled");
+    g_signal_emit(self, changed, 0);
+}
+
+static GtkWidget *add_page(BcLiveView *self, const char *name)
+{
+    GtkWidget *box = bc_box_new(GTK_ORIENTATION_VERTICAL, 6, NULL);
+    g_object_set(box, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, NULL);
+    gtk_stack_add_named(GTK_STACK(self), box, name);
+    return box;
+}
+
+static void add_button(BcLiveView *self, GtkWidget *page, const char *label, GCallback action)
+{
+    GtkWidget *button = bc_box_add(page, gtk_button_new_with_label(label));
+    gtk_widget_set_halign(button, GTK_ALIGN_CENTER);
+    g_signal_connect_swapped(button, "clicked", action, self);
+}
+
+static void add_pages(BcLiveView *self)
+{
+    add_page(self, "blank");
+    gtk_stack_add_named(GTK_STACK(self), self->content, "content");
+
+    GtkWidget *empty = add_page(self, "empty");
+    self->title = bc_box_add(empty, bc_paragraph_new("", "heading"));
+    self->advice = bc_box_add(empty, bc_paragraph_new("", "dim-label"));
+
+    GtkWidget *working = add_page(self, "working");
+    bc_box_add(working, bc_paragraph_new(self->analysis->working, "heading"));
+    self->progress = bc_box_add(working, gtk_progress_bar_new());
+    bc_widget_set_accessible_name(self->progress, self->analysis->working);
+    add_button(self, working, "Cancel", G_CALLBACK(cancel));
+
+    GtkWidget *cancelled = add_page(self, "cancelled");
+    bc_box_add(cancelled, bc_paragraph_new("Cancelled", "heading"));
+    add_button(self, cancelled, "Try again", G_CALLBACK(start_afresh));
+}
+
+static void bc_live_view_init(BcLiveView *self)
+{
+    self->is_stale = true;
+    bc_widget_add_class(GTK_WIDGET(self), "view");
+    g_signal_connect_after(self, "map", G_CALLBACK(catch_up), NULL);
+    g_signal_connect_after(self, "unmap", G_CALLBACK(stop), NULL);
+}
+
+static void dispose(GObject *object)
+{
+    BcLiveView *self = BC_LIVE_VIEW(object);
+    stop(self);
+    if (self->state)
+        g_signal_handlers_disconnect_by_data(self->state, self);
+    G_OBJECT_CLASS(bc_live_view_parent_class)->dispose(object);
+    g_clear_object(&self->state);
+    g_clear_pointer(&self->report, bc_report_unref);
+}
+
+static void bc_live_view_class_init(BcLiveViewClass *class)
+{
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    changed = g_signal_new("changed", BC_TYPE_LIVE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                           G_TYPE_NONE, 0);
+}
+
+GtkWidget *bc_live_view_new(const BcAnalysis *analysis, GtkWidget *content, BcReport *report,
+                            BcViewState *state)
+{
+    BcLiveView *self = g_object_new(BC_TYPE_LIVE_VIEW, NULL);
+    self->analysis = analysis;
+    self->content = content;
+    self->report = bc_report_ref(report);
+    self->state = g_object_ref(state);
+    add_pages(self);
+    gtk_widget_show_all(GTK_WIDGET(self));
+    g_signal_connect_swapped(state, "selection-changed", G_CALLBACK(start_afresh), self);
+    if (analysis->follows_recipe)
+        g_signal_connect_swapped(state, "recipe-changed", G_CALLBACK(start_afresh), self);
+    return GTK_WIDGET(self);
+}
+
+GtkWidget *bc_live_view_content(BcLiveView *self)
+{
+    return self->content;
+}
+
+bool bc_live_view_is_settled(BcLiveView *self)
+{
+    return !self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self));
+}
