@@ -13,6 +13,9 @@
 
 #define BC_DEFAULT_SAMPLE_HZ 999
 
+/* With no samples, a slow timer still finds the threads that run without ever switching. */
+#define BC_PRESENCE_HZ 20
+
 typedef enum {
     BC_BACKEND_AUTO,
     BC_BACKEND_BPF,

@@ -27,9 +27,6 @@
  * to be mapped. */
 #define AFTER_EXEC_NS (3 * BC_NS_PER_MS)
 
-/* With no samples, a slow timer still finds the threads that run without ever switching. */
-#define PRESENCE_HZ 20
-
 #define RULE_TABLE_BYTES (BC_RULE_BUCKETS * sizeof(struct bc_rule_bucket))
 
 typedef struct {
@@ -117,7 +114,7 @@ static bool open_timers(BcBpfSource *self, GError **error)
         self->timers = bc_timers_new(base->sample_hz, true, &base->lacks[BC_ABILITY_CYCLES]);
     base->uses_cycles = self->timers;
     if (!self->timers)
-        self->timers = bc_timers_new(samples ? base->sample_hz : PRESENCE_HZ, false, error);
+        self->timers = bc_timers_new(samples ? base->sample_hz : BC_PRESENCE_HZ, false, error);
     return self->timers;
 }
 

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Half of what a user without CAP_IPC_LOCK gets for each CPU, whatever `ulimit -l` says. */
@@ -31,7 +30,8 @@ struct BcMappingSource {
     unsigned n_cpus;
     Cpu *cpus;
     int64_t start_ns;
-    BcStream *stream; /* during a drain */
+    int64_t latest_ns; /* of any record */
+    BcStream *stream;  /* during a drain */
 };
 
 static void close_cpu(Cpu *cpu)
@@ -43,22 +43,11 @@ static void close_cpu(Cpu *cpu)
 
 bool bc_mapping_source_open_cpu(BcMappingSource *self, unsigned number, GError **error)
 {
-    struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .sample_type = PERF_SAMPLE_TIME,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-        .mmap = 1,
-        .mmap2 = 1,
-        .comm = 1,
-        .comm_exec = 1,
-        .task = self->reports_lives,
-        .ksymbol = 1,
-        .watermark = 1,
-        .wakeup_watermark = RING_BYTES / 8,
-    };
+    struct perf_event_attr attr = bc_perf_event_dummy(PERF_SAMPLE_TIME);
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.ksymbol = 1;
+    attr.task = self->reports_lives;
+    attr.watermark = 1;
+    attr.wakeup_watermark = RING_BYTES / 8;
     Cpu *cpu = &self->cpus[number];
     close_cpu(cpu);
     cpu->fd = bc_perf_event_open(&attr, -1, (int)number);
@@ -132,8 +121,15 @@ static void add_life(BcStream *stream, int64_t time_ns, const LifeRecord *record
 
 static void add_record(const struct perf_event_header *record, void *data)
 {
-    const BcMappingSource *self = data;
+    BcMappingSource *self = data;
+    if (!record) {
+        if (self->start_ns != INT64_MAX)
+            bc_stream_add(self->stream, BC_EVENT_MAPPINGS_LOST,
+                          MAX(self->latest_ns, self->start_ns), 0, 0);
+        return;
+    }
     const int64_t time_ns = ((const int64_t *)record)[record->size / sizeof(int64_t) - 1];
+    self->latest_ns = MAX(self->latest_ns, time_ns);
     if (time_ns < self->start_ns && record->type != PERF_RECORD_KSYMBOL)
         return;
     if (record->type == PERF_RECORD_LOST)

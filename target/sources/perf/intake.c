@@ -26,6 +26,7 @@ struct BcPerfIntake {
     Cpu *cpus;
     uint64_t lost_stacks;
     int64_t next_forgetting_ns;
+    int64_t until_ns; /* of the latest translation */
 };
 
 typedef struct {
@@ -50,20 +51,31 @@ void bc_perf_intake_free(BcPerfIntake *self)
     g_free(self);
 }
 
-static void pull_record(const struct perf_event_header *header, void *data)
+/* Records that the ring skipped count as one that was lost. */
+static bool parse(const BcPerfIntake *self, const struct perf_event_header *header,
+                  BcPerfRecord *record)
 {
     static const BcPerfLayout of_ring = {BC_PERF_LIVES};
-    BcPerfIntake *self = data;
-    const bool is_lost = header->type == PERF_RECORD_LOST;
+    if (!header) {
+        *record =
+            (BcPerfRecord){.time_ns = self->until_ns, .kind = BC_PERF_RECORD_LOST, .value = 1};
+        return true;
+    }
     const BcPerfLayout *layout =
-        is_lost
+        header->type == PERF_RECORD_LOST
             ? &of_ring
             : bc_perf_event_set_layout(self->events, bc_perf_record_event_id(header, header->size));
+    return layout && bc_perf_record_parse(header, header->size, layout, record);
+}
+
+static void pull_record(const struct perf_event_header *header, void *data)
+{
+    BcPerfIntake *self = data;
     BcPerfRecord record;
-    if (!layout || !bc_perf_record_parse(header, header->size, layout, &record))
+    if (!parse(self, header, &record))
         return;
     if (self->ring % BC_PERF_RINGS_PER_CPU == BC_PERF_STACK_RING) {
-        if (is_lost) {
+        if (record.kind == BC_PERF_RECORD_LOST) {
             self->lost_stacks += record.value;
             return;
         }
@@ -119,6 +131,7 @@ static void ration_stacks(BcPerfIntake *self, unsigned number, int64_t now_ns)
 
 void bc_perf_intake_translate(BcPerfIntake *self, int64_t until_ns)
 {
+    self->until_ns = until_ns;
     bc_perf_intake_pull(self);
     for (unsigned cpu = 0; cpu < self->n_cpus; cpu++) {
         ration_stacks(self, cpu, until_ns);

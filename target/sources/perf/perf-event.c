@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 unsigned bc_perf_event_cpu_count(void)
@@ -14,6 +15,18 @@ unsigned bc_perf_event_cpu_count(void)
         return sysconf(_SC_NPROCESSORS_CONF);
     const char *last = strrchr(g_strdelimit(list, ",", '-'), '-');
     return strtoul(last ? last + 1 : list, NULL, 10) + 1;
+}
+
+struct perf_event_attr bc_perf_event_dummy(uint64_t sample_type)
+{
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .sample_type = sample_type,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
 }
 
 static int open_with(struct perf_event_attr *attr, int target, int cpu, unsigned long flags)

@@ -8,11 +8,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
-
-/* With no samples, a slow timer still finds the threads that run without ever switching. */
-#define PRESENCE_HZ 20
 
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 
@@ -35,17 +31,9 @@ static const struct {
 
 struct perf_event_attr bc_perf_plan_dummy(void)
 {
-    return (struct perf_event_attr){
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .sample_type = BC_PERF_COMMON_SAMPLE_TYPE,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-        .disabled = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
+    struct perf_event_attr attr = bc_perf_event_dummy(BC_PERF_COMMON_SAMPLE_TYPE);
+    attr.disabled = attr.exclude_kernel = attr.exclude_hv = 1;
+    return attr;
 }
 
 /* `pid` is -1 for a whole CPU. Returns a descriptor, or -1 with errno set. */
@@ -261,7 +249,7 @@ static void plan_lives(BcPerfPlan *self, const BcSourceOptions *options, bool is
     BcPerfPlannedEvent *event = &self->events[self->lives_role];
     event->reach = reach;
     if (has_switches && has_older_threads && sampled < reach_of(options->switch_scope))
-        use_clock(&event->attr, PRESENCE_HZ);
+        use_clock(&event->attr, BC_PRESENCE_HZ);
     event->attr.task = event->attr.comm = event->attr.comm_exec = 1;
     event->attr.mmap = event->attr.mmap2 = 1;
     event->attr.context_switch = has_switches;

@@ -156,7 +156,7 @@ bool bc_perf_ring_set_connect(const BcPerfRingSet *self, int fd, BcPerfRole role
 static void read_record(const struct perf_event_header *record, void *data)
 {
     Reading *reading = data;
-    reading->bytes += record->size;
+    reading->bytes += record ? record->size : 0;
     reading->func(record, reading->data);
 }
 

@@ -34,6 +34,11 @@ void bc_perf_ring_drain(BcPerfRing *self, BcPerfRecordFunc func, void *data)
         const size_t at = tail & (self->bytes - 1);
         const struct perf_event_header *record = (const void *)(self->data + at);
         const size_t bytes = record->size;
+        if (bytes < sizeof *record || bytes % sizeof(uint64_t) || bytes > head - tail) {
+            func(NULL, data);
+            __atomic_store_n(&self->control->data_tail, head, __ATOMIC_RELEASE);
+            return;
+        }
         const size_t before_wrap = self->bytes - at;
         g_autofree uint8_t *joined = bytes > before_wrap ? g_malloc(bytes) : NULL;
         if (joined)

@@ -6,7 +6,8 @@
 
 typedef struct BcPerfRing BcPerfRing;
 
-/* The record lasts until the function returns. */
+/* The record lasts until the function returns. NULL stands for records that were skipped, because
+ * one's size was impossible and so the next could not be found. */
 typedef void (*BcPerfRecordFunc)(const struct perf_event_header *record, void *data);
 
 /* `bytes` is a power of two, and at least a page. Returns NULL with errno set: EPERM or ENOMEM

@@ -1,6 +1,10 @@
 /* Decoding perf's records and tracepoints' formats, and putting records in order. */
 #include "target/sources/perf/backlog.h"
+#include "target/sources/perf/ring.h"
 #include "target/sources/perf/tracefs.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define PAIR(low, high) ((uint64_t)(high) << 32 | (low))
 #define HEADER(type, misc, words) PAIR(type, (misc) | (words)*8 << 16)
@@ -178,6 +182,50 @@ static void test_losses_that_come_together_are_one_span(void)
     assert_taken(backlog, 40, "10 on 0, loss of 8 from 10 to 30, 21 on 0, over at 30 on 0, ");
 }
 
+static void describe_record(const struct perf_event_header *record, void *text)
+{
+    if (record)
+        g_string_append_printf(text, "%u, ", (unsigned)((const uint64_t *)record)[1]);
+    else
+        g_string_append(text, "skipped, ");
+}
+
+/* As the kernel does, adds two words. The header claims that size. */
+static void write_record(struct perf_event_mmap_page *control, uint16_t size, uint64_t value)
+{
+    uint64_t *words = (uint64_t *)control + getpagesize() / 8;
+    words[control->data_head % getpagesize() / 8] = PAIR(PERF_RECORD_SAMPLE, (uint32_t)size << 16);
+    words[(control->data_head + 8) % getpagesize() / 8] = value;
+    control->data_head += 16;
+}
+
+static void test_a_ring_goes_on_after_a_record_of_an_impossible_size(void)
+{
+    const size_t page_bytes = getpagesize();
+    const int fd = memfd_create("ring", MFD_CLOEXEC);
+    g_assert_no_errno(ftruncate(fd, (off_t)(2 * page_bytes)));
+    struct perf_event_mmap_page *control =
+        mmap(NULL, 2 * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    BcPerfRing *ring = bc_perf_ring_new(fd, page_bytes);
+    control->data_head = control->data_tail = page_bytes - 8; /* so that the first wraps */
+
+    static const uint16_t sizes[] = {0, 4, 12, 40, 65528};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        write_record(control, 16, 1);
+        write_record(control, sizes[i], 2);
+        write_record(control, 16, 3);
+        bc_perf_ring_drain(ring, describe_record, text);
+        write_record(control, 16, 4);
+        bc_perf_ring_drain(ring, describe_record, text);
+        g_assert_cmpstr(text->str, ==, "1, skipped, 4, ");
+        g_assert_cmpuint(control->data_tail, ==, control->data_head);
+    }
+    bc_perf_ring_free(ring);
+    munmap(control, 2 * page_bytes);
+    close(fd);
+}
+
 #define ADD(name) g_test_add_func("/perf-records/" #name, test_##name)
 
 int main(int argc, char **argv)
@@ -191,5 +239,6 @@ int main(int argc, char **argv)
     ADD(fields_are_found_wherever_a_kernel_puts_them);
     ADD(rings_are_merged_and_later_records_wait);
     ADD(losses_that_come_together_are_one_span);
+    ADD(a_ring_goes_on_after_a_record_of_an_impossible_size);
     return g_test_run();
 }
