@@ -19,6 +19,7 @@ typedef struct {
     bool has_one_cpu;
     GArray *throttled; /* BcReadyTime: where the verdicts go */
     BcThrottleTotals totals;
+    int64_t open_since_ns; /* see BcRefill */
 } BcThrottleCourt;
 
 BcThrottleLedger *bc_throttle_ledger_new(void);
@@ -33,6 +34,10 @@ void bc_throttle_ledger_add_ended(BcThrottleLedger *self, const BcReadyTime *end
 /* Give it once the waits are known until a little after the reading. */
 void bc_throttle_ledger_add_reading(BcThrottleLedger *self, const BcQuotaReading *reading,
                                     BcThrottleCourt *court);
+
+/* A refill is judged at the next reading. If that is overdue at `now_ns`, as when the cgroup has
+ * been removed, this judges it without. */
+void bc_throttle_ledger_conclude(BcThrottleLedger *self, int64_t now_ns, BcThrottleCourt *court);
 
 /* A reading that is not yet due can already clear the waits that have ended. */
 void bc_throttle_ledger_preview(BcThrottleLedger *self, const BcQuotaReading *reading,

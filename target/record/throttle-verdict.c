@@ -1,11 +1,11 @@
 #include "target/record/throttle-verdict.h"
 
-/* Since Linux 6.18 a thread that wakes in a throttled cgroup runs until it leaves the kernel. */
-#define BRIEF_RUN_NS (200 * BC_NS_PER_US)
-
 /* A collector in the same cgroup cannot look while that is throttled, and so knows only the latest
  * that a refill can have been. It is taken to be no more than this much earlier. */
 #define MAX_EARLINESS_NS (8 * BC_NS_PER_MS)
+
+/* The kernel starts to count before the switch, and a hypervisor can take the CPU in between. */
+#define MAX_LACK_PERCENT 4
 
 typedef struct {
     BcSpan span;
@@ -55,7 +55,7 @@ static BcSpan longest_wait(const Candidate *self, const BcRefill *refill)
 /* While one thread waited, another may have run: before the throttling, or after it. */
 static BcSpan without_run(BcSpan wait, const BcReadyTime *other, const BcRefill *refill)
 {
-    if (other->ran_ns < BRIEF_RUN_NS || !bc_span_contains(wait, other->span.start_ns))
+    if (other->ran_ns < BC_BRIEF_RUN_NS || !bc_span_contains(wait, other->span.start_ns))
         return wait;
     const BcSpan before = {wait.start_ns, other->span.start_ns - other->ran_ns};
     const BcSpan after = {other->span.start_ns, wait.end_ns};
@@ -77,7 +77,8 @@ static bool is_ended_by_refill(const Candidate *self, const BcRefill *refill)
     if (bc_span_length_ns(self->span) < 2 * (self->span.end_ns - earliest_ns))
         return false;
     for (size_t i = 0; i < self->n_times; i++)
-        if (self->times[i].span.end_ns >= earliest_ns && self->times[i].span.end_ns <= latest_ns)
+        if (bc_span_length_ns(self->times[i].span) && self->times[i].span.end_ns >= earliest_ns &&
+            self->times[i].span.end_ns <= latest_ns)
             return true;
     return false;
 }
@@ -85,7 +86,6 @@ static bool is_ended_by_refill(const Candidate *self, const BcRefill *refill)
 static GArray *list_candidates(GArray *ready, const BcRefill *refill)
 {
     GArray *candidates = g_array_new(false, false, sizeof(Candidate));
-    g_array_sort(ready, compare_by_cpu_and_start);
     for (size_t first = 0; first < ready->len;) {
         Candidate next = {.times = &g_array_index(ready, BcReadyTime, first)};
         for (; first < ready->len && next.times[next.n_times].cpu == next.times->cpu; first++)
@@ -111,13 +111,13 @@ static int64_t total_until_ns(const Candidate *candidates, size_t count, int64_t
 
 /* Looks for a moment of the refill at which they add up to the kernel's figure, and ends them
  * there. */
-static bool fit(Candidate *candidates, size_t count, const BcRefill *refill)
+static bool fit(Candidate *candidates, size_t count, const BcRefill *refill, int64_t early_ns)
 {
-    int64_t early_ns = earliest_refill_ns(refill, candidates->span.end_ns);
     int64_t late_ns = refill->when.end_ns;
+    const int64_t lack_ns =
+        (int64_t)count * refill->blur_ns + refill->throttled_ns / 100 * MAX_LACK_PERCENT;
     if (total_until_ns(candidates, count, early_ns) > refill->throttled_ns ||
-        total_until_ns(candidates, count, late_ns) + (int64_t)count * refill->blur_ns <
-            refill->throttled_ns)
+        total_until_ns(candidates, count, late_ns) + lack_ns < refill->throttled_ns)
         return false;
     while (early_ns < late_ns) {
         const int64_t middle_ns = late_ns - (late_ns - early_ns) / 2;
@@ -129,6 +129,26 @@ static bool fit(Candidate *candidates, size_t count, const BcRefill *refill)
     for (size_t i = 0; i < count; i++)
         candidates[i].span.end_ns = MIN(candidates[i].span.end_ns, early_ns);
     return true;
+}
+
+/* These two return how many of the candidates add up to the figure. */
+static size_t fit_when_due(GArray *list, const BcRefill *refill)
+{
+    Candidate *candidates = (Candidate *)list->data;
+    size_t count = list->len;
+    while (count &&
+           !fit(candidates, count, refill, earliest_refill_ns(refill, candidates->span.end_ns)))
+        count--;
+    return count;
+}
+
+static size_t fit_when_seen(GArray *list, const BcRefill *refill)
+{
+    size_t count = list->len;
+    while (count &&
+           !fit((Candidate *)list->data, count, refill, refill->when.start_ns - refill->blur_ns))
+        count--;
+    return count;
 }
 
 /* Moves those that count to the front, shortens them, and returns how many they are. */
@@ -154,16 +174,31 @@ static void add_parts(const Candidate *self, GArray *throttled)
     }
 }
 
+static int64_t pass_verdict(GArray *list, size_t count, const BcRefill *refill, GArray *throttled)
+{
+    Candidate *candidates = (Candidate *)list->data;
+    for (size_t i = 0; i < count; i++) {
+        candidates[i].span.start_ns = MAX(candidates[i].span.start_ns, refill->open_since_ns);
+        add_parts(&candidates[i], throttled);
+    }
+    return total_until_ns(candidates, count, INT64_MAX);
+}
+
 int64_t bc_throttle_verdict(GArray *ready, const BcRefill *refill, GArray *throttled)
 {
+    g_array_sort(ready, compare_by_cpu_and_start);
     g_autoptr(GArray) list = list_candidates(ready, refill);
-    Candidate *candidates = (Candidate *)list->data;
-    size_t count = list->len;
-    while (count && !fit(candidates, count, refill))
-        count--;
-    if (!count)
-        count = keep_ended_by_refill(candidates, list->len, refill);
-    for (size_t i = 0; i < count; i++)
-        add_parts(&candidates[i], throttled);
-    return total_until_ns(candidates, count, INT64_MAX);
+    size_t count = fit_when_due(list, refill);
+    if (count)
+        return pass_verdict(list, count, refill, throttled);
+
+    if (bc_span_length_ns(refill->seen)) {
+        BcRefill late = *refill;
+        late.when = refill->seen;
+        g_autoptr(GArray) late_list = list_candidates(ready, &late);
+        if ((count = fit_when_seen(late_list, &late)))
+            return pass_verdict(late_list, count, refill, throttled);
+    }
+    count = keep_ended_by_refill((Candidate *)list->data, list->len, refill);
+    return pass_verdict(list, count, refill, throttled);
 }

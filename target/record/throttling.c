@@ -169,6 +169,17 @@ static void find_running(const BcThrottling *self, Member *member, uint32_t cpu)
     run(self, member, cpu);
 }
 
+/* The others' waits for that CPU were no throttling until now. */
+static void tell_of_run(const BcThrottling *self, const Member *member)
+{
+    const BcReadyTime run = {{self->now_ns, self->now_ns},
+                             self->now_ns - member->running_since_ns,
+                             member->wait.tid,
+                             member->wait.cpu};
+    for (BcThrottleLedger *const *ledger = member->ledgers; *ledger; ledger++)
+        bc_throttle_ledger_add_ended(*ledger, &run);
+}
+
 static void follow_switch(BcThrottling *self, const BcEvent *event, uint32_t cpu)
 {
     const enum bc_left_as left = event->change.left_as;
@@ -177,6 +188,8 @@ static void follow_switch(BcThrottling *self, const BcEvent *event, uint32_t cpu
         find_running(self, previous, cpu);
         if (left == BC_LEFT_RUNNABLE || left == BC_LEFT_UNSEEN || left == BC_LEFT_WAKING)
             start_wait(self, previous, cpu);
+        else
+            tell_of_run(self, previous);
         previous->running_since_ns = 0;
         if (left == BC_LEFT_DEAD)
             g_hash_table_remove(self->members, GUINT_TO_POINTER(event->tid));
@@ -260,6 +273,11 @@ static void meet(BcThrottling *self, const BcEvent *event)
     bc_throttling_check(self, event->tid);
 }
 
+static int64_t release(BcThrottling *self, int64_t time_ns)
+{
+    return self->court.open_since_ns = bc_throttle_queue_release(self->queue, time_ns);
+}
+
 void bc_throttling_add(BcThrottling *self, const BcEvent *event, uint32_t cpu)
 {
     if (G_UNLIKELY(event->kind == BC_EVENT_TASK || event->kind == BC_EVENT_EXEC))
@@ -274,7 +292,15 @@ void bc_throttling_add(BcThrottling *self, const BcEvent *event, uint32_t cpu)
     follow(self, event, cpu);
     bc_throttle_queue_add_event(self->queue, event, cpu);
     if (bc_throttle_queue_bytes(self->queue) > MAX_HELD_BYTES)
-        bc_throttle_queue_release(self->queue, self->now_ns);
+        release(self, self->now_ns);
+}
+
+static void pass_verdicts(BcThrottling *self)
+{
+    GArray *throttled = self->court.throttled;
+    for (size_t i = 0; i < throttled->len; i++)
+        bc_throttle_queue_add_throttling(self->queue, &g_array_index(throttled, BcReadyTime, i));
+    g_array_set_size(throttled, 0);
 }
 
 static void judge_until(BcThrottling *self, int64_t time_ns)
@@ -292,11 +318,16 @@ static void judge_until(BcThrottling *self, int64_t time_ns)
         count += is_due;
     }
     g_array_remove_range(self->readings, 0, count);
+    pass_verdicts(self);
+}
 
-    GArray *throttled = self->court.throttled;
-    for (size_t i = 0; i < throttled->len; i++)
-        bc_throttle_queue_add_throttling(self->queue, &g_array_index(throttled, BcReadyTime, i));
-    g_array_set_size(throttled, 0);
+static void conclude(BcThrottling *self, int64_t now_ns)
+{
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, self->ledgers);
+    for (void *ledger; g_hash_table_iter_next(&iter, NULL, &ledger);)
+        bc_throttle_ledger_conclude(ledger, now_ns, &self->court);
+    pass_verdicts(self);
 }
 
 static int64_t settle_ledgers(BcThrottling *self)
@@ -322,7 +353,8 @@ int64_t bc_throttling_reach(BcThrottling *self, int64_t time_ns)
         return time_ns;
     self->gauge->take(self->gauge, self->readings, false);
     judge_until(self, self->now_ns - self->court.blur_ns);
-    const int64_t released_ns = bc_throttle_queue_release(self->queue, settle_ledgers(self));
+    conclude(self, self->now_ns);
+    const int64_t released_ns = release(self, settle_ledgers(self));
     self->is_holding = g_hash_table_size(self->ledgers) || !bc_throttle_queue_is_empty(self->queue);
     return MIN(released_ns, time_ns);
 }
@@ -345,11 +377,13 @@ void bc_throttling_stop(BcThrottling *self)
         return;
     int64_t time_ns = self->gauge->take(self->gauge, self->readings, false);
     judge_until(self, self->now_ns);
+    conclude(self, INT64_MAX);
     const BcThrottleTotals totals = self->court.totals;
     for (judge_until(self, time_ns); awaits_refill(self, time_ns); judge_until(self, time_ns))
         time_ns = self->gauge->take(self->gauge, self->readings, true);
+    conclude(self, INT64_MAX);
     self->court.totals = totals;
-    bc_throttle_queue_release(self->queue, self->now_ns);
+    release(self, self->now_ns);
 }
 
 void bc_throttling_describe(const BcThrottling *self, BcCatalog *catalog)

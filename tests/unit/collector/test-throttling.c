@@ -52,6 +52,10 @@ typedef struct {
     bool is_nested;    /* a second quota, above the first, counts the same */
     bool is_inside;    /* the gauge is throttled too, from 20 ms on */
     int reads_each_ms; /* in place of the usual step */
+    int later_ms;      /* the part of `kernel_ms` that a reading just after the refill lacks */
+    int delay_ms;      /* of every third refill */
+    int debt_periods;  /* the scene lasts this many more, and cpu.stat gains only at its end */
+    int removed_at_ms; /* there are no readings from then on */
 } Scene;
 
 static const Scene scenes[] = {
@@ -110,6 +114,15 @@ static const Scene scenes[] = {
      {{0, RUNS, A}, {20, WAITS, A}},
      {80},
      .reads_each_ms = 161},
+    {"a-reading-can-fall-between-two-cpus-refills",
+     150,
+     {{12, RUNS, A}, {12, RUNS, B, 1}, {20, WAITS, A}, {30, WAITS, B, 1}},
+     {80, 70},
+     .later_ms = 80},
+    {"it-starts-when-another-thread-goes-to-sleep",
+     80,
+     {{10, RUNS, A}, {12, WAITS, A}, {12, RUNS, B}, {20, SLEEPS, B}},
+     {80}},
 };
 
 typedef struct {
@@ -131,18 +144,33 @@ static void forget(BcThrottleGauge *base, uint32_t quota)
     g_assert_not_reached();
 }
 
+static int64_t refills_by(const Scene *scene, int64_t time_ns)
+{
+    const int64_t due = (time_ns - START_NS) / PERIOD_NS;
+    return due - (due % 3 == 2 && (time_ns - START_NS) % PERIOD_NS < scene->delay_ms * MS);
+}
+
+static int64_t counted_ms_by(const Scene *scene, int64_t time_ns)
+{
+    const int64_t refills = refills_by(scene, time_ns);
+    const bool is_partial = refills && (time_ns - START_NS) % PERIOD_NS < READING_STEP_NS;
+    return refills / (1 + scene->debt_periods) * scene->kernel_ms - is_partial * scene->later_ms +
+           (refills + 1) / 3 * scene->delay_ms;
+}
+
 static int64_t take(BcThrottleGauge *base, GArray *readings, bool waits)
 {
     Gauge *self = (Gauge *)base;
     const Scene *scene = self->scene;
     self->now_ns += waits ? MS : 0;
-    while (self->next_reading_ns <= self->now_ns) {
+    const int64_t end_ns = scene->removed_at_ms ? START_NS + scene->removed_at_ms * MS : INT64_MAX;
+    while (self->next_reading_ns <= MIN(self->now_ns, end_ns)) {
         const int64_t time_ns = self->next_reading_ns;
-        const int64_t refills = (time_ns - START_NS) / PERIOD_NS;
+        const int64_t refills = refills_by(scene, time_ns);
         for (uint32_t quota = 1; quota <= 1U + scene->is_nested; quota++) {
             const BcQuotaReading reading = {
                 quota,   {time_ns - 1000, time_ns},      PERIOD_NS,
-                refills, scene->kernel_ms ? refills : 0, refills * scene->kernel_ms * MS};
+                refills, scene->kernel_ms ? refills : 0, counted_ms_by(scene, time_ns) * MS};
             g_array_append_val(readings, reading);
         }
         self->next_reading_ns += scene->reads_each_ms ? scene->reads_each_ms * MS : READING_STEP_NS;
@@ -191,7 +219,7 @@ static void perform(BcRecorder *recorder, Gauge *gauge, int end_ms)
         if (ms % DRAIN_MS == 0)
             bc_recorder_reach(recorder, gauge->now_ns);
         for (const Step *step = gauge->scene->steps; step->act && ms < end_ms; step++)
-            if (step->ms == ms % 100)
+            if (step->ms == ms % (100 * (1 + gauge->scene->debt_periods)))
                 feed(recorder, gauge->now_ns, step->cpu, event_for(step));
     }
     bc_recorder_stop(recorder);
@@ -256,6 +284,38 @@ static void test_a_stray_sampled_run_does_not_hide_it(void)
     };
     g_autoptr(BcReport) report = record(&scene, 1000);
     g_assert_cmpfloat_with_epsilon(throttled_ms(report, A, 0, 1000), 10 * 78, 1);
+}
+
+static void test_a_late_refill_is_found(void)
+{
+    const Scene scene = {.kernel_ms = 70, .steps = {{25, RUNS, A}, {30, WAITS, A}}, .delay_ms = 3};
+    g_autoptr(BcReport) report = record(&scene, 3000);
+    g_assert_cmpfloat_with_epsilon(throttled_ms(report, A, 2125, 2725), 6 * 70 + 2 * 3, 12);
+}
+
+static void test_an_overdraft_of_many_periods_is_shown_whole(void)
+{
+    const Scene scene = {
+        .kernel_ms = 780, .steps = {{0, RUNS, A}, {20, WAITS, A}}, .debt_periods = 7};
+    g_autoptr(BcReport) report = record(&scene, 2450);
+    g_assert_cmpfloat_with_epsilon(throttled_ms(report, A, 0, 2400), 3 * 780, 3);
+}
+
+static void test_one_too_long_to_hold_back_has_a_note(void)
+{
+    const Scene scene = {
+        .kernel_ms = 1980, .steps = {{0, RUNS, A}, {20, WAITS, A}}, .debt_periods = 19};
+    g_autoptr(BcReport) report = record(&scene, 4050);
+    g_assert_cmpfloat(throttled_ms(report, A, 0, 4000), >, 2 * 1000);
+    g_assert_true(has_notice(report, "is not shown so"));
+}
+
+static void test_the_last_refill_of_a_removed_cgroup_counts(void)
+{
+    Scene scene = scenes[0];
+    scene.removed_at_ms = 306;
+    g_autoptr(BcReport) report = record(&scene, 3000);
+    g_assert_cmpfloat_with_epsilon(throttled_ms(report, A, 0, 3000), 3 * 80, 1);
 }
 
 static void test_the_first_period_and_an_unfinished_one_count(void)
@@ -356,6 +416,13 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/throttling/the-first-period-and-an-unfinished-one-count",
                     test_the_first_period_and_an_unfinished_one_count);
+    g_test_add_func("/throttling/a-late-refill-is-found", test_a_late_refill_is_found);
+    g_test_add_func("/throttling/an-overdraft-of-many-periods-is-shown-whole",
+                    test_an_overdraft_of_many_periods_is_shown_whole);
+    g_test_add_func("/throttling/one-too-long-to-hold-back-has-a-note",
+                    test_one_too_long_to_hold_back_has_a_note);
+    g_test_add_func("/throttling/the-last-refill-of-a-removed-cgroup-counts",
+                    test_the_last_refill_of_a_removed_cgroup_counts);
     g_test_add_func("/throttling/a-stray-sampled-run-does-not-hide-it",
                     test_a_stray_sampled_run_does_not_hide_it);
     g_test_add_func("/throttling/events-are-held-only-while-in-doubt",
