@@ -200,11 +200,21 @@ static bool start_source(BcCapture *self, GError **error)
     return true;
 }
 
+static bool records_only_cgroups(const BcCapturePlan *plan)
+{
+    return plan->source.follows_cgroup && !plan->source.launch_pid && !plan->list_tree &&
+           plan->source.sample_scope != BC_SCOPE_SYSTEM &&
+           plan->source.switch_scope != BC_SCOPE_SYSTEM;
+}
+
 static void add_published_events(BcCapture *self)
 {
+    const bool has_only_members = records_only_cgroups(&self->plan);
     uint32_t cpu;
     for (const BcEvent *event; (event = bc_stream_next(self->stream, &cpu));) {
         bc_recorder_add(self->recorder, event, cpu);
+        if (has_only_members)
+            bc_membership_notice(self->membership, event);
         if (self->outsiders)
             bc_outsiders_add(self->outsiders, event, self->recorder);
     }

@@ -33,6 +33,8 @@ struct BcMembership {
     GPtrArray *groups;
     int64_t due_ns;
     bool has_leavers;
+    bool has_hidden;
+    GAsyncQueue *noticed; /* pids that were first recorded since the last update */
 };
 
 static void free_group(void *data)
@@ -47,12 +49,14 @@ BcMembership *bc_membership_new(BcSource *source)
 {
     BcMembership *self = g_new(BcMembership, 1);
     *self = (BcMembership){source, g_ptr_array_new_with_free_func(free_group), INT64_MAX};
+    self->noticed = g_async_queue_new();
     return self;
 }
 
 void bc_membership_free(BcMembership *self)
 {
     g_ptr_array_unref(self->groups);
+    g_async_queue_unref(self->noticed);
     g_free(self);
 }
 
@@ -62,6 +66,13 @@ void bc_membership_add(BcMembership *self, const BcCgroup *cgroup, bool only_new
     self->due_ns = bc_source_now_ns(self->source);
     *group = (Group){bc_cgroup_copy(cgroup), only_newcomers};
     g_ptr_array_add(self->groups, group);
+}
+
+void bc_membership_notice(BcMembership *self, const BcEvent *event)
+{
+    if (event->kind == BC_EVENT_TASK && event->tid && event->tid == event->task.pid &&
+        !(event->tid & BC_ID_HIDDEN))
+        g_async_queue_push(self->noticed, GUINT_TO_POINTER(event->tid));
 }
 
 int64_t bc_membership_wait_ns(const BcMembership *self)
@@ -139,16 +150,25 @@ static bool has_left(const Group *group, uint32_t pid)
     return bc_procfs_stat(pid, pid, &stat) && !stat.is_exiting;
 }
 
+static void follow_if_left(BcMembership *self, const Group *group, GHashTable *present, void *pid)
+{
+    if (g_hash_table_contains(present, pid) || !has_left(group, GPOINTER_TO_UINT(pid)))
+        return;
+    self->source->methods->add_root(self->source, GPOINTER_TO_UINT(pid));
+    self->has_leavers = true;
+}
+
 static void follow_leavers(BcMembership *self, const Group *group, GHashTable *present)
 {
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, group->members);
-    for (void *pid, *standing; g_hash_table_iter_next(&iter, &pid, &standing);) {
-        if (GPOINTER_TO_UINT(standing) == RECORDED && !g_hash_table_contains(present, pid) &&
-            has_left(group, GPOINTER_TO_UINT(pid))) {
-            self->source->methods->add_root(self->source, GPOINTER_TO_UINT(pid));
-            self->has_leavers = true;
-        }
+    for (void *pid, *standing; g_hash_table_iter_next(&iter, &pid, &standing);)
+        if (GPOINTER_TO_UINT(standing) == RECORDED)
+            follow_if_left(self, group, present, pid);
+    for (int count = g_async_queue_length(self->noticed); count > 0; count--) {
+        void *pid = g_async_queue_pop(self->noticed);
+        if (self->groups->len == 1)
+            follow_if_left(self, group, present, pid);
     }
 }
 
@@ -185,7 +205,7 @@ static int64_t update_group(BcMembership *self, Group *group, GArray *found)
         group->is_followed = source->methods->follow_cgroup(source, group->cgroup);
 
     const int64_t start_ns = bc_source_now_ns(source);
-    g_autoptr(GArray) pids = bc_cgroup_list_processes(group->cgroup);
+    g_autoptr(GArray) pids = bc_cgroup_list_visible(group->cgroup, &self->has_hidden);
     const int64_t rest_ns = (bc_source_now_ns(source) - start_ns) * REST_FACTOR;
     compare(self, group, pids, found);
     return MAX(rest_ns,
@@ -216,6 +236,11 @@ void bc_membership_describe(const BcMembership *self, BcCatalog *catalog)
             "be missing: the member list was read about every " G_STRINGIFY(POLL_INTERVAL_MS) " ms",
             "record as root on the host, with the bpf back end, or with perf and a cgroup that has "
             "the perf_event controller");
+    if (self->has_hidden)
+        bc_catalog_add_note(catalog,
+                            "some of the cgroup's processes are missing, or have no pid and no "
+                            "names: they are outside the collector's pid namespace",
+                            "record on the host, or from a container that has --pid=host");
     if (self->has_leavers)
         bc_catalog_add_note(catalog, "a process left the cgroup, and was still recorded afterwards",
                             "");

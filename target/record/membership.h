@@ -16,6 +16,10 @@ void bc_membership_free(BcMembership *self);
 /* The source is told at the next update. */
 void bc_membership_add(BcMembership *self, const BcCgroup *cgroup, bool only_newcomers);
 
+/* For a recording of cgroups and nothing else: give it each event, from any thread. That finds a
+ * process that comes and leaves between two readings, as a daemon's child may. */
+void bc_membership_notice(BcMembership *self, const BcEvent *event);
+
 /* How long the next update can wait. */
 int64_t bc_membership_wait_ns(const BcMembership *self);
 

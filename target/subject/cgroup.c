@@ -35,12 +35,28 @@ bool bc_cgroup_path_is_within(const char *path, const char *ancestor)
     return strncmp(path, ancestor, bytes) == 0 && (!path[bytes] || path[bytes] == '/');
 }
 
+static const char *part_below(const char *path, const char *ancestor)
+{
+    return path + (g_str_equal(ancestor, "/") ? 0 : strlen(ancestor));
+}
+
 /* What lies below `from` as `path` does, but below `to`. */
 static char *rebase(const char *path, const char *from, const char *to)
 {
-    g_autofree char *joined =
-        g_strconcat(to, "/", path + (g_str_equal(from, "/") ? 0 : strlen(from)), NULL);
-    return g_canonicalize_filename(joined + strspn(joined, "/"), "/");
+    g_autofree char *joined = g_strconcat(to, "/", part_below(path, from), NULL);
+    g_auto(GStrv) names = g_strsplit(joined, "/", -1);
+    GString *result = g_string_new(NULL);
+    for (char **name = names; *name; name++)
+        if (**name)
+            g_string_append_printf(result, "/%s", *name);
+    return g_string_free(result->len ? result : g_string_append_c(result, '/'), false);
+}
+
+/* In a path, ".." leads out of our cgroup namespace, and dropping it would name another cgroup. */
+static bool has_dots(const char *path)
+{
+    g_autofree char *whole = g_strconcat("/", path, "/", NULL);
+    return strstr(whole, "/./") || strstr(whole, "/../");
 }
 
 static bool is_in_cgroup_file_system(const char *file)
@@ -59,10 +75,10 @@ static char *find_folder(const GPtrArray *mounts, const char *path)
 {
     for (size_t i = 0; i < mounts->len; i++) {
         const BcHierarchy *mount = mounts->pdata[i];
-        if (!bc_cgroup_path_is_within(path, mount->path))
+        if (!bc_cgroup_path_is_within(path, mount->path) || has_dots(part_below(path, mount->path)))
             continue;
         g_autofree char *folder = rebase(path, mount->path, mount->folder);
-        if (bc_cgroup_path_is_within(folder, mount->folder) && is_cgroup(folder))
+        if (is_cgroup(folder))
             return g_steal_pointer(&folder);
     }
     return NULL;
@@ -215,13 +231,14 @@ bool bc_cgroup_is_removed(const BcCgroup *self)
 }
 
 /* A threaded cgroup of v2 lists only threads. One outside our pid namespace reads 0. */
-static void add_members(GArray *pids, const char *folder)
+static void add_members(GArray *pids, const char *folder, bool *has_hidden)
 {
     g_autofree char *processes = bc_procfs_read(NULL, "%s/cgroup.procs", folder);
     g_autofree char *threads = processes ? NULL : bc_procfs_read(NULL, "%s/cgroup.threads", folder);
     char *rest = processes ?: threads;
     for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
         const uint32_t id = strtoul(line, NULL, 10);
+        *has_hidden |= !id;
         const uint32_t pid = processes ? id : bc_procfs_status_number(id, "Tgid");
         if (pid)
             g_array_append_val(pids, pid);
@@ -233,14 +250,14 @@ static int compare_pids(const void *a, const void *b)
     return (int)(*(const uint32_t *)a - *(const uint32_t *)b);
 }
 
-GArray *bc_cgroup_list_processes(const BcCgroup *self)
+GArray *bc_cgroup_list_visible(const BcCgroup *self, bool *has_hidden)
 {
     GArray *pids = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     if (!bc_cgroup_is_removed(self))
         g_ptr_array_add(folders, g_strdup(self->folder));
     for (size_t i = 0; i < folders->len; i++) {
-        add_members(pids, folders->pdata[i]);
+        add_members(pids, folders->pdata[i], has_hidden);
         g_autoptr(GPtrArray) names = list_children(folders->pdata[i]);
         for (size_t j = 0; j < names->len; j++)
             g_ptr_array_add(folders, g_build_filename(folders->pdata[i], names->pdata[j], NULL));
@@ -255,6 +272,12 @@ GArray *bc_cgroup_list_processes(const BcCgroup *self)
             g_array_index(pids, uint32_t, count++) = pid;
     }
     return g_array_set_size(pids, count);
+}
+
+GArray *bc_cgroup_list_processes(const BcCgroup *self)
+{
+    bool has_hidden = false;
+    return bc_cgroup_list_visible(self, &has_hidden);
 }
 
 char *bc_cgroup_folder_of(const char *path, const char *controller)

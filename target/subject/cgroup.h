@@ -27,6 +27,9 @@ bool bc_cgroup_is_removed(const BcCgroup *self);
 /* The pids, as uint32_t and in order, of those in it and in all below it, less our own. */
 GArray *bc_cgroup_list_processes(const BcCgroup *self);
 
+/* The same, and sets `has_hidden` if others are outside our pid namespace. Only v2 shows that. */
+GArray *bc_cgroup_list_visible(const BcCgroup *self, bool *has_hidden);
+
 /* Whether `path` is `ancestor` or lies below it. */
 bool bc_cgroup_path_is_within(const char *path, const char *ancestor);
 

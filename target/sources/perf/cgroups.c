@@ -52,18 +52,32 @@ static void uncover(BcPerfTask *task)
     g_clear_pointer(&task->event_ids, g_free);
 }
 
+/* A thread can be moved apart from its process. Under v1, /proc shows one at the root as soon as
+ * it starts to exit. */
+static bool has_thread_outside(const BcPerfCgroups *self, uint32_t pid, const GArray *tids,
+                               bool *has_thread_inside)
+{
+    for (size_t i = 0; i < tids->len; i++) {
+        const uint32_t tid = g_array_index(tids, uint32_t, i);
+        g_autofree char *path = bc_cgroup_path_of_process(tid, CONTROLLER);
+        BcProcStat stat;
+        if (path && covers(self, path))
+            *has_thread_inside = true;
+        else if (bc_procfs_stat(pid, tid, &stat) && !stat.is_exiting)
+            return true;
+    }
+    return false;
+}
+
 bool bc_perf_cgroups_add_member(BcPerfCgroups *self, uint32_t pid)
 {
     if (!self->paths)
         return false;
-    g_autofree char *path = bc_cgroup_path_of_process(pid, CONTROLLER);
-    const bool is_covered = path && covers(self, path);
-
-    /* Under v1, /proc shows a thread at the root as soon as it starts to exit. */
-    BcProcStat stat;
-    if (!is_covered && (!bc_procfs_stat(pid, pid, &stat) || stat.is_exiting))
-        return true;
     g_autoptr(GArray) tids = bc_procfs_threads(pid);
+    bool has_thread_inside = false;
+    const bool is_covered = !has_thread_outside(self, pid, tids, &has_thread_inside);
+    if (is_covered && !has_thread_inside)
+        return true;
     for (size_t i = 0; i < tids->len; i++) {
         BcPerfTask *task =
             bc_perf_tasks_get(self->roots->scene->tasks, pid, g_array_index(tids, uint32_t, i));

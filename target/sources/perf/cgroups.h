@@ -16,8 +16,8 @@ typedef struct {
 /* Returns false where the events cannot be opened. */
 bool bc_perf_cgroups_follow(BcPerfCgroups *self, const BcCgroup *cgroup);
 
-/* Puts a running process in the tree, if those events cover it. Returns false where it needs
- * events of its own. */
+/* Puts a running process in the tree, if those events cover all its threads. Returns false where
+ * it needs events of its own. */
 bool bc_perf_cgroups_add_member(BcPerfCgroups *self, uint32_t pid);
 
 /* See BcSourceMethods. */
