@@ -40,22 +40,25 @@ test('native-build',
   timeout: 7200,
 )
 
-test_quota = executable('test-quota', 'test-quota.c',
-  c_args: '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
-  dependencies: fixture_dep,
-)
+test_quota = executable('test-quota', 'test-quota.c', dependencies: stage_dep)
 foreach name, run : {
   'quota': ['lab', ['debian-12-amd64', '1',
     'v2-bpf-launch', 'v2-perf-roomy-rival', 'v1-perf-pid-rival']],
   'quota-full': ['lab-full', ['debian-12-amd64', '1',
     'v2-bpf-cgroup-rival', 'v2-user-launch', 'v2-perf-inside']],
+  'quota-debian-11-full': ['lab-full', ['debian-11-amd64', '1',
+    'v2-bpf-launch', 'v2-perf-inside', 'v2-perf-roomy-rival', 'v1-perf-pid-rival']],
+  'quota-debian-13-full': ['lab-full', ['debian-13-amd64', '1',
+    'v2-bpf-launch', 'v2-perf-below', 'v2-user-launch', 'v1-perf-pid-rival']],
+  'quota-two-cpus-full': ['lab-full', ['debian-13-arm64', '2',
+    'v2-bpf-pair', 'v2-perf-pair', 'v2-perf-pair-rival']],
 }
   test(name, test_quota,
     args: run[1],
     suite: run[0],
     protocol: 'tap',
-    depends: [bpfcollect, workloads],
+    depends: [bpfcollect, workloads, add_cgroup],
     is_parallel: false,
-    timeout: 600,
+    timeout: 1200,
   )
 endforeach

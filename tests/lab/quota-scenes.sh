@@ -50,7 +50,7 @@ play() {
     limit "$group" 20000
     case $how in
     launch) $profile sh -c "$enter $work" ;;
-    pair) $profile sh -c "$enter sh -c 'taskset 1 $work & taskset 2 $work; wait'" ;;
+    pair) $profile sh -c "for cpu in 1 2; do taskset \$cpu sh -c '$enter $work' & done; wait" ;;
     roomy) limit "$group" 400000 && $profile sh -c "$enter $work" ;;
     pid | cgroup)
         sh -c "$enter actor name=limited mark=$name.pid sleep-until=$name.go spin=200" &
@@ -58,17 +58,26 @@ play() {
         actor "sleep-until=$name.pid"
         if [ "$how" = pid ]; then attach --pid $actor; else attach --cgroup "$group"; fi
         ;;
-    inside)
+    crowd) $profile sh -c "$enter sh -c '$work & $work & $work & $work; wait'" ;;
+    inside | below)
+        # From below, the quota is above the top of the collector's cgroup namespace.
+        home=$group
+        [ "$how" = inside ] || { home=$group/leaf && echo +cpu >"$group/cgroup.subtree_control"; }
         # The collector shares the quota, so the count is taken around the work alone.
-        sh -c "echo \$\$ >$group/cgroup.procs; exec /usr/bin/unshare --cgroup --mount sh -ec '
+        sh -c "echo \$\$ >$home/cgroup.procs; exec full-unshare --cgroup --mount sh -ec '
+            mkdir $name; mount --bind $group $name
             umount $top; mount -t cgroup2 none $top
-            $profile sh -c \"sleep 0.25; cat $top/cpu.stat >$name.before; $work
-                cat $top/cpu.stat >$name.stat\"'"
+            $profile sh -c \"sleep 0.25; cat $name/cpu.stat >$name.before; $work
+                cat $name/cpu.stat >$name.stat\"'"
+        rmdir "$name"
         ;;
     esac
     [ -e "$name.stat" ] || cat "$group/cpu.stat" >"$name.stat"
     rmdir "$group/leaf" "$group"
 }
+
+# Reading the kernel's names would take most of the time.
+sysctl -qw kernel.kptr_restrict=2
 
 for name; do
     IFS=- read -r version backend how rival <<EOF
@@ -81,5 +90,6 @@ EOF
         rivals="$rivals $!"
     done
     play
-    for pid in $rivals; do kill "$pid"; done
+    # On a slow machine one may have reached the end of its life.
+    for pid in $rivals; do kill "$pid" || true; done
 done

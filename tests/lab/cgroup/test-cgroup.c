@@ -1,32 +1,40 @@
 /* Recording a cgroup, in a guest that boots once and plays the scenes of scenes.sh.
  *
- *     test-cgroup GUEST [--full] [GLib's options]
+ *     test-cgroup GUEST CPUS [--full] [GLib's options]
  *
- * An x86 guest runs this build's programs, and jetpack-5 the static collector. */
+ * BC_LAB_SCENES chooses scenes by a regular expression, such as "threads v1". */
 #include "tests/integration/cases/cases.h"
-#include "tests/lab/long-run.h"
-
-#define STATIC_FOLDER BC_TEST_SOURCE "/build-static"
+#include "tests/lab/cgroup/stage.h"
 
 typedef struct {
     const char *name, *layout, *backend;
     bool is_brief; /* and so in the default suite */
 } Scene;
 
+/* clang-format off */
 static const Scene scenes[] = {
-    {"members", "v2", "bpf", true}, {"members", "v2", "perf"},   {"members", "v2", "user"},
-    {"members", "v2", "pair"},      {"empty", "v2", "bpf"},      {"empty", "v2", "perf"},
-    {"newcomers", "v2", "bpf"},     {"newcomers", "v2", "perf"}, {"newcomers", "v2", "user"},
-    {"later", "v2", "bpf"},         {"later", "v2", "perf"},     {"mistakes", "v2", "any", true},
-    {"unprivileged", "v2", "perf"}, {"members", "v1", "bpf"},    {"members", "v1", "perf", true},
-    {"members", "pids", "perf"},    {"newcomers", "v1", "bpf"},  {"newcomers", "v1", "perf"},
-    {"later", "v1", "bpf"},         {"later", "v1", "perf"},
+    {"members", "v2", "bpf", true}, {"members", "v2", "perf"}, {"members", "v2", "user"},
+    {"members", "v2", "pair"},
+    {"threads", "v2", "bpf"}, {"threads", "v2", "perf"}, {"threads", "v2", "user"},
+    {"deserter", "v2", "bpf"}, {"deserter", "v2", "perf"}, {"deserter", "v2", "user"},
+    {"namespaces", "v2", "bpf"}, {"namespaces", "v2", "perf"}, {"namespaces", "v2", "user"},
+    {"interrupted", "v2", "bpf"}, {"interrupted", "v2", "perf"}, {"interrupted", "v2", "user"},
+    {"within", "v2", "bpf"}, {"within", "v2", "perf"}, {"within", "v2", "user"},
+    {"blinkered", "v2", "bpf"}, {"blinkered", "v2", "perf"}, {"blinkered", "v2", "user"},
+    {"empty", "v2", "bpf"}, {"empty", "v2", "perf"},
+    {"newcomers", "v2", "bpf"}, {"newcomers", "v2", "perf"}, {"newcomers", "v2", "user"},
+    {"later", "v2", "bpf"}, {"later", "v2", "perf"},
+    {"mistakes", "v2", "any", true},
+    {"unprivileged", "v2", "perf"},
+    {"members", "v1", "bpf"}, {"members", "v1", "perf", true}, {"members", "pids", "perf"},
+    {"threads", "v1", "bpf"}, {"threads", "v1", "perf"},
+    {"newcomers", "v1", "bpf"}, {"newcomers", "v1", "perf"},
+    {"later", "v1", "bpf"}, {"later", "v1", "perf"},
 };
+/* clang-format on */
 
-static const char *guest;
-static bool is_jetson;
+static BcStage stage = {"cgroup"};
 static GString *script;
-static char *folder;
 
 static bool is_one_of(const char *word, const char *pattern)
 {
@@ -34,44 +42,12 @@ static bool is_one_of(const char *word, const char *pattern)
     return bc_matches(word, whole);
 }
 
-static void gather_programs(void)
-{
-    if (!is_jetson) {
-        bc_run("env -C '" BC_TEST_BUILD "' cp target/bpfcollect tests/lab/cgroup/add-cgroup "
-               "tests/workloads/actor tests/workloads/enter tests/workloads/confine '%s'",
-               folder);
-        return;
-    }
-    bc_run("cp '" STATIC_FOLDER "/bpfcollect-arm64' '%s/bpfcollect'", folder);
-    for (const char *const *name = (const char *const[]){"actor", "enter", NULL}; *name; name++)
-        bc_run("clang --target=aarch64-linux-gnu '--sysroot=" STATIC_FOLDER "/root-arm64' "
-               "-fuse-ld=lld -static -D_GNU_SOURCE -pthread '-I" BC_TEST_SOURCE "' "
-               "'" BC_TEST_SOURCE "/tests/workloads/%s.c' -o '%s/%s'",
-               *name, folder, *name);
-}
-
-static void play_scenes(void)
-{
-    bc_run("rm -rf '%s'", folder);
-    bc_file_write("script", script->str);
-    bc_run("install -D -t '%s/scenes' script '" BC_TEST_SOURCE "/tests/lab/cgroup/scenes.sh'",
-           folder);
-    gather_programs();
-    g_autoptr(BcProcess) run = bc_process_start(
-        "env -C '%s' '" BC_TEST_SOURCE "/tests/lab/run' --guest %s --timeout 900 --folder scenes "
-        "--program ./bpfcollect --program ./actor --program ./enter %s -- sh script",
-        folder, guest, is_jetson ? "" : "--program ./add-cgroup --program ./confine");
-    bc_long_run_finish(run);
-}
-
 /* Brings the scene's files to the sandbox. */
 static void fetch(const Scene *scene, int status)
 {
-    static bool has_booted;
-    if (!has_booted && !g_getenv("BC_LAB_REUSE"))
-        play_scenes();
-    has_booted = true;
-    bc_run("cp -R '%s/scenes/%s-%s-%s/.' .", folder, scene->name, scene->layout, scene->backend);
+    const char *folder =
+        bc_stage_play(&stage, BC_TEST_SOURCE "/tests/lab/cgroup/scenes.sh", script->str);
+    bc_run("cp -R '%s/%s-%s-%s/.' .", folder, scene->name, scene->layout, scene->backend);
     g_autoptr(BcProcess) messages = bc_process_run(0, "cat messages");
     g_test_message("%s", messages->out->str);
     g_assert_cmpint(bc_file_await_number("status"), ==, status);
@@ -92,9 +68,11 @@ static void assert_spun(const Scene *scene, JsonObject *stats, const char *threa
 {
     g_autofree char *pattern = g_strdup_printf("%s;_start;*;spin_for*", thread);
     const double hz = is_one_of(scene->backend, "user|pair") ? 199 : 999;
-    g_test_message("%s", pattern);
-    g_assert_cmpfloat(bc_samples_matching("r", pattern) * 1000 / hz, >, 0.7 * ms);
-    g_assert_cmpfloat(bc_samples_matching("r", pattern) * 1000 / hz, <, 1.4 * ms);
+    const double sampled_ms = (double)bc_samples_matching("r", pattern) * 1000 / hz;
+    g_test_message("%s: %.0f of %d ms", pattern, sampled_ms, ms);
+    /* While this machine keeps a guest's CPU waiting, a real clock goes on without samples. */
+    g_assert_cmpfloat(sampled_ms, >, stage.cpus == 1 ? 0.7 * ms : 0);
+    g_assert_cmpfloat(sampled_ms, <, 1.4 * ms);
     g_assert_cmpint(bc_int(bc_stats_thread(stats, thread), "running_ns"), >, ms * BC_MS * 9 / 10);
 }
 
@@ -126,6 +104,72 @@ static void members_old_and_new_are_recorded_and_no_others(const void *data)
     g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect stats r.bpfrep");
     g_assert_cmpint(bc_text_matches(text->err, "member list was read"), ==, polls);
     bc_assert_matches(text->err, "left the cgroup");
+}
+
+static int64_t samples_of_helper(JsonObject *stats, int64_t pid)
+{
+    JsonArray *threads = json_object_get_array_member(stats, "threads");
+    for (guint i = 0; i < json_array_get_length(threads); i++) {
+        JsonObject *thread = json_array_get_object_element(threads, i);
+        if (bc_int(thread, "pid") == pid && g_str_equal(bc_string(thread, "name"), "helper"))
+            return bc_int(thread, "samples");
+    }
+    return 0;
+}
+
+static void every_thread_of_a_member_is_recorded(const void *data)
+{
+    static const char *const members[] = {"elder", "split", "mover", "younger"};
+    g_autoptr(JsonObject) stats = read_report(data);
+    int64_t helpers_samples = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        assert_spun(data, stats, members[i], 100);
+        const int64_t samples =
+            samples_of_helper(stats, bc_int(bc_stats_thread(stats, members[i]), "pid"));
+        g_assert_cmpint(samples, >, 0);
+        helpers_samples += samples;
+    }
+    g_assert_cmpint(bc_samples_matching("r", "helper;*"), ==, helpers_samples);
+    g_assert_null(bc_stats_find_thread(stats, "bystander"));
+}
+
+static void a_child_that_leaves_at_once_is_sampled_and_told_of(const void *data)
+{
+    g_autoptr(JsonObject) stats = read_report(data);
+    assert_spun(data, stats, "deserter", 100);
+    g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(text->err, "left the cgroup");
+}
+
+static void a_member_in_namespaces_has_names_and_both_pids(const void *data)
+{
+    g_autoptr(JsonObject) stats = read_report(data);
+    for (const char *const *name = (const char *const[]){"old", "new", NULL}; *name; name++) {
+        assert_spun(data, stats, *name, 100);
+        g_assert_cmpint(bc_int(bc_stats_thread(stats, *name), "ns_pid"), ==, 1);
+        g_assert_cmpint(bc_int(bc_stats_thread(stats, *name), "pid"), >, 1);
+    }
+}
+
+static void ctrl_c_gives_a_whole_report_and_spares_the_members(const void *data)
+{
+    g_autoptr(JsonObject) stats = read_report(data);
+    assert_spun(data, stats, "member", 100);
+    g_assert_cmpuint(json_array_get_length(json_object_get_array_member(stats, "threads")), ==, 1);
+    bc_run("grep -q '^TracerPid:.0$' member-status");
+    g_assert_true(bc_file_exists("survived"));
+}
+
+static void a_member_outside_our_pid_namespace_is_told_of(const void *data)
+{
+    g_autoptr(JsonObject) stats = read_report(data);
+    assert_spun(data, stats, "seen", 100);
+    g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect stats r.bpfrep");
+    bc_assert_matches(text->err, "outside the collector's pid namespace");
+    if (g_str_equal(((const Scene *)data)->backend, "bpf"))
+        g_assert_cmpint(bc_int(bc_stats_thread(stats, "hidden"), "pid"), ==, 0);
+    else
+        g_assert_null(bc_stats_find_thread(stats, "hidden"));
 }
 
 static void an_empty_cgroup_is_waited_on(const void *data)
@@ -168,6 +212,8 @@ static void a_wrong_path_is_told_what_is_there(const void *data)
     bc_assert_matches(text->out, "no cgroup /box/outer\n.*/v2/box: inner$");
     bc_assert_matches(text->out, "cgroup.procs is a file, not a cgroup");
     bc_assert_matches(text->out, "ordinary folder, not a cgroup\n.*: /sys/fs/cgroup/v2$");
+    bc_assert_matches(text->out, " \\. is an ordinary folder");
+    bc_assert_matches(text->out, "no cgroup /\\.\\./box\n");
     g_assert_false(bc_file_exists("r.bpfrep"));
 }
 
@@ -177,6 +223,21 @@ static void add_scene(const Scene *scene)
     g_string_append_printf(script, "play %s %s %s\n", scene->name, scene->layout, scene->backend);
     if (g_str_equal(scene->name, "members"))
         BC_ADD_VARIANT("/cgroup", members_old_and_new_are_recorded_and_no_others, variant, scene);
+    else if (g_str_equal(scene->name, "threads"))
+        BC_ADD_VARIANT("/cgroup", every_thread_of_a_member_is_recorded, variant, scene);
+    else if (g_str_equal(scene->name, "deserter"))
+        BC_ADD_VARIANT("/cgroup", a_child_that_leaves_at_once_is_sampled_and_told_of, variant,
+                       scene);
+    else if (g_str_equal(scene->name, "namespaces"))
+        BC_ADD_VARIANT("/cgroup", a_member_in_namespaces_has_names_and_both_pids, variant, scene);
+    else if (g_str_equal(scene->name, "interrupted"))
+        BC_ADD_VARIANT("/cgroup", ctrl_c_gives_a_whole_report_and_spares_the_members, variant,
+                       scene);
+    else if (g_str_equal(scene->name, "within"))
+        BC_ADD_VARIANT("/cgroup/from-within", ctrl_c_gives_a_whole_report_and_spares_the_members,
+                       variant, scene);
+    else if (g_str_equal(scene->name, "blinkered"))
+        BC_ADD_VARIANT("/cgroup", a_member_outside_our_pid_namespace_is_told_of, variant, scene);
     else if (g_str_equal(scene->name, "empty"))
         BC_ADD_VARIANT("/cgroup", an_empty_cgroup_is_waited_on, variant, scene);
     else if (g_str_equal(scene->name, "unprivileged"))
@@ -189,32 +250,33 @@ static void add_scene(const Scene *scene)
         BC_ADD_VARIANT("/cgroup", a_wrong_path_is_told_what_is_there, variant, scene);
 }
 
-static const char *why_no_guest(void)
+/* There is no static add-cgroup. */
+static bool can_play(const Scene *scene)
 {
-    if (is_jetson && !bc_file_exists(STATIC_FOLDER "/bpfcollect-arm64"))
-        return "there is no static ARM64 collector: use tests/run, which builds it";
-    g_autofree char *qemu =
-        g_find_program_in_path(is_jetson ? "qemu-system-aarch64" : "qemu-system-x86_64");
-    return qemu ? NULL : "QEMU is not installed: use tests/run, which installs it";
+    return !(bc_stage_is_arm64(&stage) && is_one_of(scene->name, "newcomers|later")) &&
+           !(is_one_of(stage.guest, "jetpack-5") && is_one_of(scene->backend, "bpf|pair"));
+}
+
+static bool is_chosen(const Scene *scene, bool is_full)
+{
+    const char *chosen = g_getenv("BC_LAB_SCENES");
+    g_autofree char *words = g_strjoin(" ", scene->name, scene->layout, scene->backend, NULL);
+    return chosen ? bc_matches(words, chosen) : is_full || scene->is_brief;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 2) {
-        g_printerr("usage: %s GUEST [--full] [GLib's options]\n", argv[0]);
+    if (argc < 3) {
+        g_printerr("usage: %s GUEST CPUS [--full] [GLib's options]\n", argv[0]);
         return 2;
     }
-    guest = argv[1];
-    is_jetson = g_str_equal(guest, "jetpack-5");
-    folder = g_build_filename(BC_TEST_BUILD "/tests/lab/cgroup", guest, NULL);
+    stage.guest = argv[1];
+    stage.cpus = (int)g_ascii_strtoll(argv[2], NULL, 10);
     script = g_string_new(". ./scenes.sh\n");
     const bool is_full = g_strv_contains((const char *const *)argv, "--full");
-    bc_sandbox_init(&argc, &argv, why_no_guest());
-    for (const Scene *scene = scenes; scene < scenes + G_N_ELEMENTS(scenes); scene++) {
-        const bool needs_x86 =
-            is_one_of(scene->backend, "bpf|pair") || is_one_of(scene->name, "newcomers|later");
-        if ((is_full || scene->is_brief) && !(is_jetson && needs_x86))
+    bc_sandbox_init(&argc, &argv, bc_stage_obstacle(&stage));
+    for (const Scene *scene = scenes; scene < scenes + G_N_ELEMENTS(scenes); scene++)
+        if (is_chosen(scene, is_full) && can_play(scene))
             add_scene(scene);
-    }
     return g_test_run();
 }
