@@ -70,10 +70,12 @@ static void assert_spun(const Scene *scene, JsonObject *stats, const char *threa
     const double hz = is_one_of(scene->backend, "user|pair") ? 199 : 999;
     const double sampled_ms = (double)bc_samples_matching("r", pattern) * 1000 / hz;
     g_test_message("%s: %.0f of %d ms", pattern, sampled_ms, ms);
-    /* While this machine keeps a guest's CPU waiting, a real clock goes on without samples. */
+    const double running_ms = (double)bc_int(bc_stats_thread(stats, thread), "running_ns") / BC_MS;
+    /* While this machine keeps a guest's CPU waiting, a real clock goes on: without samples, and
+     * perhaps past the end of the spin. */
     g_assert_cmpfloat(sampled_ms, >, stage.cpus == 1 ? 0.7 * ms : 0);
-    g_assert_cmpfloat(sampled_ms, <, 1.4 * ms);
-    g_assert_cmpint(bc_int(bc_stats_thread(stats, thread), "running_ns"), >, ms * BC_MS * 9 / 10);
+    g_assert_cmpfloat(sampled_ms, <, 1.4 * (stage.cpus == 1 ? ms : running_ms));
+    g_assert_cmpfloat(running_ms, >, 0.9 * ms);
 }
 
 static void assert_brief_visits_are_named(const Scene *scene, JsonObject *stats)
