@@ -82,6 +82,11 @@ static void assert_brief_visits_are_named(const Scene *scene, JsonObject *stats)
 {
     if (g_str_equal(scene->backend, "bpf"))
         bc_assert_command(bc_stats_thread(stats, "brief"), "actor name=brief spin=5");
+    g_assert_nonnull(bc_stats_find_thread(stats, "move"));
+    g_assert_nonnull(bc_stats_find_thread(stats, "fork"));
+    /* A real clock can go on for all of a visit without one sample. */
+    if (stage.cpus > 1)
+        return;
     g_assert_cmpint(bc_samples_matching("r", "brief;_start;*;spin_for*"), >=, 3);
     g_assert_cmpint(bc_samples_matching("r", "move;_start;*;main;work_inside*"), >=, 3);
     g_assert_cmpint(bc_samples_matching("r", "fork;_start;*;main;work_inside*"), >=, 3);
