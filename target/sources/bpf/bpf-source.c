@@ -78,6 +78,8 @@ static void configure(BcBpfSource *self)
     bc_bpf_cgroups_configure(self->skeleton, settings->follows_cgroups);
     bpf_program__set_autoload(self->skeleton->progs.bc_task_free, options->follows_cgroup);
 
+    if (bc_kernel_release_recurses_on_softirq_raise(bc_kernel_release_running()))
+        bpf_program__set_autoload(self->skeleton->progs.bc_softirq_raise, false);
     bpf_program__set_autoload(self->skeleton->progs.bc_sample, self->timers != NULL);
     struct bpf_program *program;
     bpf_object__for_each_program (program, self->skeleton->obj) {

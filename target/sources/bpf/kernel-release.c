@@ -40,6 +40,11 @@ bool bc_kernel_release_hangs_on_user_reads(const BcKernelRelease *self)
            (version >= VERSION(6, 2, 0) && version < VERSION(6, 3, 10));
 }
 
+bool bc_kernel_release_recurses_on_softirq_raise(const BcKernelRelease *self)
+{
+    return strstr(self->version, "PREEMPT") && upstream_version(self) < VERSION(6, 1, 0);
+}
+
 bool bc_kernel_release_is_realtime(const BcKernelRelease *self)
 {
     return strstr(self->version, "PREEMPT_RT") || strstr(self->version, "PREEMPT RT");

@@ -1,4 +1,4 @@
-/* The two things about a kernel that cannot be found out by trying. */
+/* The things about a kernel that cannot be found out by trying. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +11,10 @@ typedef struct {
 
 /* From 5.19 until 6.1.36, 6.3.10 and 6.4, reading user memory from BPF can hang the machine. */
 bool bc_kernel_release_hangs_on_user_reads(const BcKernelRelease *self);
+
+/* With preemptible RCU, the unlock after a raw tracepoint's program can raise a softirq. Before 6.1
+ * nothing keeps a program on softirq_raise from then running again, until the stack overflows. */
+bool bc_kernel_release_recurses_on_softirq_raise(const BcKernelRelease *self);
 
 /* There, a ring's wake-up runs in a thread and not as an interrupt. */
 bool bc_kernel_release_is_realtime(const BcKernelRelease *self);

@@ -20,6 +20,7 @@ foreach run : [
   ['cgroup-debian-13-amd64-full', 'lab-full', ['debian-13-amd64', '1', '--full']],
   ['cgroup-jetpack-5-full', 'lab-full', ['jetpack-5', '1', '--full']],
   ['cgroup-two-cpus-full', 'lab-full', ['debian-12-arm64', '2', '--full']],
+  ['cgroup-jetpack-6-full', 'lab-full', ['jetpack-6', '2', '--full']],
 ]
   test(run[0], test_cgroup,
     args: run[2],

@@ -71,6 +71,17 @@ static void test_kernels_that_hang_are_known_by_their_upstream_version(void)
     }
 }
 
+static void test_only_old_preemptible_kernels_recurse(void)
+{
+    static const BcKernelRelease kernels[] = {
+        {"5.15.136-tegra", "#1 SMP PREEMPT"},
+        {"5.10.0-33-amd64", "#1 SMP Debian 5.10.226-1 (2024-10-03)"},
+        {"6.1.0-rpi7-rpi-v8", "#1 SMP PREEMPT Debian 1:6.1.63-1+rpt1 (2023-11-24)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
+        g_assert_cmpint(bc_kernel_release_recurses_on_softirq_raise(&kernels[i]), ==, i == 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -82,5 +93,7 @@ int main(int argc, char **argv)
                     test_account_is_found_by_name_or_number);
     g_test_add_func("/subject/kernels-that-hang-are-known-by-their-upstream-version",
                     test_kernels_that_hang_are_known_by_their_upstream_version);
+    g_test_add_func("/subject/only-old-preemptible-kernels-recurse",
+                    test_only_old_preemptible_kernels_recurse);
     return g_test_run();
 }
