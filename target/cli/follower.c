@@ -82,6 +82,25 @@ BcFollower *bc_follower_for_cgroup(const char *path, GError **error)
     return g_steal_pointer(&self);
 }
 
+static bool may_watch_a_cpu(void)
+{
+    if (!geteuid())
+        return true;
+    struct perf_event_attr attr = bc_perf_plan_dummy();
+    const int fd = bc_perf_event_open(&attr, -1, sched_getcpu());
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+/* What is_within_reach() would find too late, once the user has waited for the program. */
+static bool will_be_out_of_reach(const BcClient *client, const BcAccount *account)
+{
+    const BcClientLine *line = bc_client_line(client);
+    return line->action == BC_CLIENT_CREATES && line->starter == BC_CLIENT_DAEMON &&
+           !may_watch_a_cpu() && !bc_client_is_rootless(client, account);
+}
+
 BcFollower *bc_follower_for_client(char **argv, const BcAccount *account)
 {
     BcClient *client = bc_client_new(bc_container_places(), argv, account);
@@ -90,6 +109,8 @@ BcFollower *bc_follower_for_client(char **argv, const BcAccount *account)
     BcFollower *self = new_follower();
     self->client = client;
     self->barrier = bc_client_barrier(client, false);
+    if (will_be_out_of_reach(client, account))
+        self->barrier = BC_BARRIER_PRIVILEGES;
     return self;
 }
 
@@ -172,14 +193,8 @@ static void introduce(BcFollower *self, const BcContainer *container)
 static bool is_within_reach(const BcCgroup *cgroup)
 {
     struct stat above;
-    if (!geteuid() ||
-        (fstatat(bc_cgroup_fd(cgroup), "..", &above, 0) == 0 && above.st_uid == geteuid()))
-        return true;
-    struct perf_event_attr attr = bc_perf_plan_dummy();
-    const int fd = bc_perf_event_open(&attr, -1, sched_getcpu());
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
+    return (fstatat(bc_cgroup_fd(cgroup), "..", &above, 0) == 0 && above.st_uid == geteuid()) ||
+           may_watch_a_cpu();
 }
 
 static void follow_client(BcFollower *self, const BcContainer *container, bool only_newcomers)

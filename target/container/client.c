@@ -37,19 +37,25 @@ static BcContainer *take_running(const BcClient *self, const char *id)
 }
 
 /* The client knows which engine its options, settings and environment lead to, and we do not. */
-static char *inspect(const BcClient *self, char **argv, const BcAccount *account)
+static char *ask(const BcClient *self, const char *const *question, const BcAccount *account)
+{
+    g_autoptr(GPtrArray) words = copy_words(bc_client_command(self), self->line.verb_index);
+    g_ptr_array_extend_and_steal(
+        words, copy_words((char **)question, g_strv_length((char **)question) + 1));
+    return bc_client_query((char **)words->pdata, account);
+}
+
+static char *inspect(const BcClient *self, const BcAccount *account)
 {
     const char *const question[] = {
         "container", "inspect", "--format", "{{.Id}} {{.Name}}", self->line.container, NULL,
     };
-    g_autoptr(GPtrArray) words = copy_words(argv, self->line.verb_index);
-    g_ptr_array_extend_and_steal(words, copy_words((char **)question, G_N_ELEMENTS(question)));
-    return bc_client_query((char **)words->pdata, account);
+    return ask(self, question, account);
 }
 
-static void find_by_asking(BcClient *self, char **argv, const BcAccount *account)
+static void find_by_asking(BcClient *self, const BcAccount *account)
 {
-    g_autofree char *answer = self->line.container ? inspect(self, argv, account) : NULL;
+    g_autofree char *answer = self->line.container ? inspect(self, account) : NULL;
     g_autofree char *id = answer ? g_strndup(answer, strcspn(answer, " \n")) : NULL;
     if (!id || !bc_container_is_long_id(id)) {
         self->barrier = BC_BARRIER_UNTOLD;
@@ -128,7 +134,7 @@ BcClient *bc_client_new(const BcContainerPlaces *places, char **argv, const BcAc
     else if (line.kind == BC_CONTAINER_LXC)
         find_by_lxc_name(self);
     else
-        find_by_asking(self, argv, account);
+        find_by_asking(self, account);
     return self;
 }
 
@@ -166,6 +172,19 @@ const BcContainer *bc_client_container(BcClient *self)
 int bc_client_fd(const BcClient *self)
 {
     return self->arrival ? bc_arrival_fd(self->arrival) : -1;
+}
+
+bool bc_client_is_rootless(const BcClient *self, const BcAccount *account)
+{
+    const bool is_podman = self->line.kind == BC_CONTAINER_PODMAN;
+    const char *const question[] = {
+        "info",
+        "--format",
+        is_podman ? "{{.Host.Security.Rootless}}" : "{{.SecurityOptions}}",
+        NULL,
+    };
+    g_autofree char *answer = ask(self, question, account);
+    return answer && strstr(answer, is_podman ? "true" : "name=rootless");
 }
 
 BcBarrier bc_client_barrier(const BcClient *self, bool has_run)

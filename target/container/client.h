@@ -24,6 +24,9 @@ const BcContainer *bc_client_container(BcClient *self);
 /* Readable when it is worth asking for the container again; or -1. */
 int bc_client_fd(const BcClient *self);
 
+/* Whether its engine says that it runs without root. It asks, as client-query.h does. */
+bool bc_client_is_rootless(const BcClient *self, const BcAccount *account);
+
 /* What stands between us and the program. */
 typedef enum {
     BC_BARRIER_NONE,
