@@ -114,8 +114,11 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
     bc_json_integer(json, "tid", thread ? thread->tid : 0);
     bc_json_string(json, "name", name);
     if (waker->kind == BC_WAKER_THREAD) {
-        bc_json_integer(json, "pid",
-                        thread ? bc_report_processes(report, &count)[thread->process].pid : 0);
+        const BcProcess *process =
+            thread ? &bc_report_processes(report, &count)[thread->process] : NULL;
+        bc_json_integer(json, "pid", process ? process->pid : 0);
+        bc_json_string(json, "container",
+                       process && *process->container ? process->container : NULL);
         bc_json_boolean(json, "recorded", bc_wait_has_recorded_waker(report, wait));
     }
     put_stack(json, report, waker->kind == BC_WAKER_THREAD ? waker->stack : BC_NO_INDEX);

@@ -168,8 +168,8 @@ static void add_wake(BcRecorder *self, const BcEvent *event)
     if (wake->kind != BC_WAKER_THREAD) {
         waker.detail = wake->source;
     } else if (wake->stranger_pid) {
-        waker.thread = bc_strangers_get(self->strangers, wake->stranger_pid, wake->source,
-                                        BC_EVENT_TAIL(event, wake));
+        waker.thread = bc_strangers_get(self->strangers, self->lives.residents, wake->stranger_pid,
+                                        wake->source, BC_EVENT_TAIL(event, wake));
     } else {
         const BcLiveThread *thread = find_thread(self, wake->source);
         waker = thread ? (BcWakerRow){BC_WAKER_THREAD, thread->row.id} : (BcWakerRow){0};

@@ -41,7 +41,23 @@ void bc_strangers_free(BcStrangers *self)
     g_free(self);
 }
 
-uint32_t bc_strangers_get(BcStrangers *self, uint32_t pid, uint32_t tid, const char *name)
+static uint32_t put_process(BcStrangers *self, BcResidents *residents, uint32_t pid,
+                            const char *name)
+{
+    bool has_gone;
+    g_autoptr(BcHome) home =
+        residents && pid ? bc_residents_locate(residents, pid, &has_gone) : NULL;
+    const BcProcessRow row = {
+        .pid = pid,
+        .flags = BC_PROCESS_OUTSIDE,
+        .name = name,
+        .container = home ? bc_home_label(home) : NULL,
+    };
+    return bc_catalog_put_process(self->catalog, &row);
+}
+
+uint32_t bc_strangers_get(BcStrangers *self, BcResidents *residents, uint32_t pid, uint32_t tid,
+                          const char *name)
 {
     Stranger *stranger = g_hash_table_lookup(self->by_tid, GUINT_TO_POINTER(tid));
     if (stranger && stranger->pid == pid && g_str_equal(stranger->name, name))
@@ -52,9 +68,7 @@ uint32_t bc_strangers_get(BcStrangers *self, uint32_t pid, uint32_t tid, const c
     stranger = g_new(Stranger, 1);
     *stranger = (Stranger){self->catalog, pid};
     g_strlcpy(stranger->name, name, sizeof stranger->name);
-    stranger->process_id = bc_catalog_put_process(
-        self->catalog,
-        &(BcProcessRow){.pid = bc_roster_shown_id(pid), .flags = BC_PROCESS_OUTSIDE, .name = name});
+    stranger->process_id = put_process(self, residents, bc_roster_shown_id(pid), name);
     stranger->thread_id = bc_catalog_put_thread(
         self->catalog, &(BcThreadRow){0, stranger->process_id, bc_roster_shown_id(tid), name});
     g_hash_table_insert(self->by_tid, GUINT_TO_POINTER(tid), stranger);
