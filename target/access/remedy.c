@@ -169,6 +169,11 @@ static BcRemedy by_configuration(const Changes *changes, const BcSurroundings *a
     append_if(ways, *caps, ", ", with_caps);
     append_if(ways, changes->no_filter, ", ", "without the seccomp filter");
     append_if(ways, changes->tracefs, ", ", "with tracefs at " TRACEFS);
+    if (!ways->len && around->engine == BC_ENGINE_LXC)
+        return remedy(BC_REMEDY_MANUAL, NULL,
+                      "%sadd `lxc.prlimit.memlock = unlimited` to the container's configuration "
+                      "(in LXD, limits.kernel.memlock), and restart it",
+                      first);
     append_if(ways, changes->locked_memory, ", ", "with more locked memory");
     return remedy(BC_REMEDY_MANUAL, NULL, "%srun it %s (%s)", first, ways->str,
                   places[around->engine]);
