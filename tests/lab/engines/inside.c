@@ -52,6 +52,24 @@ static bool has_waker(void)
     return false;
 }
 
+static bool has_user_stacks(void)
+{
+    return bc_samples_matching("r", "tour;_start;*;main;in_leaf;caller*") > 0;
+}
+
+static bool has_kernel_frames(void)
+{
+    return bc_samples_matching("r", "*_[k]") > 0;
+}
+
+static bool has_kernel_names(void)
+{
+    g_autoptr(BcProcess) stacks =
+        bc_process_run(0, "sh -c 'bpfcollect export --type folded r.bpfrep; "
+                          "bpfcollect export --type folded --weight wait r.bpfrep'");
+    return bc_text_matches(stacks->out, ";vfs_read_\\[k\\]");
+}
+
 static void status_predicts_a_usable_report(const void *data)
 {
     const Cell *cell = data;
@@ -62,12 +80,10 @@ static void status_predicts_a_usable_report(const void *data)
     g_assert_cmpstr(bc_string(status, "sched_source"), ==, cell->sched_source);
     g_assert_cmpstr(bc_string(stats, "sched_source"), ==, cell->sched_source);
 
-    bc_visit_assert_check(status, "own_processes", true,
-                          bc_samples_matching("r", "tour;_start;*;main;in_leaf;caller*") > 0);
-    bc_visit_assert_check(status, "kernel_frames", cell->has_kernel_frames,
-                          bc_samples_matching("r", "*_[k]") > 0);
+    bc_visit_assert_check(status, "own_processes", true, has_user_stacks());
+    bc_visit_assert_check(status, "kernel_frames", cell->has_kernel_frames, has_kernel_frames());
     bc_visit_assert_check(status, "kernel_names", g_str_equal(cell->row, "docker_privileged"),
-                          bc_samples_matching("r", "*;vfs_read_[k];*") > 0);
+                          has_kernel_names());
     bc_visit_assert_check(status, "wakers", cell->has_wakers, has_waker());
 
     g_autoptr(BcProcess) paranoid = bc_visit_command_ended("paranoid", 0);
@@ -78,9 +94,56 @@ static void status_predicts_a_usable_report(const void *data)
     bc_assert_matches(fix, cell->fix);
 }
 
+static void assert_fix_works(JsonObject *check)
+{
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_MD5, bc_string(check, "fix"), -1);
+    bc_run("cp -R fix-%s/. .", digest);
+    g_autoptr(JsonObject) status = bc_visit_status("status");
+    g_autoptr(JsonObject) stats = bc_visit_report("launch");
+    g_test_message("%s: %s", bc_string(check, "name"), bc_string(check, "fix"));
+    g_assert_true(bc_visit_says_yes(status, bc_string(check, "name")));
+
+    g_assert_cmpstr(bc_string(stats, "backend"), ==, bc_string(status, "backend"));
+    g_assert_cmpstr(bc_string(stats, "sched_source"), ==, bc_string(status, "sched_source"));
+    g_assert_true(has_user_stacks());
+    g_assert_cmpint(has_kernel_frames(), ==, bc_visit_says_yes(status, "kernel_frames"));
+    g_assert_cmpint(has_kernel_names(), ==, bc_visit_says_yes(status, "kernel_names"));
+    g_assert_cmpint(has_waker(), ==, bc_visit_says_yes(status, "wakers"));
+}
+
+static void each_option_that_status_names_gives_what_it_lacked(const void *unused)
+{
+    g_autoptr(JsonObject) status = bc_visit_status("status");
+    JsonArray *checks = json_object_get_array_member(status, "checks");
+    unsigned applied = 0;
+    for (unsigned i = 0; i < json_array_get_length(checks); i++) {
+        JsonObject *check = json_array_get_object_element(checks, i);
+        if (g_strcmp0(bc_string(check, "fix_kind"), "engine_options") != 0)
+            continue;
+        assert_fix_works(check);
+        applied++;
+    }
+    g_assert_cmpuint(applied, >, 0);
+}
+
+static void the_host_gets_what_a_user_namespace_lacks(const void *unused)
+{
+    g_autoptr(JsonObject) stats = bc_visit_report("from_host");
+    g_assert_true(has_user_stacks());
+    g_assert_true(has_kernel_names());
+    g_assert_true(has_waker());
+}
+
 void bc_add_inside_cases(void)
 {
-    for (const Cell *cell = cells; cell < cells + G_N_ELEMENTS(cells); cell++)
-        BC_ADD_SCENE(BC_ALWAYS, status_predicts_a_usable_report, cell, "inside %s %d", cell->row,
-                     (int)cell->paranoid);
+    for (const Cell *cell = cells; cell < cells + G_N_ELEMENTS(cells); cell++) {
+        g_autofree char *scene = g_strdup_printf("inside %s %d", cell->row, (int)cell->paranoid);
+        BC_ADD_SCENE(BC_ALWAYS, status_predicts_a_usable_report, cell, "%s", scene);
+        if (g_str_has_prefix(cell->row, "lxc"))
+            BC_ADD_SCENE(BC_ALWAYS, the_host_gets_what_a_user_namespace_lacks, NULL, "%s", scene);
+        else if (cell->lack)
+            BC_ADD_SCENE(BC_ALWAYS, each_option_that_status_names_gives_what_it_lacked, NULL, "%s",
+                         scene);
+    }
 }

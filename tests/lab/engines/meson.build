@@ -1,5 +1,5 @@
 test_engines = executable('test-engines',
-  'main.c', 'inside.c', 'outside.c', '../visit/visit.c',
+  'main.c', 'hardships.c', 'inside.c', 'outside.c', 'sessions.c', '../visit/visit.c',
   c_args: [
     '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
     '-DBC_TEST_VISITS="@0@"'.format(meson.current_build_dir() / 'guests'),
@@ -18,6 +18,6 @@ foreach guest : ['engines-amd64', 'engines-jetpack-5']
     protocol: 'tap',
     depends: bpfcollect,
     is_parallel: false,
-    timeout: 3600,
+    timeout: 7200,
   )
 endforeach

@@ -7,15 +7,14 @@ enum {
     VISIT_STATUS = 7,
 };
 
-static JsonObject *read_report(const char *name, int status)
+JsonObject *bc_engines_report(const char *name, int status)
 {
     bc_process_free(bc_visit_command_ended(name, status));
     bc_run("cp %s.bpfrep r.bpfrep", name);
     return bc_stats_read_whole("r");
 }
 
-/* Its threads ran that edition's function and no other's, and no frame of /app/a lacks a name. */
-static void assert_own_names(const char *thread, const char *edition, int64_t least)
+void bc_assert_own_names(const char *thread, const char *edition, int64_t least)
 {
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
     g_autofree char *chosen = g_strdup_printf("^%s;.*(_work|burn_ms|;a\\+0x)", thread);
@@ -52,7 +51,7 @@ static void assert_no_other_container(JsonObject *stats, const char *container)
 
 static void the_program_is_recorded_from_its_start(const void *container)
 {
-    g_autoptr(JsonObject) stats = read_report("long", VISIT_STATUS);
+    g_autoptr(JsonObject) stats = bc_engines_report("long", VISIT_STATUS);
     g_autoptr(BcProcess) run = bc_visit_command("long");
     JsonObject *visitor = bc_stats_thread(stats, "visitor");
     g_assert_cmpstr(bc_string(visitor, "container"), ==, container);
@@ -60,7 +59,7 @@ static void the_program_is_recorded_from_its_start(const void *container)
     g_assert_cmpint(bc_int(visitor, "pid"), >, bc_int(visitor, "ns_pid"));
     g_assert_cmpint(bc_int(visitor, "running_ns"), >=, VISIT_MS * BC_MS * 95 / 100);
     bc_assert_command(visitor, "/app/a once visitor 300 7");
-    assert_own_names("visitor", "red", VISIT_MS / 10);
+    bc_assert_own_names("visitor", "red", VISIT_MS / 10);
 
     assert_no_other_container(stats, container);
     g_assert_null(bc_stats_find_thread(stats, "resident"));
@@ -69,9 +68,9 @@ static void the_program_is_recorded_from_its_start(const void *container)
 
 static void a_program_of_5_ms_has_its_container(const void *container)
 {
-    g_autoptr(JsonObject) stats = read_report("brief", 0);
+    g_autoptr(JsonObject) stats = bc_engines_report("brief", 0);
     g_assert_cmpuint(count_in(stats, "visitor", container), ==, 1);
-    assert_own_names("visitor", "red", 0);
+    bc_assert_own_names("visitor", "red", 0);
     assert_no_other_container(stats, container);
 }
 
@@ -83,27 +82,33 @@ static void no_id_file_is_left_but_the_users(const void *engine)
     g_assert_true(bc_file_exists("mine") == g_str_equal(engine, "docker"));
 }
 
-static void a_user_is_told_of_sudo(const void *unused)
+static void assert_only_the_client(const char *report)
 {
-    g_autoptr(JsonObject) stats = read_report("client", VISIT_STATUS);
-    g_autoptr(BcProcess) run = bc_visit_command("client");
-    bc_assert_matches(run->err, "only the client is visible.*\n.*sudo");
+    g_autoptr(JsonObject) stats = bc_engines_report(report, VISIT_STATUS);
+    g_autoptr(BcProcess) run = bc_visit_command(report);
+    /* The number is the program's own output, which comes after the message. */
+    bc_assert_matches(run->out, "only the client is visible.*\n.*sudo(.|\n)*^[0-9]+$");
     g_assert_nonnull(bc_stats_find_thread(stats, "docker"));
     g_assert_null(bc_stats_find_thread(stats, "visitor"));
     g_autoptr(BcProcess) summary = bc_process_run(0, "sh -c 'bpfcollect stats r.bpfrep 2>&1'");
     bc_assert_matches(summary->out, "only the client is visible");
+}
 
+static void a_user_is_told_of_sudo_at_the_start(const void *unused)
+{
+    assert_only_the_client("client");
+    assert_only_the_client("creator");
     g_autoptr(BcProcess) refused = bc_visit_command_ended("container", 125);
     bc_assert_matches(refused->err, "cannot record container docker-web.*\n.*sudo");
 }
 
 static void assert_resident(const char *report, const char *container)
 {
-    g_autoptr(JsonObject) stats = read_report(report, 0);
+    g_autoptr(JsonObject) stats = bc_engines_report(report, 0);
     g_assert_cmpint(bc_int(stats, "duration_ns"), ==, 2000 * BC_MS);
     g_assert_cmpuint(count_in(stats, "resident", container), ==, 1);
     g_assert_cmpuint(json_array_get_length(json_object_get_array_member(stats, "threads")), ==, 1);
-    assert_own_names("resident", "red", 10);
+    bc_assert_own_names("resident", "red", 10);
 
     /* The kernel lists the same two pids. */
     JsonObject *resident = bc_stats_thread(stats, "resident");
@@ -126,28 +131,28 @@ static void a_container_is_found_by_name_or_id(const void *container)
 
 static void newcomers_are_recorded_until_the_container_is_removed(const void *unused)
 {
-    g_autoptr(JsonObject) stats = read_report("nest", 0);
+    g_autoptr(JsonObject) stats = bc_engines_report("nest", 0);
     g_assert_cmpuint(count_in(stats, "chick", "nest"), >=, 5);
-    assert_own_names("chick", "red", 5);
+    bc_assert_own_names("chick", "red", 5);
     assert_no_other_container(stats, "nest");
 }
 
 static void each_process_has_its_own_containers_names(const void *unused)
 {
-    g_autoptr(JsonObject) stats = read_report("all", 0);
+    g_autoptr(JsonObject) stats = bc_engines_report("all", 0);
     g_assert_cmpuint(count_in(stats, "on-host", NULL), ==, 1);
     g_assert_cmpuint(count_in(stats, "in-early", "early"), >=, 5);
     g_assert_cmpuint(count_in(stats, "in-late", "late"), >=, 5);
     g_assert_cmpuint(count_in(stats, "bystander", "docker-other"), ==, 1);
     g_assert_cmpuint(count_in(stats, "dockerd", NULL), >, 0);
-    assert_own_names("on-host", "sky", 5);
-    assert_own_names("in-early", "red", 5);
-    assert_own_names("in-late", "tan", 5);
+    bc_assert_own_names("on-host", "sky", 5);
+    bc_assert_own_names("in-early", "red", 5);
+    bc_assert_own_names("in-late", "tan", 5);
 }
 
 static void nested_pid_namespaces_are_not_mixed(const void *unused)
 {
-    g_autoptr(JsonObject) stats = read_report("nested", 0);
+    g_autoptr(JsonObject) stats = bc_engines_report("nested", 0);
     JsonObject *first = bc_stats_thread(stats, "first"), *second = bc_stats_thread(stats, "second");
     g_assert_cmpint(bc_int(first, "ns_pid"), ==, 1);
     g_assert_cmpint(bc_int(second, "ns_pid"), ==, 1);
@@ -155,8 +160,8 @@ static void nested_pid_namespaces_are_not_mixed(const void *unused)
     /* The collector's namespace is new, so its numbers are small. The guest's are not. */
     g_assert_cmpint(MIN(bc_int(first, "pid"), bc_int(second, "pid")), >, 1);
     g_assert_cmpint(MAX(bc_int(first, "pid"), bc_int(second, "pid")), <, 30);
-    assert_own_names("first", "red", VISIT_MS / 10);
-    assert_own_names("second", "tan", VISIT_MS / 10);
+    bc_assert_own_names("first", "red", VISIT_MS / 10);
+    bc_assert_own_names("second", "tan", VISIT_MS / 10);
 }
 
 static void add_client_cases(const char *scene, const char *container)
@@ -184,9 +189,8 @@ static void add_backend_cases(const char *backend)
     BC_ADD_SCENE(BC_ALWAYS, each_process_has_its_own_containers_names, NULL, "three_programs %s",
                  backend);
     BC_ADD_SCENE(BC_ALWAYS, nested_pid_namespaces_are_not_mixed, NULL, "nested_pids %s", backend);
-    if (bc_guest->is_jetson)
-        return;
-    add_engine_cases("podman", "podman-web", backend);
+    if (!bc_guest->is_jetson)
+        add_engine_cases("podman", "podman-web", backend);
     g_autofree char *attach = g_strconcat("through_attach ", backend, NULL);
     add_client_cases(attach, "box");
     BC_ADD_SCENE(BC_ALWAYS, a_container_is_found_by_name_or_id, "box", "by_name lxc %s", backend);
@@ -197,5 +201,5 @@ void bc_add_outside_cases(void)
     add_backend_cases("auto");
     if (bc_guest->has_bpf)
         add_backend_cases("perf");
-    BC_ADD_SCENE(BC_ALWAYS, a_user_is_told_of_sudo, NULL, "without_privileges");
+    BC_ADD_SCENE(BC_ALWAYS, a_user_is_told_of_sudo_at_the_start, NULL, "without_privileges");
 }

@@ -8,6 +8,7 @@
 enum {
     TIMEOUT_S = 600,
     FULL_TIMEOUT_S = 1800,
+    ENGINES_TIMEOUT_S = 7000,
 };
 
 typedef struct {
@@ -44,6 +45,13 @@ void bc_visit_init(int *argc, char ***argv, bool is_full)
     scenes = g_ptr_array_new();
 }
 
+static int timeout_s(void)
+{
+    if (bc_guest->has_engines)
+        return ENGINES_TIMEOUT_S;
+    return runs_all ? FULL_TIMEOUT_S : TIMEOUT_S;
+}
+
 static void play_scenes(const char *folder)
 {
     g_autoptr(GString) script = g_string_new(". ./scenes.sh\n");
@@ -63,8 +71,7 @@ static void play_scenes(const char *folder)
         "--program programs/bpfcollect "
         "--program programs/tour --program programs/shares --program programs/shapes "
         "--program programs/call-bpf -- sh script",
-        bc_guest->name, bc_guest->has_engines ? TENANTS : "--sudo",
-        runs_all ? FULL_TIMEOUT_S : TIMEOUT_S, folder);
+        bc_guest->name, bc_guest->has_engines ? TENANTS : "--sudo", timeout_s(), folder);
     bc_long_run_finish(guest);
 }
 
