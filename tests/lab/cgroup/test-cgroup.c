@@ -75,7 +75,11 @@ static void assert_spun(const Scene *scene, JsonObject *stats, const char *threa
      * perhaps past the end of the spin. */
     g_assert_cmpfloat(sampled_ms, >, stage.cpus == 1 ? 0.7 * ms : 0);
     g_assert_cmpfloat(sampled_ms, <, 1.4 * (stage.cpus == 1 ? ms : running_ms));
-    g_assert_cmpfloat(running_ms, >, 0.9 * ms);
+
+    /* The thread's own clock starts before the switch, and so counts a pause in between. */
+    const double runnable_ms =
+        (double)bc_int(bc_stats_thread(stats, thread), "runnable_ns") / BC_MS;
+    g_assert_cmpfloat(running_ms + (stage.cpus == 1 ? 0 : runnable_ms), >, 0.9 * ms);
 }
 
 static void assert_brief_visits_are_named(const Scene *scene, JsonObject *stats)
