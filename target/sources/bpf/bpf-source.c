@@ -27,9 +27,6 @@
  * to be mapped. */
 #define AFTER_EXEC_NS (3 * BC_NS_PER_MS)
 
-/* With no samples, a slow timer still finds the threads that run without ever switching. */
-#define PRESENCE_HZ 20
-
 #define RULE_TABLE_BYTES (BC_RULE_BUCKETS * sizeof(struct bc_rule_bucket))
 
 typedef struct {
@@ -81,6 +78,8 @@ static void configure(BcBpfSource *self)
     bc_bpf_cgroups_configure(self->skeleton, settings->follows_cgroups);
     bpf_program__set_autoload(self->skeleton->progs.bc_task_free, options->follows_cgroup);
 
+    if (bc_kernel_release_recurses_on_softirq_raise(bc_kernel_release_running()))
+        bpf_program__set_autoload(self->skeleton->progs.bc_softirq_raise, false);
     bpf_program__set_autoload(self->skeleton->progs.bc_sample, self->timers != NULL);
     struct bpf_program *program;
     bpf_object__for_each_program (program, self->skeleton->obj) {
@@ -117,7 +116,7 @@ static bool open_timers(BcBpfSource *self, GError **error)
         self->timers = bc_timers_new(base->sample_hz, true, &base->lacks[BC_ABILITY_CYCLES]);
     base->uses_cycles = self->timers;
     if (!self->timers)
-        self->timers = bc_timers_new(samples ? base->sample_hz : PRESENCE_HZ, false, error);
+        self->timers = bc_timers_new(samples ? base->sample_hz : BC_PRESENCE_HZ, false, error);
     return self->timers;
 }
 
