@@ -132,6 +132,13 @@ static void follow_scroll(BcCanvas *self)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static void reveal_pick(BcCanvas *self)
+{
+    const BcPick pick = bc_view_state_pick(self->state);
+    if (pick.kind != BC_PICK_NONE)
+        bc_canvas_reveal_thread(self, pick.thread);
+}
+
 /* GtkWidget */
 
 static gboolean draw(GtkWidget *widget, cairo_t *cr)
@@ -223,6 +230,8 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state)
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(state, "selection-changed", G_CALLBACK(follow_selection), self,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(state, "pick-revealed", G_CALLBACK(reveal_pick), self,
+                            G_CONNECT_SWAPPED);
     g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(follow_scroll), self,
                             G_CONNECT_SWAPPED);
     return GTK_WIDGET(self);
@@ -245,10 +254,26 @@ GtkAdjustment *bc_canvas_scroll(BcCanvas *self)
 
 void bc_canvas_toggle_row(BcCanvas *self, int position)
 {
+    position -= bc_row_list_get(self->scene.rows, position)->kind == BC_ROW_FLAME_CHART;
     bc_row_list_toggle(self->scene.rows, position);
     if (self->scene.cursor >= 0)
         self->scene.cursor = position;
     lay_out(self);
+}
+
+void bc_canvas_resize_chart(BcCanvas *self, uint32_t thread, int height)
+{
+    bc_row_list_resize_chart(self->scene.rows, thread, height);
+    lay_out(self);
+}
+
+int bc_canvas_reveal_thread(BcCanvas *self, uint32_t thread)
+{
+    const int position = bc_row_list_reveal(self->scene.rows, thread);
+    lay_out(self);
+    if (position >= 0)
+        bc_canvas_set_cursor(self, position);
+    return position;
 }
 
 void bc_canvas_set_cursor(BcCanvas *self, int position)

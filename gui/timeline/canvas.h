@@ -19,6 +19,12 @@ GtkAdjustment *bc_canvas_scroll(BcCanvas *self);
 
 void bc_canvas_toggle_row(BcCanvas *self, int position);
 
+void bc_canvas_resize_chart(BcCanvas *self, uint32_t thread, int height);
+
+/* Unfolds and unhides a thread's row and scrolls as little as shows it. Returns its position, or -1
+ * for a thread that was not recorded. To show two, call it last for the one that matters more. */
+int bc_canvas_reveal_thread(BcCanvas *self, uint32_t thread);
+
 /* Marks the row that the keyboard is on and scrolls to it; -1 for none. */
 void bc_canvas_set_cursor(BcCanvas *self, int position);
 

@@ -4,6 +4,7 @@
 
 #define ZOOM_STEP 1.5
 #define PAN_STEP 0.15
+#define CHART_STEP 48
 
 /* Zooming keeps the pointer's time in place, or else the middle of the range in view. */
 static void zoom(BcCanvas *canvas, double factor)
@@ -105,10 +106,27 @@ void bc_input_activate_row(BcCanvas *canvas, int position, uint32_t time_ms)
     bc_view_state_select_subject(bc_canvas_state(canvas), subject);
 }
 
+static bool resize_chart(BcCanvas *canvas, int direction)
+{
+    const BcScene *scene = bc_canvas_scene(canvas);
+    const BcSubject subject = scene->cursor < 0
+                                  ? (BcSubject){0}
+                                  : bc_row_subject(bc_row_list_get(scene->rows, scene->cursor));
+    const int chart = bc_row_list_position(scene->rows, BC_ROW_FLAME_CHART, subject.index);
+    if (subject.kind != BC_SUBJECT_THREAD || chart < 0)
+        return false;
+    bc_canvas_resize_chart(canvas, subject.index,
+                           bc_row_list_get(scene->rows, chart)->height + direction * CHART_STEP);
+    return true;
+}
+
 static gboolean on_key_press(BcCanvas *canvas, GdkEventKey *event)
 {
     if (event->state & (GDK_CONTROL_MASK | GDK_MOD1_MASK | GDK_SUPER_MASK))
         return GDK_EVENT_PROPAGATE;
+    if (event->state & GDK_SHIFT_MASK &&
+        (event->keyval == GDK_KEY_Up || event->keyval == GDK_KEY_Down))
+        return resize_chart(canvas, event->keyval == GDK_KEY_Up ? -1 : 1);
     return bc_keys_press(canvas, bc_key_of(event), event->time);
 }
 

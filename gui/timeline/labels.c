@@ -8,7 +8,7 @@
 
 int bc_label_indent(const BcTimelineRow *row)
 {
-    return row->is_in_container ? INDENT : 0;
+    return (row->is_in_container ? INDENT : 0) + (row->kind == BC_ROW_THREAD ? INDENT : 0);
 }
 
 static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box,
@@ -57,11 +57,9 @@ static void draw_text(const BcScene *scene, cairo_t *cr, const BcTimelineRow *ro
         draw_name(scene, cr, box, process->name, pids);
     } else if (row->kind == BC_ROW_THREAD) {
         const BcThread *thread = bc_thread_at(scene->report, row->index);
-        box.x += GAP;
-        box.width -= GAP;
         g_autofree char *tid = g_strdup_printf("%u", thread->tid);
         draw_name(scene, cr, box, thread->name, tid);
-    } else {
+    } else if (row->kind != BC_ROW_FLAME_CHART) {
         const uint32_t n_cpus = bc_report_info(scene->report)->n_cpus;
         g_autofree char *name = row->kind == BC_ROW_CPU ? g_strdup_printf("CPU %u", row->index)
                                                         : g_strdup_printf("CPUs (%u)", n_cpus);
@@ -75,10 +73,10 @@ static void draw_label(const BcScene *scene, cairo_t *cr, int position)
     const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
     const GdkRectangle box = {0, bc_scene_row_y(scene, row), scene->plot.x - 1, row->height - 1};
 
-    if (row->is_heading) {
+    if (row->is_heading)
         bc_palette_fill(palette, cr, BC_INK_PANEL, 1, box);
+    if (row->is_heading || row->kind == BC_ROW_THREAD)
         draw_expander(scene, cr, box, row);
-    }
     if (scene->subject.kind != BC_SUBJECT_ALL &&
         bc_subject_equal(scene->subject, bc_row_subject(row))) {
         bc_palette_fill(palette, cr, BC_INK_ACCENT, 0.22, box);

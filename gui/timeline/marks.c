@@ -302,5 +302,7 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
     case BC_ROW_THREAD:
         decide_thread(self, row->index, lane);
         break;
+    case BC_ROW_FLAME_CHART:
+        break;
     }
 }

@@ -13,6 +13,7 @@ typedef enum {
     DRAG_PRESSED, /* not yet far enough to select */
     DRAG_SELECT,
     DRAG_PAN,
+    DRAG_CHART_EDGE,
 } DragKind;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     guint button;
     double x, y;       /* where it began; for a pan, where it last was */
     int64_t anchor_ns; /* the end of the range that stays put */
+    uint32_t thread;   /* whose flame chart is being resized */
 } Drag;
 
 static void scroll_rows(BcCanvas *canvas, double pixels)
@@ -39,19 +41,34 @@ static bool find_far_edge(const BcScene *scene, double x, int64_t *far_ns)
     return true;
 }
 
+/* The thread whose flame chart ends at `y`, or BC_NO_INDEX. */
+static uint32_t find_chart_edge(const BcScene *scene, double y)
+{
+    const int position = bc_scene_row_at(scene, y - EDGE_REACH / 2.0);
+    if (position < 0)
+        return BC_NO_INDEX;
+    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
+    const bool is_near = bc_scene_row_y(scene, row) + row->height - y <= EDGE_REACH;
+    return row->kind == BC_ROW_FLAME_CHART && is_near ? row->index : BC_NO_INDEX;
+}
+
 static BcSpan dragged_range(const BcScene *scene, const Drag *drag, double x)
 {
     const int64_t time_ns = bc_scene_time_at(scene, x);
     return (BcSpan){MIN(time_ns, drag->anchor_ns), MAX(time_ns, drag->anchor_ns)};
 }
 
-static void show_pointer_shape(BcCanvas *canvas, const Drag *drag, double x)
+static void show_pointer_shape(BcCanvas *canvas, const Drag *drag, double x, double y)
 {
     GdkWindow *window = gtk_widget_get_window(GTK_WIDGET(canvas));
     g_autoptr(GdkCursor) cursor = NULL;
     int64_t far_ns;
     if (drag->kind == DRAG_PAN)
         cursor = gdk_cursor_new_from_name(gdk_window_get_display(window), "grabbing");
+    else if (drag->kind == DRAG_CHART_EDGE ||
+             (drag->kind == DRAG_NONE &&
+              find_chart_edge(bc_canvas_scene(canvas), y) != BC_NO_INDEX))
+        cursor = gdk_cursor_new_from_name(gdk_window_get_display(window), "row-resize");
     else if (drag->kind == DRAG_SELECT || find_far_edge(bc_canvas_scene(canvas), x, &far_ns))
         cursor = gdk_cursor_new_from_name(gdk_window_get_display(window), "col-resize");
     gdk_window_set_cursor(window, cursor);
@@ -64,22 +81,38 @@ static void click_label(BcCanvas *canvas, const GdkEventButton *event)
     if (position < 0)
         return;
     const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
-    if (row->is_heading && event->x < bc_label_indent(row) + BC_EXPANDER_WIDTH)
+    if ((row->is_heading || row->kind == BC_ROW_THREAD) &&
+        event->x < bc_label_indent(row) + BC_EXPANDER_WIDTH)
         bc_canvas_toggle_row(canvas, position);
     else
         bc_input_activate_row(canvas, position, event->time);
     bc_canvas_set_cursor(canvas, position);
 }
 
+/* On an arrow, the single clicks have done it already. */
+static void double_click(BcCanvas *canvas, const GdkEventButton *event)
+{
+    const BcScene *scene = bc_canvas_scene(canvas);
+    const int position = bc_scene_row_at(scene, event->y);
+    const BcTimelineRow *row = position < 0 ? NULL : bc_row_list_get(scene->rows, position);
+    if (row && row->kind == BC_ROW_THREAD && event->x >= bc_label_indent(row) + BC_EXPANDER_WIDTH)
+        bc_canvas_toggle_row(canvas, position);
+}
+
 static gboolean on_press(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
     gtk_widget_grab_focus(GTK_WIDGET(canvas));
+    if (event->type == GDK_2BUTTON_PRESS && event->button == GDK_BUTTON_PRIMARY)
+        double_click(canvas, event);
     if (event->type != GDK_BUTTON_PRESS || drag->kind != DRAG_NONE)
         return GDK_EVENT_STOP;
 
     *drag = (Drag){DRAG_NONE, event->button, event->x, event->y, bc_scene_time_at(scene, event->x)};
-    if (event->button == GDK_BUTTON_MIDDLE) {
+    drag->thread = find_chart_edge(scene, event->y);
+    if (event->button == GDK_BUTTON_PRIMARY && drag->thread != BC_NO_INDEX) {
+        drag->kind = DRAG_CHART_EDGE;
+    } else if (event->button == GDK_BUTTON_MIDDLE) {
         drag->kind = DRAG_PAN;
         bc_view_state_begin(bc_canvas_state(canvas), BC_GESTURE_SINGLE, event->time);
     } else if (event->button == GDK_BUTTON_PRIMARY && event->x < scene->plot.x) {
@@ -99,6 +132,12 @@ static void drag_to(BcCanvas *canvas, Drag *drag, double x, double y)
     if (drag->kind == DRAG_SELECT) {
         const BcSpan range = dragged_range(scene, drag, x);
         bc_canvas_preview_range(canvas, &range);
+    } else if (drag->kind == DRAG_CHART_EDGE) {
+        const int chart = bc_row_list_position(scene->rows, BC_ROW_FLAME_CHART, drag->thread);
+        if (chart >= 0)
+            bc_canvas_resize_chart(canvas, drag->thread,
+                                   (int)y -
+                                       bc_scene_row_y(scene, bc_row_list_get(scene->rows, chart)));
     } else if (drag->kind == DRAG_PAN) {
         bc_view_state_pan(bc_canvas_state(canvas), (drag->x - x) / scene->plot.width);
         scroll_rows(canvas, drag->y - y);
@@ -113,7 +152,7 @@ static gboolean on_motion(BcCanvas *canvas, GdkEventMotion *event, Drag *drag)
     const bool inside = event->x >= plot.x && event->x < plot.x + plot.width;
     bc_canvas_set_pointer(canvas, inside ? (int)event->x : -1);
     drag_to(canvas, drag, event->x, event->y);
-    show_pointer_shape(canvas, drag, event->x);
+    show_pointer_shape(canvas, drag, event->x, event->y);
     return GDK_EVENT_PROPAGATE;
 }
 
@@ -137,7 +176,7 @@ static gboolean on_release(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
         bc_view_state_select_range(bc_canvas_state(canvas), range);
     }
     end_drag(canvas, drag);
-    show_pointer_shape(canvas, drag, event->x);
+    show_pointer_shape(canvas, drag, event->x, event->y);
     return GDK_EVENT_STOP;
 }
 

@@ -22,23 +22,23 @@ struct BcRowList {
     int line_height;
     bool cpus_expanded;
     bool *is_container_collapsed;
+    bool *is_thread_expanded;
+    int *chart_heights;
     GArray *groups; /* Group, in the order shown */
     GArray *rows;   /* BcTimelineRow */
 };
 
 static BcTimelineRow *add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
 {
-    static const int padding[] = {[BC_ROW_ALL_CPUS] = 8,
-                                  [BC_ROW_CPU] = 5,
-                                  [BC_ROW_CONTAINER] = 8,
-                                  [BC_ROW_PROCESS] = 8,
-                                  [BC_ROW_THREAD] = 11};
+    static const int padding[] = {
+        [BC_ROW_ALL_CPUS] = 8, [BC_ROW_CPU] = 5,     [BC_ROW_CONTAINER] = 8,
+        [BC_ROW_PROCESS] = 8,  [BC_ROW_THREAD] = 11, [BC_ROW_FLAME_CHART] = 0};
     const BcTimelineRow row = {
         .kind = kind,
         .index = index,
         .top = self->rows->len ? bc_row_list_height(self) : 0,
         .height = self->line_height + padding[kind],
-        .is_heading = kind != BC_ROW_CPU && kind != BC_ROW_THREAD,
+        .is_heading = kind != BC_ROW_CPU && kind != BC_ROW_THREAD && kind != BC_ROW_FLAME_CHART,
         .expanded = expanded,
     };
     g_array_append_val(self->rows, row);
@@ -50,8 +50,14 @@ static void add_process_rows(BcRowList *self, const Group *group)
     const BcProcess *process = bc_process_at(self->report, group->process);
     const bool is_inside = group->container != BC_NO_INDEX;
     add_row(self, BC_ROW_PROCESS, group->process, group->expanded)->is_in_container = is_inside;
-    for (uint32_t t = 0; group->expanded && t < process->n_threads; t++)
-        add_row(self, BC_ROW_THREAD, process->threads[t], false)->is_in_container = is_inside;
+    for (uint32_t t = 0; group->expanded && t < process->n_threads; t++) {
+        const uint32_t thread = process->threads[t];
+        add_row(self, BC_ROW_THREAD, thread, self->is_thread_expanded[thread])->is_in_container =
+            is_inside;
+        if (self->is_thread_expanded[thread])
+            add_row(self, BC_ROW_FLAME_CHART, thread, false)->height =
+                self->chart_heights[thread] ?: 10 * self->line_height;
+    }
 }
 
 static void lay_out(BcRowList *self)
@@ -155,6 +161,10 @@ BcRowList *bc_row_list_new(BcReport *report, int line_height)
         .groups = g_array_new(FALSE, FALSE, sizeof(Group)),
         .rows = g_array_new(FALSE, FALSE, sizeof(BcTimelineRow)),
     };
+    size_t n_threads;
+    bc_report_threads(report, &n_threads);
+    self->is_thread_expanded = g_new0(bool, n_threads);
+    self->chart_heights = g_new0(int, n_threads);
     find_groups(self);
     gather_containers(self);
     lay_out(self);
@@ -164,6 +174,8 @@ BcRowList *bc_row_list_new(BcReport *report, int line_height)
 void bc_row_list_free(BcRowList *self)
 {
     g_free(self->is_container_collapsed);
+    g_free(self->is_thread_expanded);
+    g_free(self->chart_heights);
     g_array_unref(self->groups);
     g_array_unref(self->rows);
     g_free(self);
@@ -205,9 +217,40 @@ int bc_row_list_find(const BcRowList *self, int y)
     return row ? (int)(row - first) : -1;
 }
 
+int bc_row_list_position(const BcRowList *self, BcRowKind kind, uint32_t index)
+{
+    for (int i = 0; i < bc_row_list_count(self); i++) {
+        if (bc_row_list_get(self, i)->kind == kind && bc_row_list_get(self, i)->index == index)
+            return i;
+    }
+    return -1;
+}
+
+int bc_row_list_reveal(BcRowList *self, uint32_t thread)
+{
+    for (guint i = 0; i < self->groups->len; i++) {
+        Group *group = &g_array_index(self->groups, Group, i);
+        if (group->process != bc_thread_at(self->report, thread)->process)
+            continue;
+        group->expanded = true;
+        if (group->container != BC_NO_INDEX)
+            self->is_container_collapsed[group->container] = false;
+    }
+    lay_out(self);
+    return bc_row_list_position(self, BC_ROW_THREAD, thread);
+}
+
+void bc_row_list_resize_chart(BcRowList *self, uint32_t thread, int height)
+{
+    self->chart_heights[thread] = CLAMP(height, 3 * self->line_height, 100 * self->line_height);
+    lay_out(self);
+}
+
 void bc_row_list_toggle(BcRowList *self, int position)
 {
     const BcTimelineRow *row = bc_row_list_get(self, position);
+    if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
+        self->is_thread_expanded[row->index] ^= true;
     if (row->kind == BC_ROW_ALL_CPUS)
         self->cpus_expanded = !row->expanded;
     if (row->kind == BC_ROW_CONTAINER)
@@ -226,7 +269,7 @@ BcSubject bc_row_subject(const BcTimelineRow *row)
         return (BcSubject){BC_SUBJECT_CONTAINER, row->index};
     if (row->kind == BC_ROW_PROCESS)
         return (BcSubject){BC_SUBJECT_PROCESS, row->index};
-    if (row->kind == BC_ROW_THREAD)
+    if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
         return (BcSubject){BC_SUBJECT_THREAD, row->index};
     return (BcSubject){BC_SUBJECT_ALL, 0};
 }

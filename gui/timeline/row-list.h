@@ -11,6 +11,7 @@ typedef enum {
     BC_ROW_CONTAINER, /* heads its processes */
     BC_ROW_PROCESS,   /* heads its threads */
     BC_ROW_THREAD,
+    BC_ROW_FLAME_CHART, /* under its thread, while that is expanded; its index is the thread's */
 } BcRowKind;
 
 typedef struct {
@@ -42,7 +43,16 @@ const BcTimelineRow *bc_row_list_get(const BcRowList *self, int position);
 /* The position of the row at `y`, or -1, in O(log n). */
 int bc_row_list_find(const BcRowList *self, int y);
 
-/* Expands or collapses a heading, which keeps its position. */
+/* The position of this row, or -1 where it is folded away, filtered out or hidden. */
+int bc_row_list_position(const BcRowList *self, BcRowKind kind, uint32_t index);
+
+/* Gives a recorded thread a row, and returns its position; -1 for any other thread. */
+int bc_row_list_reveal(BcRowList *self, uint32_t thread);
+
+/* Sets the height of a thread's flame chart, within limits. */
+void bc_row_list_resize_chart(BcRowList *self, uint32_t thread, int height);
+
+/* Expands or collapses a heading or a thread, which keeps its position. */
 void bc_row_list_toggle(BcRowList *self, int position);
 
 /* All, for a CPU's row. */

@@ -51,7 +51,7 @@ static void append_process(GString *text, const BcProcess *process)
 
 static void append_title(GString *text, const BcReport *report, const BcTimelineRow *row)
 {
-    if (row->kind == BC_ROW_THREAD)
+    if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
         append_thread(text, report, row->index);
     else if (row->kind == BC_ROW_PROCESS)
         append_process(text, bc_process_at(report, row->index));
@@ -209,7 +209,7 @@ static void explain(GString *text, const BcScene *scene, const BcTimelineRow *ro
     const int64_t start_ns = bc_scene_time_at(scene, x);
     const BcColumns pixel = {{start_ns, MAX(bc_scene_time_at(scene, x + 1), start_ns + 1)}, 1};
 
-    if (row->kind == BC_ROW_THREAD)
+    if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
         explain_thread(text, scene, row->index, pixel);
     else if (row->kind == BC_ROW_PROCESS || row->kind == BC_ROW_CONTAINER)
         explain_usage(text, scene, row, pixel);
