@@ -29,6 +29,7 @@ gui_sources = files(
   'analysis/call-model.c',
   'analysis/call-table.c',
   'analysis/live-view.c',
+  'analysis/recipe-bar.c',
   'analysis/share-cell.c',
   'analysis/top-down.c',
 

@@ -4,6 +4,7 @@ common_sources += files(
   'matches.c',
   'meanwhile.c',
   'paths.c',
+  'recipe.c',
   'samples.c',
   'selection.c',
   'stalls.c',

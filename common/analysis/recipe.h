@@ -38,3 +38,10 @@ static inline bool bc_recipe_equal(const BcRecipe *a, const BcRecipe *b)
     return a->measure == b->measure && a->n_filters == b->n_filters &&
            memcmp(a->filters, b->filters, a->n_filters * sizeof *a->filters) == 0;
 }
+
+/* Returns false, and changes nothing, where it is full or already ends with `filter`. */
+bool bc_recipe_add(BcRecipe *self, BcFilter filter);
+void bc_recipe_remove(BcRecipe *self, uint32_t place);
+
+/* Such as "Hide libc.so.6". Use g_free(). */
+char *bc_filter_describe(BcFilter filter, const BcReport *report);

@@ -19,6 +19,7 @@ struct _BcLiveView {
     BcJob *job;
     guint progress_timer;
     bool is_stale;
+    bool has_result;
 };
 
 G_DEFINE_TYPE(BcLiveView, bc_live_view, GTK_TYPE_STACK)
@@ -32,6 +33,26 @@ typedef struct {
     void *result;
 } Work;
 
+static bool contains_focus(GtkWidget *widget)
+{
+    GtkWidget *window = gtk_widget_get_toplevel(widget);
+    GtkWidget *focus = GTK_IS_WINDOW(window) ? gtk_window_get_focus(GTK_WINDOW(window)) : NULL;
+    return focus && (focus == widget || gtk_widget_is_ancestor(focus, widget));
+}
+
+/* While the content is away the view itself holds the keyboard, so that undo still works. */
+static void turn_to(BcLiveView *self, const char *page)
+{
+    GtkWidget *widget = GTK_WIDGET(self);
+    if (g_strcmp0(gtk_stack_get_visible_child_name(GTK_STACK(self)), page) == 0)
+        return;
+    const bool had_focus = contains_focus(widget);
+    gtk_stack_set_visible_child_name(GTK_STACK(self), page);
+    gtk_widget_set_can_focus(widget, FALSE);
+    if (had_focus)
+        bc_live_view_focus(self);
+}
+
 static void work_run(void *data, BcProgress *progress)
 {
     Work *work = data;
@@ -44,12 +65,13 @@ static void work_done(void *data, void *owner)
     BcLiveView *self = owner;
     self->job = NULL;
     self->is_stale = false;
+    self->has_result = true;
     g_clear_handle_id(&self->progress_timer, g_source_remove);
 
     const BcEmptiness empty = self->analysis->show(self->content, g_steal_pointer(&work->result));
     gtk_label_set_text(GTK_LABEL(self->title), empty.title);
     gtk_label_set_text(GTK_LABEL(self->advice), empty.advice);
-    gtk_stack_set_visible_child_name(GTK_STACK(self), empty.title ? "empty" : "content");
+    turn_to(self, empty.title ? "empty" : "content");
     g_signal_emit(self, changed, 0);
 }
 
@@ -65,7 +87,7 @@ static gboolean show_progress(void *data)
 {
     BcLiveView *self = data;
     gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->progress), bc_job_fraction(self->job));
-    gtk_stack_set_visible_child_name(GTK_STACK(self), "working");
+    turn_to(self, "working");
     return G_SOURCE_CONTINUE;
 }
 
@@ -93,10 +115,11 @@ static void start_afresh(BcLiveView *self)
 {
     stop(self);
     self->is_stale = true;
+    self->has_result = false;
 
     /* Otherwise the old selection's numbers would show for a moment as it comes on screen. */
     if (!gtk_widget_get_mapped(GTK_WIDGET(self)))
-        gtk_stack_set_visible_child_name(GTK_STACK(self), "blank");
+        turn_to(self, "blank");
     catch_up(self);
 }
 
@@ -104,7 +127,7 @@ static void cancel(BcLiveView *self)
 {
     stop(self);
     self->is_stale = false;
-    gtk_stack_set_visible_child_name(GTK_STACK(self), "cancelled");
+    turn_to(self, "cancelled");
     g_signal_emit(self, changed, 0);
 }
 
@@ -146,6 +169,7 @@ static void add_pages(BcLiveView *self)
 static void bc_live_view_init(BcLiveView *self)
 {
     self->is_stale = true;
+    gtk_stack_set_homogeneous(GTK_STACK(self), FALSE);
     bc_widget_add_class(GTK_WIDGET(self), "view");
     g_signal_connect_after(self, "map", G_CALLBACK(catch_up), NULL);
     g_signal_connect_after(self, "unmap", G_CALLBACK(stop), NULL);
@@ -193,4 +217,30 @@ GtkWidget *bc_live_view_content(BcLiveView *self)
 bool bc_live_view_is_settled(BcLiveView *self)
 {
     return !self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self));
+}
+
+bool bc_live_view_follows_recipe(BcLiveView *self)
+{
+    return self->analysis->follows_recipe;
+}
+
+char *bc_live_view_summarize(BcLiveView *self)
+{
+    const BcAnalysis *analysis = self->analysis;
+    return self->has_result && analysis->summarize ? analysis->summarize(self->content) : NULL;
+}
+
+char *bc_live_view_to_text(BcLiveView *self)
+{
+    const BcAnalysis *analysis = self->analysis;
+    return self->has_result && analysis->to_text ? analysis->to_text(self->content) : NULL;
+}
+
+void bc_live_view_focus(BcLiveView *self)
+{
+    GtkWidget *page = gtk_stack_get_visible_child(GTK_STACK(self));
+    if (contains_focus(page) || gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD))
+        return;
+    gtk_widget_set_can_focus(GTK_WIDGET(self), TRUE);
+    gtk_widget_grab_focus(GTK_WIDGET(self));
 }

@@ -30,6 +30,11 @@ typedef struct {
 
     /* For a result that came too late. */
     GDestroyNotify free_result;
+
+    /* Either may be NULL. They are asked only while `content` shows a result. The first gives a few
+     * words for the strip, such as "1,050 samples", and the second all of it, to be copied. */
+    char *(*summarize)(GtkWidget *content);
+    char *(*to_text)(GtkWidget *content);
 } BcAnalysis;
 
 /* `analysis` must be static. `content` shows its results, and becomes a child. */
@@ -40,3 +45,12 @@ GtkWidget *bc_live_view_content(BcLiveView *self);
 
 /* False while it is on screen and has yet to show the current selection. */
 bool bc_live_view_is_settled(BcLiveView *self);
+
+bool bc_live_view_follows_recipe(BcLiveView *self);
+
+/* These give NULL where it shows no result for the current selection, or has no such text. */
+char *bc_live_view_summarize(BcLiveView *self);
+char *bc_live_view_to_text(BcLiveView *self);
+
+/* Gives its content the keyboard, now or once there is a result. */
+void bc_live_view_focus(BcLiveView *self);
