@@ -3,8 +3,8 @@ subdir('unit')
 if get_option('collector')
   subdir('integration')
   subdir('lab')
-  subdir('bench')
 endif
 if get_option('viewer')
   subdir('gui')
 endif
+subdir('bench')

@@ -8,7 +8,11 @@
 #define DEFAULT_WINDOW_ROWS (1U << 16)
 #define DEFAULT_EPOCH_NS (60 * BC_NS_PER_S)
 #define SHORTEST_EPOCH_NS (2 * BC_NS_PER_S)
-#define DEFAULT_EPOCH_STACK_NODES (1U << 16)
+/* New stacks come at a rate set by the busy CPUs. With a fixed limit a large machine would restate
+ * its stacks in every window, and they would be most of the report and of the time to open it. */
+#define EPOCH_STACK_NODES_PER_CPU (1U << 15)
+#define FEWEST_EPOCH_CPUS 2
+#define MOST_EPOCH_CPUS 64
 #define CATALOG_FLUSH_BYTES (2U << 20)
 
 #define NO_ROW SIZE_MAX
@@ -39,6 +43,7 @@ struct BcWriter {
     int64_t last_row_ns;
     uint32_t epoch;
     int64_t epoch_start_ns;
+    uint32_t busy_cpus; /* the most that one window has kept busy on average */
     BcWindowRows window;
     size_t changes_room;
     GArray *waits;
@@ -65,7 +70,7 @@ BcWriter *bc_writer_new(BcSink *sink, const BcWriterLimits *limits)
         .window_ns = given.window_ns ?: DEFAULT_WINDOW_NS,
         .window_rows = MIN(given.window_rows ?: DEFAULT_WINDOW_ROWS, BC_TABLE_MAX_ROWS / 2),
         .epoch_ns = given.epoch_ns ?: usual_epoch_ns(sink),
-        .epoch_stack_nodes = given.epoch_stack_nodes ?: DEFAULT_EPOCH_STACK_NODES,
+        .epoch_stack_nodes = given.epoch_stack_nodes,
     };
     self->last_row_ns = -1;
     self->window.openings = bc_table_new_rows(&bc_table_openings);
@@ -151,6 +156,15 @@ static void put_tables(BcWriter *self, BcChunkType type, const BcTable *first_ta
         bc_sink_put(self->sink, type, self->epoch, self->window.span, g_steal_pointer(&payload));
 }
 
+static uint32_t count_busy_cpus(const GArray *totals, BcSpan span)
+{
+    double count = 0.5;
+    for (size_t i = 0; i < totals->len; i++)
+        count += (double)g_array_index(totals, BcCpuTotalRow, i).busy_ns /
+                 (double)MAX(bc_span_length_ns(span), 1);
+    return (uint32_t)count;
+}
+
 static void write_window(BcWriter *self, int64_t end_ns)
 {
     BcWindowRows *window = &self->window;
@@ -162,6 +176,7 @@ static void write_window(BcWriter *self, int64_t end_ns)
     g_autoptr(GArray) cpus = bc_table_new_rows(&bc_table_cpu_totals);
     bc_summary_compute(window, threads, cpus);
     self->samples += window->samples->len;
+    self->busy_cpus = MAX(self->busy_cpus, count_busy_cpus(cpus, window->span));
     for (size_t i = 0; i < threads->len; i++) {
         const BcThreadTotalRow *total = &g_array_index(threads, BcThreadTotalRow, i);
         self->switches += total->voluntary_switches + total->involuntary_switches;
@@ -213,12 +228,18 @@ static void start_epoch(BcWriter *self)
     bc_catalog_start_epoch(self->catalog, (uint32_t *const *)kept_stacks->pdata, kept_stacks->len);
 }
 
+static size_t most_stack_nodes(const BcWriter *self)
+{
+    const size_t n_cpus = CLAMP(self->busy_cpus, FEWEST_EPOCH_CPUS, MOST_EPOCH_CPUS);
+    return self->limits.epoch_stack_nodes ?: n_cpus * EPOCH_STACK_NODES_PER_CPU;
+}
+
 static void next_window(BcWriter *self, int64_t boundary_ns)
 {
     write_window(self, boundary_ns);
     start_window(self);
     if (boundary_ns - self->epoch_start_ns >= self->limits.epoch_ns ||
-        bc_catalog_stack_nodes(self->catalog) >= self->limits.epoch_stack_nodes)
+        bc_catalog_stack_nodes(self->catalog) >= most_stack_nodes(self))
         start_epoch(self);
 }
 
