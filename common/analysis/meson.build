@@ -1,6 +1,7 @@
 common_sources += files(
   'call-tree.c',
   'functions.c',
+  'inspection.c',
   'matches.c',
   'meanwhile.c',
   'paths.c',
@@ -8,6 +9,8 @@ common_sources += files(
   'samples.c',
   'selection.c',
   'stalls.c',
+  'telling-frames.c',
   'thread-times.c',
   'waits.c',
+  'wake-ups.c',
 )
