@@ -5,6 +5,7 @@ gui_sources = files(
   'base/palette.c',
   'base/widgets.c',
 
+  'state/pick-steps.c',
   'state/subject.c',
   'state/ticks.c',
   'state/view-state.c',
@@ -32,6 +33,12 @@ gui_sources = files(
   'analysis/recipe-bar.c',
   'analysis/share-cell.c',
   'analysis/top-down.c',
+
+  'inspector/inspector.c',
+  'inspector/invitation.c',
+  'inspector/sheet.c',
+  'inspector/stack-view.c',
+  'inspector/story.c',
 
   'app/actions.c',
   'app/arguments.c',

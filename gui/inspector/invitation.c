@@ -1,0 +1,68 @@
+#include "gui/inspector/invitation.h"
+
+#include "common/analysis/stalls.h"
+#include "common/analysis/telling-frames.h"
+#include "gui/state/subject.h"
+
+#define MAX_STALLS 4
+#define MAX_SWITCHES 5000000
+
+bool bc_invitation_wants_stalls(const BcReport *report)
+{
+    const BcReportInfo *info = bc_report_info(report);
+    return info->has_switches && info->switches <= MAX_SWITCHES;
+}
+
+GArray *bc_invitation_find_stalls(BcReport *report, BcProgress *progress)
+{
+    BcWaitTotals totals;
+    g_autoptr(BcSelection) all = bc_selection_new(report);
+    g_autoptr(GArray) groups = bc_stalls_group_waits(all, &totals, progress);
+    if (!groups)
+        return NULL;
+    GArray *stalls = g_array_new(FALSE, FALSE, sizeof(BcWait));
+    for (guint i = 0; i < MIN(groups->len, MAX_STALLS); i++) {
+        const BcWaitGroup *group = &g_array_index(groups, BcWaitGroup, i);
+        if (bc_wait_kind_is_stall(group->kind))
+            g_array_append_vals(stalls, &group->longest, 1);
+    }
+    return stalls;
+}
+
+static void tell_stall(BcSheet *sheet, const BcWait *wait)
+{
+    size_t count;
+    const BcFunction *functions = bc_report_functions(sheet->report, &count);
+    g_autoptr(GArray) locations = bc_stack_locations(sheet->report, wait->stack);
+    const size_t call = bc_telling_frames(sheet->report, locations).call;
+    const char *name = call < locations->len
+                           ? functions[g_array_index(locations, BcLocation, call).function].name
+                           : "";
+    GtkWidget *line =
+        bc_sheet_line(sheet, "<a href='%s'>%s stalled for %s</a>%s%s",
+                      bc_link_to(wait->thread, wait->span.start_ns, wait->span).text,
+                      bc_thread_at(sheet->report, wait->thread)->name,
+                      bc_quantity_duration(wait->whole_ns).text, *name ? " in " : "", name);
+    g_object_set(line, "wrap", FALSE, "ellipsize", PANGO_ELLIPSIZE_END, "margin-top", 2, NULL);
+}
+
+void bc_invitation_tell(BcSheet *sheet, const GArray *stalls)
+{
+    if (stalls && stalls->len) {
+        bc_sheet_line(sheet, "<b>The worst stalls</b>");
+        for (guint i = 0; i < stalls->len; i++)
+            tell_stall(sheet, &g_array_index(stalls, BcWait, i));
+        bc_sheet_gap(sheet);
+    }
+    const bool has_switches = bc_report_info(sheet->report)->has_switches;
+    bc_sheet_note(sheet, has_switches
+                             ? "Click a thread’s row, or a row of the Waits tab, to see where it "
+                               "blocked, who woke it, and what the waker was doing meanwhile."
+                             : "Click a sample to see its stack. Switches were not recorded, so "
+                               "this report has no waits or wake-ups.");
+    if (!has_switches)
+        return;
+    bc_sheet_gap(sheet);
+    bc_sheet_line(sheet, "<tt><b>, .</b></tt>  the thread’s previous and next state\n"
+                         "<tt><b>[ ]</b></tt>  who woke it, and whom it woke");
+}
