@@ -4,6 +4,7 @@
 #include "gui/app/message-bar.h"
 #include "gui/base/job.h"
 #include "gui/base/widgets.h"
+#include "gui/inspector/inspector.h"
 #include "gui/timeline/timeline-pane.h"
 
 #include <sys/stat.h>
@@ -26,6 +27,7 @@ struct _BcPage {
     BcReport *report;
     BcViewState *state;
     BcCanvas *canvas;
+    BcInspector *inspector;
     BcAnalysisPane *analysis;
     GtkWidget *notices;
     guint damage_timer;
@@ -46,6 +48,15 @@ static GtkWidget *divider_new(GtkWidget *upper, GtkWidget *lower)
     gtk_paned_pack1(GTK_PANED(divider), upper, TRUE, FALSE);
     gtk_paned_pack2(GTK_PANED(divider), lower, TRUE, FALSE);
     return divider;
+}
+
+static GtkWidget *upper_pane_new(BcPage *self)
+{
+    GtkWidget *pane = gtk_paned_new(GTK_ORIENTATION_HORIZONTAL);
+    self->inspector = BC_INSPECTOR(bc_inspector_new(self->report, self->state));
+    gtk_paned_pack1(GTK_PANED(pane), bc_timeline_pane_new(self->canvas), TRUE, FALSE);
+    gtk_paned_pack2(GTK_PANED(pane), GTK_WIDGET(self->inspector), FALSE, FALSE);
+    return pane;
 }
 
 static GtkWidget *notices_new(const BcReport *report)
@@ -81,7 +92,7 @@ static void show_report(BcPage *self)
     bc_container_clear(box);
     self->notices = bc_box_add(box, notices_new(self->report));
     self->damage_timer = g_timeout_add_seconds(1, look_for_damage, self);
-    bc_box_fill(box, divider_new(bc_timeline_pane_new(self->canvas), GTK_WIDGET(self->analysis)));
+    bc_box_fill(box, divider_new(upper_pane_new(self), GTK_WIDGET(self->analysis)));
     gtk_widget_show_all(box);
 }
 
@@ -272,7 +283,8 @@ void bc_page_focus_timeline(BcPage *self)
 
 bool bc_page_is_settled(BcPage *self)
 {
-    if (!self->report || !bc_analysis_pane_is_settled(self->analysis))
+    if (!self->report || !bc_analysis_pane_is_settled(self->analysis) ||
+        !bc_inspector_is_settled(self->inspector))
         return false;
     /* A tab behind another has nothing to paint. */
     return !gtk_widget_get_child_visible(GTK_WIDGET(self)) || bc_canvas_is_settled(self->canvas);
