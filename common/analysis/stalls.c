@@ -15,12 +15,26 @@
  * count towards each stack of their thread that they outnumber by this much. */
 #define STACKLESS_MAJORITY 10
 
+/* With fewer joins than this, the first waits for all the work and the rest for none. */
+#define FEWEST_HABITUAL_JOINS 32
+
+/* The groups share this many single waits, which bounds memory. */
+#define WAITS_TO_KEEP 200000
+#define MOST_KEPT_IN_GROUP 100
+#define FEWEST_KEPT_IN_STALL 10
+
+typedef enum {
+    CALL_OTHER,
+    CALL_LOCK,
+    CALL_JOIN,
+} Call;
+
 /* The waits of one thread in one stack. */
 typedef struct {
     uint64_t count;
     uint32_t buckets[N_BUCKETS];
-    int64_t unusual_ns;
-    bool is_lock;
+    int64_t usual_ns;
+    Call call;
 } Site;
 
 typedef struct {
@@ -31,6 +45,7 @@ typedef struct {
     BcIntern *group_keys; /* (site, kind) */
     GArray *groups;
     BcWaitTotals *totals;
+    uint8_t *calls; /* by stack: its Call plus one, or 0 until it is needed */
 } Grouping;
 
 static uint32_t site_id(Grouping *self, const BcWait *wait)
@@ -56,19 +71,50 @@ static void measure_wait(const BcWait *wait, void *data)
     site->buckets[MIN(bucket, N_BUCKETS - 1)]++;
 }
 
-static bool takes_lock(const BcReport *report, uint32_t stack)
+static bool mentions(char **names, const char *const *signs)
 {
-    static const char *const signs[] = {
-        "mutex_lock",      "mutex_timedlock", "mutex_clocklock", "lll_lock_wait",
-        "pthread_rwlock_", "rwsem_down",      "lock_contended",  "lock_slow",
-        "LockSlow",        "sys_flock",       "fcntl_setlk",     "futex_lock_pi",
-    };
-    g_auto(GStrv) names = bc_paths_frame_names(report, stack);
-    for (char **name = names; *name; name++)
-        for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-            if (strstr(*name, signs[i]))
+    for (; *names; names++)
+        for (const char *const *sign = signs; *sign; sign++)
+            if (strstr(*names, *sign))
                 return true;
     return false;
+}
+
+static Call call_in(Grouping *self, uint32_t stack)
+{
+    static const char *const locks[] = {
+        "mutex_lock",
+        "mutex_timedlock",
+        "mutex_clocklock",
+        "lll_lock_wait",
+        "pthread_rwlock_",
+        "rwsem_down",
+        "lock_contended",
+        "lock_slow",
+        "LockSlow",
+        "sys_flock",
+        "fcntl_setlk",
+        "futex_lock_pi",
+        NULL,
+    };
+    static const char *const joins[] = {
+        "pthread_join",
+        "pthread_clockjoin",
+        "pthread_timedjoin",
+        "thrd_join",
+        "wait4",
+        "waitid",
+        "waitpid",
+        NULL,
+    };
+    if (stack == BC_NO_INDEX)
+        return CALL_OTHER;
+    if (!self->calls[stack]) {
+        g_auto(GStrv) names = bc_paths_frame_names(self->report, stack);
+        const Call other = mentions(names, joins) ? CALL_JOIN : CALL_OTHER;
+        self->calls[stack] = 1 + (mentions(names, locks) ? CALL_LOCK : other);
+    }
+    return self->calls[stack] - 1;
 }
 
 static void judge_site(Grouping *self, uint32_t id)
@@ -86,8 +132,8 @@ static void judge_site(Grouping *self, uint32_t id)
         if (2 * seen >= site->count + stackless->count)
             break;
     }
-    site->unusual_ns = MAX((int64_t)UNUSUAL_FACTOR << median, SHORTEST_UNUSUAL_NS);
-    site->is_lock = takes_lock(self->report, key.b);
+    site->usual_ns = INT64_C(1) << median;
+    site->call = call_in(self, key.b);
 }
 
 static BcWaitKind kind_of(const Grouping *self, const Site *site, const BcWait *wait)
@@ -98,9 +144,43 @@ static BcWaitKind kind_of(const Grouping *self, const Site *site, const BcWait *
         return BC_WAIT_ON_TIMER;
     if (!bc_wait_has_recorded_waker(self->report, wait))
         return BC_WAIT_ROUTINE;
-    if (site->is_lock)
+    if (site->call == CALL_LOCK)
         return BC_WAIT_ON_LOCK;
-    return wait->whole_ns >= site->unusual_ns ? BC_WAIT_UNUSUAL : BC_WAIT_ROUTINE;
+    const bool is_long =
+        wait->whole_ns >= MAX(UNUSUAL_FACTOR * site->usual_ns, SHORTEST_UNUSUAL_NS);
+    if (site->call == CALL_JOIN)
+        return is_long && site->count >= FEWEST_HABITUAL_JOINS ? BC_WAIT_UNUSUAL : BC_WAIT_ON_EXIT;
+    return is_long ? BC_WAIT_UNUSUAL : BC_WAIT_ROUTINE;
+}
+
+static int64_t length_at(const GArray *waits, size_t i)
+{
+    return bc_span_length_ns(g_array_index(waits, BcWait, i).span);
+}
+
+/* For every wait of a group but its first. */
+static void keep_wait(const Grouping *self, BcWaitGroup *group, const BcWait *wait)
+{
+    const size_t fewest = bc_wait_kind_is_stall(group->kind) ? FEWEST_KEPT_IN_STALL : 1;
+    const size_t limit = CLAMP(WAITS_TO_KEEP / self->sites->len, fewest, MOST_KEPT_IN_GROUP);
+    if (limit == 1)
+        return;
+    if (!group->waits) {
+        group->waits = g_array_new(false, false, sizeof(BcWait));
+        g_array_append_val(group->waits, group->longest);
+    }
+    size_t place = group->waits->len;
+    while (place && length_at(group->waits, place - 1) < bc_span_length_ns(wait->span))
+        place--;
+    if (place == limit)
+        return;
+    g_array_set_size(group->waits, MIN(group->waits->len, limit - 1));
+    g_array_insert_vals(group->waits, place, wait, 1);
+}
+
+static void clear_group(void *group)
+{
+    g_clear_pointer(&((BcWaitGroup *)group)->waits, g_array_unref);
 }
 
 static void group_wait(const BcWait *wait, void *data)
@@ -111,9 +191,12 @@ static void group_wait(const BcWait *wait, void *data)
     bool added;
     const uint32_t id = bc_intern_add(self->group_keys, (BcPair){site, kind}, &added);
     if (added)
-        g_array_append_vals(self->groups, &(BcWaitGroup){kind}, 1);
+        g_array_append_vals(self->groups,
+                            &(BcWaitGroup){kind, .usual_ns = site_at(self, site)->usual_ns}, 1);
 
     BcWaitGroup *group = &g_array_index(self->groups, BcWaitGroup, id - 1);
+    if (!added)
+        keep_wait(self, group, wait);
     if (bc_span_length_ns(wait->span) > bc_span_length_ns(group->longest.span))
         group->longest = *wait;
     bc_wait_totals_add(&group->totals, wait);
@@ -139,8 +222,12 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
     g_autoptr(BcIntern) group_keys = bc_intern_new();
     g_autoptr(GArray) sites = g_array_new(false, true, sizeof(Site)); /* the first stays empty */
     g_autoptr(GArray) groups = g_array_new(false, true, sizeof(BcWaitGroup));
+    g_array_set_clear_func(groups, clear_group);
+    size_t n_stacks;
+    bc_report_stacks(report, &n_stacks);
+    g_autofree uint8_t *calls = g_new0(uint8_t, n_stacks);
     *totals = (BcWaitTotals){0};
-    Grouping grouping = {report, paths, site_keys, sites, group_keys, groups, totals};
+    Grouping grouping = {report, paths, site_keys, sites, group_keys, groups, totals, calls};
 
     if (!bc_waits_visit(selection, measure_wait, &grouping, progress))
         return NULL;
@@ -150,4 +237,11 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
         return NULL;
     g_array_sort(groups, stalls_first);
     return g_steal_pointer(&groups);
+}
+
+char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group)
+{
+    if (group->kind == BC_WAIT_NOT_ENDED)
+        return g_strdup("not woken");
+    return bc_waker_name(report, &group->longest.waker);
 }

@@ -1,7 +1,8 @@
 /* Groups waits by thread and stack, and tells stalls from threads that merely have nothing to do.
  *
  * The longest waits are mostly idle ones. A stall is a wait that a recorded thread ended, and that
- * is on a lock, or lasts 1 ms or more and some ten times the median for its thread and stack. */
+ * is on a lock, or lasts 1 ms or more and some ten times the median for its thread and stack.
+ * Waiting for a thread or a child to end is idle, unless it is a habit with a usual length. */
 #pragma once
 
 #include "common/analysis/waits.h"
@@ -10,6 +11,7 @@ typedef enum {
     BC_WAIT_ON_LOCK,
     BC_WAIT_UNUSUAL,
     BC_WAIT_ROUTINE,
+    BC_WAIT_ON_EXIT,
     BC_WAIT_ON_TIMER,
     BC_WAIT_NOT_ENDED,
 } BcWaitKind;
@@ -22,8 +24,16 @@ static inline bool bc_wait_kind_is_stall(BcWaitKind kind)
 typedef struct {
     BcWaitKind kind;
     BcWaitTotals totals;
-    BcWait longest; /* gives the group's thread and stack */
+    BcWait longest;   /* gives the group's thread and stack */
+    int64_t usual_ns; /* half the waits of that thread and stack are shorter than this */
+
+    /* BcWait, longest first: up to 100, and fewer where there are thousands of groups. NULL where
+     * `longest` is the only one kept. */
+    GArray *waits;
 } BcWaitGroup;
+
+/* Who ended the longest wait, or "not woken". Use g_free(). */
+char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group);
 
 /* Returns BcWaitGroup, stalls first and then by time blocked, or NULL if cancelled. */
 GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals,

@@ -1,4 +1,5 @@
 /* `stats --format json`. docs/reading-reports.md lists the keys. */
+#include "common/analysis/latency.h"
 #include "common/analysis/meanwhile.h"
 #include "common/analysis/paths.h"
 #include "common/base/json-writer.h"
@@ -32,7 +33,23 @@ static void put_capture(BcJson *json, const BcStats *stats)
     put_count(json, "lost", info->lost);
 }
 
-static void put_thread(BcJson *json, const BcStatsThread *row)
+static void put_latency(BcJson *json, const BcLatency *latency)
+{
+    if (!latency->count) {
+        bc_json_null(json, "latency");
+        return;
+    }
+    bc_json_begin_object(json, "latency");
+    put_count(json, "count", latency->count);
+    bc_json_integer(json, "mean_ns", latency->mean_ns);
+    bc_json_integer(json, "p99_ns", latency->p99_ns);
+    bc_json_integer(json, "max_ns", bc_span_length_ns(latency->worst));
+    bc_json_integer(json, "max_start_ns", latency->worst.start_ns);
+    bc_json_end_object(json);
+}
+
+/* `latencies` is NULL where they were not asked for. */
+static void put_thread(BcJson *json, const BcStatsThread *row, const BcLatency *latencies)
 {
     const int64_t *state_ns = row->times.state_ns;
     bc_json_begin_object(json, NULL);
@@ -53,6 +70,8 @@ static void put_thread(BcJson *json, const BcStatsThread *row)
     bc_json_integer(json, "unknown_ns", state_ns[BC_STATE_UNKNOWN]);
     put_count(json, "voluntary_switches", row->times.voluntary_switches);
     put_count(json, "involuntary_switches", row->times.involuntary_switches);
+    if (latencies)
+        put_latency(json, &latencies[row->index]);
     bc_json_end_object(json);
 }
 
@@ -219,12 +238,14 @@ static void put_checks(BcJson *json, const BcReport *report)
 
 void bc_stats_print_json(const BcStats *self, BcStatsReport which)
 {
+    g_autofree BcLatency *latencies =
+        which == BC_STATS_THREADS ? bc_latency_measure(self->selection, NULL) : NULL;
     BcJson json = {stdout};
     bc_json_begin_object(&json, NULL);
     put_capture(&json, self);
     bc_json_begin_array(&json, "threads");
     for (size_t i = 0; i < self->threads->len; i++)
-        put_thread(&json, &g_array_index(self->threads, BcStatsThread, i));
+        put_thread(&json, &g_array_index(self->threads, BcStatsThread, i), latencies);
     bc_json_end_array(&json);
     put_functions(&json, self);
     if (which == BC_STATS_WAITS)

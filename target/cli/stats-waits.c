@@ -1,6 +1,6 @@
 /* `stats -r waits` as text: each stall with its cause, then the other waits in a line each. */
 #include "common/analysis/meanwhile.h"
-#include "common/analysis/paths.h"
+#include "common/analysis/stack-summary.h"
 #include "common/analysis/stalls.h"
 #include "common/base/quantity.h"
 #include "target/cli/stats-table.h"
@@ -12,46 +12,6 @@
 #define USUAL_OTHERS 10
 #define STALL_FRAMES 5
 #define OTHER_FRAMES 3
-
-/* How many of the stack's frames, from the root, tell one wait from another. Every wait ends in the
- * same few kernel frames, and a library's own are left out after the call into it. */
-static size_t count_telling_frames(const BcReport *report, uint32_t stack)
-{
-    size_t count;
-    const BcFunction *functions = bc_report_functions(report, &count);
-    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
-    bc_report_stack_functions(report, stack, indices);
-    const uint32_t *path = (const uint32_t *)indices->data;
-
-    size_t end = indices->len;
-    while (end && functions[path[end - 1]].kind == BC_MODULE_KERNEL)
-        end--;
-    if (!end || path[end - 1] == BC_FUNCTION_TRUNCATED)
-        return indices->len;
-
-    const BcFunction *leaf = &functions[path[end - 1]];
-    size_t callers = end;
-    while (callers && g_str_equal(functions[path[callers - 1]].module, leaf->module))
-        callers--;
-    const bool has_caller = callers && path[callers - 1] != BC_FUNCTION_TRUNCATED;
-    return leaf->kind == BC_MODULE_LIBRARY && has_caller ? callers + 1 : end;
-}
-
-/* The innermost of those, callee first. */
-static char *describe_stack(const BcReport *report, uint32_t stack, size_t n_frames)
-{
-    g_auto(GStrv) names = bc_paths_frame_names(report, stack);
-    size_t end = count_telling_frames(report, stack);
-    if (!end)
-        return g_strdup("[no stack]");
-
-    GString *text = g_string_new(names[--end]);
-    for (; end && --n_frames; end--)
-        g_string_append_printf(text, " < %s", names[end - 1]);
-    if (end)
-        g_string_append(text, " < ...");
-    return g_string_free(text, false);
-}
 
 static const BcThread *thread_at(const BcReport *report, uint32_t thread)
 {
@@ -65,8 +25,8 @@ static void print_stall(const BcReport *report, const BcWaitGroup *group,
     const BcWait *wait = &group->longest;
     const BcThread *thread = thread_at(report, wait->thread);
     const BcThread *waker = thread_at(report, wait->waker.thread);
-    g_autofree char *stack = describe_stack(report, wait->stack, STALL_FRAMES);
-    g_autofree char *waker_stack = describe_stack(report, wait->waker.stack, STALL_FRAMES);
+    g_autofree char *stack = bc_stack_summarize(report, wait->stack, STALL_FRAMES);
+    g_autofree char *waker_stack = bc_stack_summarize(report, wait->waker.stack, STALL_FRAMES);
 
     printf("\n%s (%u) stalled for %s in %s wait%s %s\n", thread->name, thread->tid,
            bc_quantity_duration(group->totals.blocked_ns).text,
@@ -81,7 +41,7 @@ static void print_stall(const BcReport *report, const BcWaitGroup *group,
            wait->waker.stack == BC_NO_INDEX ? "" : waker_stack);
     for (size_t i = 0; i < meanwhile->count; i++) {
         const BcActivity *activity = &meanwhile->heaviest[i];
-        g_autofree char *where = describe_stack(report, activity->stack, STALL_FRAMES);
+        g_autofree char *where = bc_stack_summarize(report, activity->stack, STALL_FRAMES);
         printf("  %-10s  it %s for %s in %s\n", i ? "" : "meanwhile",
                activity->is_wait ? "waited" : "ran", bc_quantity_duration(activity->ns).text,
                where);
@@ -106,13 +66,6 @@ static void print_stalls(const BcStats *self, const BcWaitGroup *groups, size_t 
                bc_quantity_count(n_stalls - n_shown).text);
 }
 
-static char *describe_end(const BcReport *report, const BcWaitGroup *group)
-{
-    if (group->kind == BC_WAIT_NOT_ENDED)
-        return g_strdup("not woken");
-    return bc_waker_name(report, &group->longest.waker);
-}
-
 static void print_others(const BcStats *self, const BcWaitGroup *groups, size_t count)
 {
     const bool is_sampled = bc_report_info(self->report)->has_sampled_states;
@@ -127,8 +80,8 @@ static void print_others(const BcStats *self, const BcWaitGroup *groups, size_t 
     for (size_t i = 0; i < count && i < bc_stats_limit(self, USUAL_OTHERS); i++) {
         const BcWait *wait = &groups[i].longest;
         const BcThread *thread = thread_at(self->report, wait->thread);
-        g_autofree char *end = describe_end(self->report, &groups[i]);
-        g_autofree char *stack = describe_stack(self->report, wait->stack, OTHER_FRAMES);
+        g_autofree char *end = bc_wait_group_name_waker(self->report, &groups[i]);
+        g_autofree char *stack = bc_stack_summarize(self->report, wait->stack, OTHER_FRAMES);
         bc_text_table_add(table, "%s", bc_quantity_duration(groups[i].totals.blocked_ns).text);
         bc_text_table_add(table, "%s", bc_quantity_count(groups[i].totals.count).text);
         bc_text_table_add(table, "%s", bc_quantity_duration(bc_span_length_ns(wait->span)).text);

@@ -11,36 +11,24 @@ enum {
     FORMAT_JSON,
 };
 
-static int busiest_first(const void *a, const void *b)
-{
-    const BcThreadTimes *left = &((const BcStatsThread *)a)->times;
-    const BcThreadTimes *right = &((const BcStatsThread *)b)->times;
-    if (left->state_ns[BC_STATE_RUNNING] != right->state_ns[BC_STATE_RUNNING])
-        return left->state_ns[BC_STATE_RUNNING] > right->state_ns[BC_STATE_RUNNING] ? -1 : 1;
-    return (left->samples < right->samples) - (left->samples > right->samples);
-}
-
 static void gather_threads(BcStats *self)
 {
     size_t n_processes, n_threads;
     const BcProcess *processes = bc_report_processes(self->report, &n_processes);
     const BcThread *threads = bc_report_threads(self->report, &n_threads);
-    const BcSpan range = bc_selection_range(self->selection);
-    for (uint32_t i = 0; i < n_threads; i++) {
-        if (!bc_selection_has_thread(self->selection, i))
-            continue;
-        BcStatsThread row = {&threads[i], &processes[threads[i].process],
-                             bc_thread_times_within(self->report, i, range)};
+    g_autoptr(GArray) list = bc_thread_times_list(self->selection, NULL);
+    for (size_t i = 0; i < list->len; i++) {
+        const BcTimedThread *timed = &g_array_index(list, BcTimedThread, i);
+        const BcThread *thread = &threads[timed->thread];
+        BcStatsThread row = {timed->thread, thread, &processes[thread->process], timed->times};
         const int64_t *state_ns = row.times.state_ns;
         row.blocked_ns = state_ns[BC_STATE_SLEEPING] + state_ns[BC_STATE_UNINTERRUPTIBLE];
         self->samples += row.times.samples;
         self->switches += row.times.voluntary_switches + row.times.involuntary_switches;
         self->running_ns = bc_sum_ns(self->running_ns, state_ns[BC_STATE_RUNNING]);
         self->throttled_ns = bc_sum_ns(self->throttled_ns, state_ns[BC_STATE_THROTTLED]);
-        if (row.times.samples || state_ns[BC_STATE_ABSENT] < bc_span_length_ns(range))
-            g_array_append_val(self->threads, row);
+        g_array_append_val(self->threads, row);
     }
-    g_array_sort(self->threads, busiest_first);
 }
 
 static void gather_samples(BcStats *self)

@@ -13,6 +13,7 @@ typedef enum {
 } BcStatsReport;
 
 typedef struct {
+    uint32_t index;
     const BcThread *thread;
     const BcProcess *process;
     BcThreadTimes times;
