@@ -1,7 +1,10 @@
 #include "gui/analysis/analysis-pane.h"
 
+#include "gui/analysis/diagnostics-view.h"
 #include "gui/analysis/recipe-bar.h"
+#include "gui/analysis/threads-view.h"
 #include "gui/analysis/top-down.h"
+#include "gui/analysis/waits-view.h"
 #include "gui/base/key.h"
 #include "gui/base/widgets.h"
 #include "gui/state/subject.h"
@@ -12,6 +15,9 @@ static const struct {
     GtkWidget *(*make)(BcReport *report, BcViewState *state); /* gives a BcLiveView */
 } tabs[] = {
     {"Top-down", bc_top_down_new},
+    {"Waits", bc_waits_view_new},
+    {"Threads", bc_threads_view_new},
+    {"Diagnostics", bc_diagnostics_view_new},
 };
 
 struct _BcAnalysisPane {
