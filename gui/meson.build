@@ -40,9 +40,9 @@ gui_sources = files(
   'analysis/top-down.c',
   'analysis/waits-view.c',
 
+  'inspector/card.c',
   'inspector/inspector.c',
   'inspector/invitation.c',
-  'inspector/sheet.c',
   'inspector/stack-view.c',
   'inspector/story.c',
 

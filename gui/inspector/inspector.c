@@ -12,7 +12,7 @@
 
 struct _BcInspector {
     GtkBox parent;
-    BcSheet sheet;
+    BcCard card;
     GtkWidget *title;
     GtkWidget *spinner;
     GtkWidget *buttons;
@@ -44,16 +44,16 @@ static void work_free(void *data)
 
 static BcJob *start(BcInspector *self, const BcJobType *type, Work work)
 {
-    work.report = bc_report_ref(self->sheet.report);
+    work.report = bc_report_ref(self->card.report);
     return bc_job_start(type, g_memdup2(&work, sizeof work), self);
 }
 
 static void turn_page(BcInspector *self, const char *title)
 {
     /* The focus must outlive the link that led here, or the next key goes nowhere. */
-    if (gtk_container_get_focus_child(GTK_CONTAINER(self->sheet.box)))
+    if (gtk_container_get_focus_child(GTK_CONTAINER(self->card.box)))
         gtk_widget_grab_focus(self->scroller);
-    bc_sheet_clear(&self->sheet);
+    bc_card_clear(&self->card);
     gtk_label_set_text(GTK_LABEL(self->title), title);
     gtk_adjustment_set_value(
         gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(self->scroller)), 0);
@@ -86,7 +86,7 @@ static void causes_done(void *data, void *owner)
     BcInspector *self = owner;
     self->job = NULL;
     stop_working(self);
-    bc_story_tell_causes(&self->sheet, &work->inspection, &work->causes);
+    bc_story_tell_causes(&self->card, &work->inspection, &work->causes);
 }
 
 static void facts_run(void *data, BcProgress *progress)
@@ -102,7 +102,7 @@ static void facts_done(void *data, void *owner)
     BcInspector *self = owner;
     g_autofree char *title = bc_story_title(&work->inspection);
     turn_page(self, title);
-    bc_story_tell_facts(&self->sheet, &work->inspection);
+    bc_story_tell_facts(&self->card, &work->inspection);
     self->job = start(self, &type, *work);
 }
 
@@ -111,12 +111,12 @@ static void follow_pick(BcInspector *self)
     static const BcJobType type = {facts_run, facts_done, work_free};
     if (!self->scroller)
         return;
-    const BcPick pick = bc_view_state_pick(self->sheet.state);
+    const BcPick pick = bc_view_state_pick(self->card.state);
     stop_working(self);
     gtk_widget_set_sensitive(self->buttons, pick.kind != BC_PICK_NONE);
     if (pick.kind == BC_PICK_NONE) {
         turn_page(self, "Inspector");
-        bc_invitation_tell(&self->sheet, self->stalls);
+        bc_invitation_tell(&self->card, self->stalls);
         return;
     }
     self->job = start(self, &type, (Work){.pick = pick});
@@ -135,7 +135,7 @@ static void stalls_done(void *data, void *owner)
     BcInspector *self = owner;
     self->stalls_job = NULL;
     self->stalls = g_steal_pointer(&work->stalls);
-    if (bc_view_state_pick(self->sheet.state).kind == BC_PICK_NONE)
+    if (bc_view_state_pick(self->card.state).kind == BC_PICK_NONE)
         follow_pick(self);
 }
 
@@ -143,7 +143,7 @@ static void stalls_done(void *data, void *owner)
 
 char *bc_inspector_text(BcInspector *self)
 {
-    return g_strconcat(gtk_label_get_text(GTK_LABEL(self->title)), "\n", self->sheet.text->str,
+    return g_strconcat(gtk_label_get_text(GTK_LABEL(self->title)), "\n", self->card.text->str,
                        NULL);
 }
 
@@ -156,18 +156,18 @@ static void copy_all(BcInspector *self)
 
 static void drop_pick(BcInspector *self)
 {
-    bc_view_state_begin(self->sheet.state, BC_GESTURE_SINGLE, 0);
-    bc_view_state_set_pick(self->sheet.state, (BcPick){0});
+    bc_view_state_begin(self->card.state, BC_GESTURE_SINGLE, 0);
+    bc_view_state_set_pick(self->card.state, (BcPick){0});
 }
 
 static void go_back(BcInspector *self)
 {
-    bc_pick_step(self->sheet.state, self->sheet.report, (BcPickStep){BC_STEP_PREVIOUS});
+    bc_pick_step(self->card.state, self->card.report, (BcPickStep){BC_STEP_PREVIOUS});
 }
 
 static void go_on(BcInspector *self)
 {
-    bc_pick_step(self->sheet.state, self->sheet.report, (BcPickStep){BC_STEP_NEXT});
+    bc_pick_step(self->card.state, self->card.report, (BcPickStep){BC_STEP_NEXT});
 }
 
 static gboolean key_press_event(GtkWidget *widget, GdkEventKey *event)
@@ -180,9 +180,9 @@ static gboolean key_press_event(GtkWidget *widget, GdkEventKey *event)
     else if (!held && keyval == GDK_KEY_Escape)
         drop_pick(self);
     else if (!held && keyval == GDK_KEY_BackSpace)
-        bc_view_state_undo(self->sheet.state);
+        bc_view_state_undo(self->card.state);
     else
-        return !held && bc_pick_step_by_key(self->sheet.state, self->sheet.report, keyval);
+        return !held && bc_pick_step_by_key(self->card.state, self->card.report, keyval);
     return GDK_EVENT_STOP;
 }
 
@@ -202,9 +202,9 @@ static void finalize(GObject *object)
 {
     BcInspector *self = BC_INSPECTOR(object);
     g_clear_pointer(&self->stalls, g_array_unref);
-    g_string_free(self->sheet.text, TRUE);
-    g_object_unref(self->sheet.state);
-    bc_report_unref(self->sheet.report);
+    g_string_free(self->card.text, TRUE);
+    g_object_unref(self->card.state);
+    bc_report_unref(self->card.report);
     G_OBJECT_CLASS(bc_inspector_parent_class)->finalize(object);
 }
 
@@ -247,20 +247,20 @@ static void bc_inspector_init(BcInspector *self)
     bc_widget_set_accessible_name(widget, "Inspector");
     bc_box_add(widget, strip_new(self));
 
-    self->sheet.text = g_string_new(NULL);
-    self->sheet.box = bc_box_new(GTK_ORIENTATION_VERTICAL, 0, "sheet");
+    self->card.text = g_string_new(NULL);
+    self->card.box = bc_box_new(GTK_ORIENTATION_VERTICAL, 0, "card");
     self->scroller = bc_box_fill(widget, gtk_scrolled_window_new(NULL, NULL));
     g_object_set(self->scroller, "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
     bc_widget_set_accessible_name(self->scroller, "Details of what is picked");
-    gtk_container_add(GTK_CONTAINER(self->scroller), self->sheet.box);
+    gtk_container_add(GTK_CONTAINER(self->scroller), self->card.box);
 }
 
 GtkWidget *bc_inspector_new(BcReport *report, BcViewState *state)
 {
     static const BcJobType type = {stalls_run, stalls_done, work_free};
     BcInspector *self = g_object_new(BC_TYPE_INSPECTOR, NULL);
-    self->sheet.report = bc_report_ref(report);
-    self->sheet.state = g_object_ref(state);
+    self->card.report = bc_report_ref(report);
+    self->card.state = g_object_ref(state);
     if (bc_invitation_wants_stalls(report))
         self->stalls_job = start(self, &type, (Work){0});
     follow_pick(self);
@@ -271,5 +271,5 @@ GtkWidget *bc_inspector_new(BcReport *report, BcViewState *state)
 
 bool bc_inspector_is_settled(BcInspector *self)
 {
-    return !self->job && !self->stalls_job && bc_pick_steps_are_settled(self->sheet.state);
+    return !self->job && !self->stalls_job && bc_pick_steps_are_settled(self->card.state);
 }

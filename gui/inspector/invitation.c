@@ -29,40 +29,40 @@ GArray *bc_invitation_find_stalls(BcReport *report, BcProgress *progress)
     return stalls;
 }
 
-static void tell_stall(BcSheet *sheet, const BcWait *wait)
+static void tell_stall(BcCard *card, const BcWait *wait)
 {
     size_t count;
-    const BcFunction *functions = bc_report_functions(sheet->report, &count);
-    g_autoptr(GArray) locations = bc_stack_locations(sheet->report, wait->stack);
-    const size_t call = bc_telling_frames(sheet->report, locations).call;
+    const BcFunction *functions = bc_report_functions(card->report, &count);
+    g_autoptr(GArray) locations = bc_stack_locations(card->report, wait->stack);
+    const size_t call = bc_telling_frames(card->report, locations).call;
     const char *name = call < locations->len
                            ? functions[g_array_index(locations, BcLocation, call).function].name
                            : "";
     GtkWidget *line =
-        bc_sheet_line(sheet, "<a href='%s'>%s stalled for %s</a>%s%s",
-                      bc_link_to(wait->thread, wait->span.start_ns, wait->span).text,
-                      bc_thread_at(sheet->report, wait->thread)->name,
-                      bc_quantity_duration(wait->whole_ns).text, *name ? " in " : "", name);
+        bc_card_line(card, "<a href='%s'>%s stalled for %s</a>%s%s",
+                     bc_link_to(wait->thread, wait->span.start_ns, wait->span).text,
+                     bc_thread_at(card->report, wait->thread)->name,
+                     bc_quantity_duration(wait->whole_ns).text, *name ? " in " : "", name);
     g_object_set(line, "wrap", FALSE, "ellipsize", PANGO_ELLIPSIZE_END, "margin-top", 2, NULL);
 }
 
-void bc_invitation_tell(BcSheet *sheet, const GArray *stalls)
+void bc_invitation_tell(BcCard *card, const GArray *stalls)
 {
     if (stalls && stalls->len) {
-        bc_sheet_line(sheet, "<b>The worst stalls</b>");
+        bc_card_line(card, "<b>The worst stalls</b>");
         for (guint i = 0; i < stalls->len; i++)
-            tell_stall(sheet, &g_array_index(stalls, BcWait, i));
-        bc_sheet_gap(sheet);
+            tell_stall(card, &g_array_index(stalls, BcWait, i));
+        bc_card_gap(card);
     }
-    const bool has_switches = bc_report_info(sheet->report)->has_switches;
-    bc_sheet_note(sheet, has_switches
-                             ? "Click a thread’s row, or a row of the Waits tab, to see where it "
-                               "blocked, who woke it, and what the waker was doing meanwhile."
-                             : "Click a sample to see its stack. Switches were not recorded, so "
-                               "this report has no waits or wake-ups.");
+    const bool has_switches = bc_report_info(card->report)->has_switches;
+    bc_card_note(card, has_switches
+                           ? "Click a thread’s row, or a row of the Waits tab, to see where it "
+                             "blocked, who woke it, and what the waker was doing meanwhile."
+                           : "Click a sample to see its stack. Switches were not recorded, so "
+                             "this report has no waits or wake-ups.");
     if (!has_switches)
         return;
-    bc_sheet_gap(sheet);
-    bc_sheet_line(sheet, "<tt><b>, .</b></tt>  the thread’s previous and next state\n"
-                         "<tt><b>[ ]</b></tt>  who woke it, and whom it woke");
+    bc_card_gap(card);
+    bc_card_line(card, "<tt><b>, .</b></tt>  the thread’s previous and next state\n"
+                       "<tt><b>[ ]</b></tt>  who woke it, and whom it woke");
 }

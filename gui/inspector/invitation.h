@@ -1,7 +1,7 @@
 /* What the inspector says while nothing is picked: the worst stalls, and how to use it. */
 #pragma once
 
-#include "gui/inspector/sheet.h"
+#include "gui/inspector/card.h"
 
 /* Whether the report has waits, and is small enough to search for stalls unasked. */
 bool bc_invitation_wants_stalls(const BcReport *report);
@@ -10,4 +10,4 @@ bool bc_invitation_wants_stalls(const BcReport *report);
 GArray *bc_invitation_find_stalls(BcReport *report, BcProgress *progress);
 
 /* `stalls` is NULL where they have not been found. */
-void bc_invitation_tell(BcSheet *sheet, const GArray *stalls);
+void bc_invitation_tell(BcCard *card, const GArray *stalls);

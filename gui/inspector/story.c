@@ -33,120 +33,119 @@ char *bc_story_title(const BcInspection *inspection)
 
 /* The facts */
 
-static void tell_thread(BcSheet *sheet, uint32_t index)
+static void tell_thread(BcCard *card, uint32_t index)
 {
-    const BcThread *thread = bc_thread_at(sheet->report, index);
-    const BcProcess *process = bc_process_at(sheet->report, thread->process);
-    bc_sheet_line(sheet, "<b>%s</b> (%u) in %s (%u)%s%s", thread->name, thread->tid, process->name,
-                  process->pid, *process->container ? ", container " : "", process->container);
+    const BcThread *thread = bc_thread_at(card->report, index);
+    const BcProcess *process = bc_process_at(card->report, thread->process);
+    bc_card_line(card, "<b>%s</b> (%u) in %s (%u)%s%s", thread->name, thread->tid, process->name,
+                 process->pid, *process->container ? ", container " : "", process->container);
 }
 
-static void tell_place(BcSheet *sheet, const char *from, int64_t time_ns, const char *on,
+static void tell_place(BcCard *card, const char *from, int64_t time_ns, const char *on,
                        uint32_t cpu)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s %s", from, moment(time_ns).text);
     if (cpu < BC_MAX_CPUS)
         g_string_append_printf(text, ", %s CPU %u", on, cpu);
-    bc_sheet_note(sheet, text->str);
+    bc_card_note(card, text->str);
 }
 
-static void tell_blocked_stack(BcSheet *sheet, const BcWait *wait, const char *title)
+static void tell_blocked_stack(BcCard *card, const BcWait *wait, const char *title)
 {
     const BcFold fold =
         wait->state == BC_STATE_UNINTERRUPTIBLE ? BC_FOLD_TO_KERNEL : BC_FOLD_TO_CALL;
-    bc_sheet_stack(sheet, (BcStackLook){wait->stack, fold, 3}, "<b>%s</b>", title);
+    bc_card_stack(card, (BcStackLook){wait->stack, fold, 3}, "<b>%s</b>", title);
     if (wait->stack == BC_NO_INDEX)
-        bc_sheet_note(sheet, "No stack was recorded for this wait.");
+        bc_card_note(card, "No stack was recorded for this wait.");
 }
 
-static void tell_waker(BcSheet *sheet, const BcWait *wait)
+static void tell_waker(BcCard *card, const BcWait *wait)
 {
     const BcStackLook look = {wait->waker.stack, BC_FOLD_TO_CALL, 2};
-    g_autofree char *name = bc_waker_name(sheet->report, &wait->waker);
+    g_autofree char *name = bc_waker_name(card->report, &wait->waker);
     if (!wait->ended) {
-        const bool is_open = wait->span.end_ns >= bc_report_info(sheet->report)->span.end_ns;
-        bc_sheet_line(sheet, "<b>Not woken:</b> %s",
-                      is_open ? "it was still waiting when the capture ended"
-                              : "no wake-up was seen to end this wait");
-    } else if (bc_wait_has_recorded_waker(sheet->report, wait)) {
-        bc_sheet_stack(sheet, look, "<b>Woken by</b> <a href='" BC_LINK_TO_WAKER "'>%s (%u)</a>",
-                       name, bc_thread_at(sheet->report, wait->waker.thread)->tid);
+        const bool is_open = wait->span.end_ns >= bc_report_info(card->report)->span.end_ns;
+        bc_card_line(card, "<b>Not woken:</b> %s",
+                     is_open ? "it was still waiting when the capture ended"
+                             : "no wake-up was seen to end this wait");
+    } else if (bc_wait_has_recorded_waker(card->report, wait)) {
+        bc_card_stack(card, look, "<b>Woken by</b> <a href='" BC_LINK_TO_WAKER "'>%s (%u)</a>",
+                      name, bc_thread_at(card->report, wait->waker.thread)->tid);
     } else if (wait->waker.thread != BC_NO_INDEX) {
-        const BcThread *thread = bc_thread_at(sheet->report, wait->waker.thread);
-        const char *container = bc_process_at(sheet->report, thread->process)->container;
-        bc_sheet_stack(sheet, look, "<b>Woken by</b> %s (%u)%s%s, which was not recorded", name,
-                       thread->tid, *container ? " in container " : "", container);
+        const BcThread *thread = bc_thread_at(card->report, wait->waker.thread);
+        const char *container = bc_process_at(card->report, thread->process)->container;
+        bc_card_stack(card, look, "<b>Woken by</b> %s (%u)%s%s, which was not recorded", name,
+                      thread->tid, *container ? " in container " : "", container);
     } else if (wait->waker.kind == BC_WAKER_NONE || wait->waker.kind == BC_WAKER_THREAD) {
-        bc_sheet_line(sheet, "<b>Woken by</b> something that the capture did not see");
+        bc_card_line(card, "<b>Woken by</b> something that the capture did not see");
     } else {
-        bc_sheet_stack(sheet, look, "<b>Woken by</b> %s: %s", name,
-                       wait->waker.kind == BC_WAKER_TIMER ? "its time ran out" : "an interrupt");
+        bc_card_stack(card, look, "<b>Woken by</b> %s: %s", name,
+                      wait->waker.kind == BC_WAKER_TIMER ? "its time ran out" : "an interrupt");
     }
     if (wait->ended && wait->latency_ns != BC_NOT_YET)
-        bc_sheet_line(sheet, "<span alpha='70%%'>It got a CPU %s later</span>",
-                      DURATION(wait->latency_ns));
+        bc_card_line(card, "<span alpha='70%%'>It got a CPU %s later</span>",
+                     DURATION(wait->latency_ns));
 }
 
-static void tell_stay(BcSheet *sheet, const BcInspection *inspection)
+static void tell_stay(BcCard *card, const BcInspection *inspection)
 {
     const BcStay *stay = &inspection->stay;
-    const BcReportInfo *info = bc_report_info(sheet->report);
-    tell_place(sheet, "From", stay->span.start_ns,
+    const BcReportInfo *info = bc_report_info(card->report);
+    tell_place(card, "From", stay->span.start_ns,
                stay->state == BC_STATE_RUNNING ? "on" : "last on", stay->cpu);
     if (info->has_sampled_states)
-        bc_sheet_note(sheet, "An estimate: states were sampled, not traced.");
+        bc_card_note(card, "An estimate: states were sampled, not traced.");
     if (stay->state == BC_STATE_UNKNOWN)
-        bc_sheet_note(sheet, info->has_switches ? "Events were lost here."
-                                                : "Switches were not recorded.");
+        bc_card_note(card,
+                     info->has_switches ? "Events were lost here." : "Switches were not recorded.");
     if (stay->state == BC_STATE_THROTTLED)
-        bc_sheet_note(sheet, "It was ready, but its cgroup was out of CPU quota.");
+        bc_card_note(card, "It was ready, but its cgroup was out of CPU quota.");
     if (!bc_state_is_blocked(stay->state) || !inspection->has_wait)
         return;
-    bc_sheet_gap(sheet);
-    tell_blocked_stack(sheet, &inspection->wait, "Blocked in");
-    bc_sheet_gap(sheet);
-    tell_waker(sheet, &inspection->wait);
+    bc_card_gap(card);
+    tell_blocked_stack(card, &inspection->wait, "Blocked in");
+    bc_card_gap(card);
+    tell_waker(card, &inspection->wait);
 }
 
-void bc_story_tell_facts(BcSheet *sheet, const BcInspection *inspection)
+void bc_story_tell_facts(BcCard *card, const BcInspection *inspection)
 {
-    tell_thread(sheet, inspection->thread);
+    tell_thread(card, inspection->thread);
     if (inspection->has_sample) {
-        tell_place(sheet, "At", inspection->time_ns, "on", inspection->sample.cpu);
-        bc_sheet_gap(sheet);
-        bc_sheet_stack(sheet, (BcStackLook){inspection->sample.stack, BC_FOLD_NOTHING, 4},
-                       "<b>Stack</b>, innermost first");
+        tell_place(card, "At", inspection->time_ns, "on", inspection->sample.cpu);
+        bc_card_gap(card);
+        bc_card_stack(card, (BcStackLook){inspection->sample.stack, BC_FOLD_NOTHING, 4},
+                      "<b>Stack</b>, innermost first");
     } else if (inspection->has_stay) {
-        tell_stay(sheet, inspection);
+        tell_stay(card, inspection);
     }
 }
 
 /* The causes */
 
-static void tell_activities(BcSheet *sheet, const BcMeanwhile *heaviest, BcSpan span)
+static void tell_activities(BcCard *card, const BcMeanwhile *heaviest, BcSpan span)
 {
     for (uint32_t i = 0; i < heaviest->count; i++) {
         const BcActivity *activity = &heaviest->heaviest[i];
         const BcStackLook look = {activity->stack,
                                   activity->is_wait ? BC_FOLD_TO_CALL : BC_FOLD_TO_LEAF, i ? 2 : 3};
-        bc_sheet_stack(sheet, look, "%s %s (%.0f%%)%s",
-                       activity->is_wait ? "waited for" : "ran for about", DURATION(activity->ns),
-                       percent_of(activity->ns, span),
-                       activity->stack == BC_NO_INDEX ? ", with no stack recorded" : " in");
+        bc_card_stack(card, look, "%s %s (%.0f%%)%s",
+                      activity->is_wait ? "waited for" : "ran for about", DURATION(activity->ns),
+                      percent_of(activity->ns, span),
+                      activity->stack == BC_NO_INDEX ? ", with no stack recorded" : " in");
     }
     if (!heaviest->count)
-        bc_sheet_note(sheet, bc_report_info(sheet->report)->sample_hz
-                                 ? "No sample fell in this time."
-                                 : "Samples were not recorded.");
+        bc_card_note(card, bc_report_info(card->report)->sample_hz ? "No sample fell in this time."
+                                                                   : "Samples were not recorded.");
 }
 
-static void tell_meanwhile(BcSheet *sheet, const BcWait *wait, const BcCauses *causes)
+static void tell_meanwhile(BcCard *card, const BcWait *wait, const BcCauses *causes)
 {
     const int64_t *state_ns = causes->waker_times.state_ns;
-    bc_sheet_gap(sheet);
-    bc_sheet_line(sheet, "<b>Meanwhile</b>, %s",
-                  bc_thread_at(sheet->report, wait->waker.thread)->name);
+    bc_card_gap(card);
+    bc_card_line(card, "<b>Meanwhile</b>, %s",
+                 bc_thread_at(card->report, wait->waker.thread)->name);
 
     /* These have no stacks, but may be the whole cause. */
     static const BcState stackless[] = {BC_STATE_RUNNABLE, BC_STATE_THROTTLED, BC_STATE_UNKNOWN};
@@ -154,91 +153,91 @@ static void tell_meanwhile(BcSheet *sheet, const BcWait *wait, const BcCauses *c
     for (size_t i = 0; i < G_N_ELEMENTS(stackless); i++) {
         const int64_t ns = state_ns[stackless[i]];
         if (ns > bc_span_length_ns(wait->span) / 10)
-            bc_sheet_line(sheet, "%s for %s (%.0f%%)", words[i], DURATION(ns),
-                          percent_of(ns, wait->span));
+            bc_card_line(card, "%s for %s (%.0f%%)", words[i], DURATION(ns),
+                         percent_of(ns, wait->span));
     }
-    tell_activities(sheet, &causes->heaviest, wait->span);
+    tell_activities(card, &causes->heaviest, wait->span);
 }
 
-static void tell_rivals(BcSheet *sheet, const BcStay *stay, const BcCauses *causes)
+static void tell_rivals(BcCard *card, const BcStay *stay, const BcCauses *causes)
 {
-    bc_sheet_gap(sheet);
+    bc_card_gap(card);
     if (causes->cpu >= BC_MAX_CPUS) {
-        bc_sheet_note(sheet, "Which CPU it waited for is not known.");
+        bc_card_note(card, "Which CPU it waited for is not known.");
         return;
     }
-    bc_sheet_line(sheet, "<b>Who had CPU %u</b>", causes->cpu);
+    bc_card_line(card, "<b>Who had CPU %u</b>", causes->cpu);
     for (size_t i = 0; i < causes->n_rivals; i++) {
         const BcRival *rival = &causes->rivals[i];
-        const BcThread *thread = bc_thread_at(sheet->report, rival->thread);
-        bc_sheet_line(sheet, "<a href='%s'>%s (%u)</a> for %s (%.0f%%)",
-                      bc_link_to(rival->thread, rival->first_ns, (BcSpan){0}).text, thread->name,
-                      thread->tid, DURATION(rival->ns), percent_of(rival->ns, stay->span));
+        const BcThread *thread = bc_thread_at(card->report, rival->thread);
+        bc_card_line(card, "<a href='%s'>%s (%u)</a> for %s (%.0f%%)",
+                     bc_link_to(rival->thread, rival->first_ns, (BcSpan){0}).text, thread->name,
+                     thread->tid, DURATION(rival->ns), percent_of(rival->ns, stay->span));
     }
     if (causes->unclaimed_ns > 0)
-        bc_sheet_line(sheet, "%s for %s (%.0f%%)",
-                      bc_report_info(sheet->report)->system_wide
-                          ? "Nobody"
-                          : "Nobody, or threads that were not recorded,",
-                      DURATION(causes->unclaimed_ns), percent_of(causes->unclaimed_ns, stay->span));
+        bc_card_line(card, "%s for %s (%.0f%%)",
+                     bc_report_info(card->report)->system_wide
+                         ? "Nobody"
+                         : "Nobody, or threads that were not recorded,",
+                     DURATION(causes->unclaimed_ns), percent_of(causes->unclaimed_ns, stay->span));
 }
 
-static void tell_last_wait(BcSheet *sheet, const BcWait *wait)
+static void tell_last_wait(BcCard *card, const BcWait *wait)
 {
-    bc_sheet_gap(sheet);
-    bc_sheet_stack(sheet, (BcStackLook){wait->stack, BC_FOLD_TO_CALL, 2},
-                   "<b>Last waited</b> <a href='%s'>for %s</a>", link_to_wait(wait).text,
-                   DURATION(wait->whole_ns));
-    tell_waker(sheet, wait);
+    bc_card_gap(card);
+    bc_card_stack(card, (BcStackLook){wait->stack, BC_FOLD_TO_CALL, 2},
+                  "<b>Last waited</b> <a href='%s'>for %s</a>", link_to_wait(wait).text,
+                  DURATION(wait->whole_ns));
+    tell_waker(card, wait);
 }
 
-static void tell_chain(BcSheet *sheet, const BcCauses *causes)
+static void tell_chain(BcCard *card, const BcCauses *causes)
 {
-    bc_sheet_gap(sheet);
-    bc_sheet_line(sheet, "<b>Chain of wakers</b>, latest first");
+    bc_card_gap(card);
+    bc_card_line(card, "<b>Chain of wakers</b>, latest first");
     for (size_t i = 0; i < causes->n_chain; i++) {
         const BcWait *wait = &causes->chain[i];
-        bc_sheet_line(sheet, "%s<a href='%s'>%s</a>, which had waited %s", i ? "← " : "",
-                      link_to_wait(wait).text, bc_thread_at(sheet->report, wait->thread)->name,
-                      DURATION(wait->whole_ns));
+        bc_card_line(card, "%s<a href='%s'>%s</a>, which had waited %s", i ? "← " : "",
+                     link_to_wait(wait).text, bc_thread_at(card->report, wait->thread)->name,
+                     DURATION(wait->whole_ns));
     }
-    g_autofree char *name = bc_waker_name(sheet->report, &causes->chain[causes->n_chain - 1].waker);
-    bc_sheet_line(sheet, "← %s%s", name, causes->n_chain == BC_MAX_CHAIN ? " …" : "");
+    g_autofree char *name = bc_waker_name(card->report, &causes->chain[causes->n_chain - 1].waker);
+    bc_card_line(card, "← %s%s", name, causes->n_chain == BC_MAX_CHAIN ? " …" : "");
 }
 
-static void tell_woken(BcSheet *sheet, const BcCauses *causes)
+static void tell_woken(BcCard *card, const BcCauses *causes)
 {
-    bc_sheet_gap(sheet);
-    bc_sheet_line(sheet, "<b>It went on to wake</b>");
+    bc_card_gap(card);
+    bc_card_line(card, "<b>It went on to wake</b>");
     for (size_t i = 0; i < MIN(causes->n_woken, BC_MAX_WOKEN); i++) {
         const BcWait *wait = &causes->woken[i];
-        const BcThread *thread = bc_thread_at(sheet->report, wait->thread);
-        bc_sheet_line(sheet, "→ <a href='%s'>%s (%u)</a>, which had waited %s",
-                      link_to_wait(wait).text, thread->name, thread->tid, DURATION(wait->whole_ns));
+        const BcThread *thread = bc_thread_at(card->report, wait->thread);
+        bc_card_line(card, "→ <a href='%s'>%s (%u)</a>, which had waited %s",
+                     link_to_wait(wait).text, thread->name, thread->tid, DURATION(wait->whole_ns));
     }
     if (causes->n_woken > BC_MAX_WOKEN)
-        bc_sheet_line(sheet, "and %s more", bc_quantity_count(causes->n_woken - BC_MAX_WOKEN).text);
+        bc_card_line(card, "and %s more", bc_quantity_count(causes->n_woken - BC_MAX_WOKEN).text);
 }
 
-void bc_story_tell_causes(BcSheet *sheet, const BcInspection *inspection, const BcCauses *causes)
+void bc_story_tell_causes(BcCard *card, const BcInspection *inspection, const BcCauses *causes)
 {
     const BcStay *stay = &inspection->stay;
     if (!inspection->has_stay || inspection->has_sample)
         return;
     if (bc_state_is_ready(stay->state)) {
-        tell_rivals(sheet, stay, causes);
+        tell_rivals(card, stay, causes);
     } else if (!bc_state_is_blocked(stay->state)) {
-        bc_sheet_gap(sheet);
-        bc_sheet_line(sheet, "<b>Heaviest stacks</b>");
-        tell_activities(sheet, &causes->heaviest, stay->span);
+        bc_card_gap(card);
+        bc_card_line(card, "<b>Heaviest stacks</b>");
+        tell_activities(card, &causes->heaviest, stay->span);
     } else if (inspection->has_wait &&
-               bc_wait_has_recorded_waker(sheet->report, &inspection->wait)) {
-        tell_meanwhile(sheet, &inspection->wait, causes);
+               bc_wait_has_recorded_waker(card->report, &inspection->wait)) {
+        tell_meanwhile(card, &inspection->wait, causes);
     }
     if (inspection->has_wait && !bc_state_is_blocked(stay->state))
-        tell_last_wait(sheet, &inspection->wait);
+        tell_last_wait(card, &inspection->wait);
     if (causes->n_chain > 1)
-        tell_chain(sheet, causes);
+        tell_chain(card, causes);
     if (causes->n_woken)
-        tell_woken(sheet, causes);
+        tell_woken(card, causes);
 }

@@ -1,4 +1,4 @@
-#include "gui/inspector/sheet.h"
+#include "gui/inspector/card.h"
 
 #include "gui/base/widgets.h"
 #include "gui/state/pick-steps.h"
@@ -15,7 +15,7 @@ BcLink bc_link_to(uint32_t thread, int64_t time_ns, BcSpan span)
     return link;
 }
 
-static gboolean follow_link(BcSheet *self, const char *href)
+static gboolean follow_link(BcCard *self, const char *href)
 {
     if (g_str_equal(href, BC_LINK_TO_WAKER)) {
         bc_pick_step(self->state, self->report, (BcPickStep){BC_STEP_WAKER});
@@ -35,27 +35,27 @@ static gboolean follow_link(BcSheet *self, const char *href)
     return TRUE;
 }
 
-void bc_sheet_clear(BcSheet *self)
+void bc_card_clear(BcCard *self)
 {
     bc_container_clear(self->box);
     g_string_truncate(self->text, 0);
 }
 
-static GtkWidget *add(BcSheet *self, GtkWidget *child)
+static GtkWidget *add(BcCard *self, GtkWidget *child)
 {
     bc_box_add(self->box, child);
     gtk_widget_show_all(child);
     return child;
 }
 
-void bc_sheet_gap(BcSheet *self)
+void bc_card_gap(BcCard *self)
 {
     gtk_widget_set_size_request(add(self, bc_box_new(GTK_ORIENTATION_VERTICAL, 0, NULL)), -1, GAP);
     g_string_append_c(self->text, '\n');
 }
 
 G_GNUC_PRINTF(2, 0)
-static GtkWidget *label_new(BcSheet *self, const char *format, va_list arguments)
+static GtkWidget *label_new(BcCard *self, const char *format, va_list arguments)
 {
     g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
     GtkWidget *label = gtk_label_new(NULL);
@@ -70,7 +70,7 @@ static GtkWidget *label_new(BcSheet *self, const char *format, va_list arguments
     return label;
 }
 
-GtkWidget *bc_sheet_line(BcSheet *self, const char *format, ...)
+GtkWidget *bc_card_line(BcCard *self, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -79,7 +79,7 @@ GtkWidget *bc_sheet_line(BcSheet *self, const char *format, ...)
     return add(self, label);
 }
 
-void bc_sheet_stack(BcSheet *self, BcStackLook look, const char *format, ...)
+void bc_card_stack(BcCard *self, BcStackLook look, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -91,7 +91,7 @@ void bc_sheet_stack(BcSheet *self, BcStackLook look, const char *format, ...)
                   : bc_stack_view_new(self->report, self->state, title, look));
 }
 
-GtkWidget *bc_sheet_note(BcSheet *self, const char *text)
+GtkWidget *bc_card_note(BcCard *self, const char *text)
 {
-    return bc_sheet_line(self, "<span alpha='70%%'>%s</span>", text);
+    return bc_card_line(self, "<span alpha='70%%'>%s</span>", text);
 }

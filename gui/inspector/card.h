@@ -11,20 +11,20 @@ typedef struct {
     BcViewState *state;
     GtkWidget *box;
     GString *text;
-} BcSheet;
+} BcCard;
 
-void bc_sheet_clear(BcSheet *self);
+void bc_card_clear(BcCard *self);
 
 /* Leaves some room before the next line. */
-void bc_sheet_gap(BcSheet *self);
+void bc_card_gap(BcCard *self);
 
-GtkWidget *bc_sheet_line(BcSheet *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+GtkWidget *bc_card_line(BcCard *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A line, and a stack under it unless that is BC_NO_INDEX. */
-void bc_sheet_stack(BcSheet *self, BcStackLook look, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void bc_card_stack(BcCard *self, BcStackLook look, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Dim, plain text. */
-GtkWidget *bc_sheet_note(BcSheet *self, const char *text);
+GtkWidget *bc_card_note(BcCard *self, const char *text);
 
 /* The href of a link that picks a stay. Where `span` has a length, it zooms to that. */
 typedef struct {
