@@ -68,6 +68,17 @@ static void keep_if_early(const BcWait *wait, void *data)
     self->count++;
 }
 
+static size_t find_woken(BcReport *report, uint32_t waker, BcSpan span, BcWait *waits, size_t limit,
+                         BcProgress *progress)
+{
+    /* One more nanosecond tells the waits that end with `span` from those that go on. */
+    span.end_ns++;
+    g_autoptr(BcSelection) selection = bc_selection_new(report);
+    bc_selection_set_range(selection, span);
+    Woken woken = {waker, span.end_ns, waits, limit};
+    return bc_waits_visit(selection, keep_if_early, &woken, progress) ? woken.count : 0;
+}
+
 size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, BcWait *waits,
                          size_t limit, BcProgress *progress)
 {
@@ -79,11 +90,11 @@ size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, 
                     bc_state_is_awake(next.state);
          i++)
         awake.end_ns = next.span.end_ns;
+    return find_woken(report, stay->thread, awake, waits, limit, progress);
+}
 
-    /* One more nanosecond tells the waits that end with `awake` from those that go on. */
-    awake.end_ns++;
-    g_autoptr(BcSelection) selection = bc_selection_new(report);
-    bc_selection_set_range(selection, awake);
-    Woken woken = {stay->thread, awake.end_ns, waits, limit};
-    return bc_waits_visit(selection, keep_if_early, &woken, progress) ? woken.count : 0;
+bool bc_wake_up_made_at(BcReport *report, uint32_t thread, int64_t time_ns, BcWait *wait,
+                        BcProgress *progress)
+{
+    return find_woken(report, thread, (BcSpan){time_ns, time_ns + 1}, wait, 1, progress) > 0;
 }

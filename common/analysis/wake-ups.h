@@ -20,3 +20,7 @@ bool bc_wake_up_source(BcReport *report, const BcWait *wait, BcStay *stay, int64
  * were in all. */
 size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, BcWait *waits,
                          size_t limit, BcProgress *progress);
+
+/* The whole wait whose bc_wake_up_source() is this moment of `thread`. */
+bool bc_wake_up_made_at(BcReport *report, uint32_t thread, int64_t time_ns, BcWait *wait,
+                        BcProgress *progress);

@@ -1,0 +1,138 @@
+#include "common/analysis/match-map.h"
+
+#include "common/analysis/samples.h"
+#include "common/analysis/waits.h"
+
+#define WORD_BITS 64
+
+struct BcMatchMap {
+    BcGrains grains;
+    GPtrArray *bits[BC_N_MATCH_OWNERS]; /* words, or NULL, at twice the index plus `of_waits` */
+};
+
+typedef struct {
+    BcMatchMap *map;
+    const BcMatches *matches;
+} Search;
+
+static size_t count_words(const BcMatchMap *self)
+{
+    return self->grains.count / WORD_BITS + 1;
+}
+
+static uint64_t *make_bits(BcMatchMap *self, BcMatchOwner owner, uint32_t index, bool of_waits)
+{
+    GPtrArray *all = self->bits[owner];
+    const size_t place = 2 * (size_t)index + of_waits;
+    if (place >= all->len)
+        g_ptr_array_set_size(all, (int)place + 1);
+    if (!all->pdata[place])
+        all->pdata[place] = g_new0(uint64_t, count_words(self));
+    return all->pdata[place];
+}
+
+/* The bits of the word that holds `first`, from there up to `end`. */
+static uint64_t mask_of(size_t first, size_t end)
+{
+    const size_t count = MIN(end - first, WORD_BITS);
+    return UINT64_MAX >> (WORD_BITS - count) << first % WORD_BITS;
+}
+
+static void mark(BcMatchMap *self, BcMatchOwner owner, uint32_t index, bool of_waits, BcSpan span)
+{
+    uint64_t *words = make_bits(self, owner, index, of_waits);
+    size_t first, end;
+    bc_grains_find(self->grains, span, &first, &end);
+    for (; first < end; first += WORD_BITS - first % WORD_BITS)
+        words[first / WORD_BITS] |= mask_of(first, end);
+}
+
+static void take_sample(const BcSampleRow *sample, void *data)
+{
+    const Search *search = data;
+    if (!bc_matches_has_stack(search->matches, sample->stack))
+        return;
+    const BcSpan moment = {sample->time_ns, sample->time_ns + 1};
+    mark(search->map, BC_MATCH_THREAD, sample->thread, false, moment);
+    if (sample->cpu < BC_MAX_CPUS)
+        mark(search->map, BC_MATCH_CPU, sample->cpu, false, moment);
+}
+
+static void take_wait(const BcWait *wait, void *data)
+{
+    const Search *search = data;
+    if (bc_matches_has_stack(search->matches, wait->stack))
+        mark(search->map, BC_MATCH_THREAD, wait->thread, true, wait->span);
+}
+
+static void add_thread_to(BcMatchMap *self, BcMatchOwner owner, uint32_t index, uint32_t thread)
+{
+    for (int of_waits = 0; of_waits <= (owner != BC_MATCH_ALL_CPUS); of_waits++) {
+        const uint64_t *part =
+            (const uint64_t *)bc_match_map_bits(self, BC_MATCH_THREAD, thread, of_waits);
+        if (!part)
+            continue;
+        uint64_t *sum = make_bits(self, owner, index, of_waits);
+        for (size_t i = 0; i < count_words(self); i++)
+            sum[i] |= part[i];
+    }
+}
+
+static void sum_threads(BcMatchMap *self, const BcReport *report)
+{
+    size_t count;
+    const BcThread *threads = bc_report_threads(report, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        add_thread_to(self, BC_MATCH_PROCESS, threads[i].process, i);
+        add_thread_to(self, BC_MATCH_ALL_CPUS, 0, i);
+    }
+    const BcContainerGroup *containers = bc_report_containers(report, &count);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t t = 0; t < containers[i].n_threads; t++)
+            add_thread_to(self, BC_MATCH_CONTAINER, i, containers[i].threads[t]);
+}
+
+BcMatchMap *bc_match_map_new(BcReport *report, const BcMatches *matches, BcGrains grains,
+                             BcProgress *progress)
+{
+    g_autoptr(BcMatchMap) self = g_new(BcMatchMap, 1);
+    self->grains = grains;
+    for (size_t i = 0; i < BC_N_MATCH_OWNERS; i++)
+        self->bits[i] = g_ptr_array_new_with_free_func(g_free);
+    if (!bc_matches_count_functions(matches))
+        return g_steal_pointer(&self);
+
+    g_autoptr(BcSelection) selection = bc_selection_new(report);
+    bc_selection_set_range(selection, bc_grains_span(grains));
+    Search search = {self, matches};
+    if (!bc_samples_visit(selection, take_sample, &search, progress) ||
+        !bc_waits_visit(selection, take_wait, &search, progress))
+        return NULL;
+    sum_threads(self, report);
+    return g_steal_pointer(&self);
+}
+
+void bc_match_map_free(BcMatchMap *self)
+{
+    for (size_t i = 0; i < BC_N_MATCH_OWNERS; i++)
+        g_ptr_array_unref(self->bits[i]);
+    g_free(self);
+}
+
+const BcMatchBits *bc_match_map_bits(const BcMatchMap *self, BcMatchOwner owner, uint32_t index,
+                                     bool of_waits)
+{
+    const size_t place = 2 * (size_t)index + of_waits;
+    return place < self->bits[owner]->len ? self->bits[owner]->pdata[place] : NULL;
+}
+
+bool bc_match_map_has(const BcMatchMap *self, const BcMatchBits *bits, BcSpan span)
+{
+    const uint64_t *words = (const uint64_t *)bits;
+    size_t first, end;
+    bc_grains_find(self->grains, span, &first, &end);
+    for (; words && first < end; first += WORD_BITS - first % WORD_BITS)
+        if (words[first / WORD_BITS] & mask_of(first, end))
+            return true;
+    return false;
+}
