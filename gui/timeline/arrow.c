@@ -1,0 +1,99 @@
+#include "gui/timeline/arrow.h"
+
+#include "gui/state/subject.h"
+
+#include <math.h>
+
+/* In logical pixels. */
+#define HEAD 7
+#define DOT 3
+#define TAG_PADDING 5
+#define TAG_HEIGHT 17
+#define WIDEST_TAG 260
+#define TAG_REACH 34
+
+const BcTimelineRow *bc_arrow_row_of(const BcScene *scene, uint32_t thread)
+{
+    int position = bc_row_list_position(scene->rows, BC_ROW_THREAD, thread);
+    if (position >= 0)
+        return bc_row_list_get(scene->rows, position);
+    position = bc_row_list_position(scene->rows, BC_ROW_PROCESS,
+                                    bc_thread_at(scene->report, thread)->process);
+    const BcTimelineRow *row = position < 0 ? NULL : bc_row_list_get(scene->rows, position);
+    return row && !row->expanded ? row : NULL;
+}
+
+void bc_arrow_draw_tag(const BcScene *scene, cairo_t *cr, const char *text, int x, int y)
+{
+    const GdkRectangle plot = scene->plot;
+    const int width = MIN(bc_scene_text_width(scene, text), WIDEST_TAG) + 2 * TAG_PADDING;
+    GdkRectangle box = {x - width / 2, y - TAG_HEIGHT / 2, width, TAG_HEIGHT};
+    box.x = CLAMP(box.x, plot.x, plot.x + plot.width - width);
+    box.y = CLAMP(box.y, plot.y, plot.y + plot.height - TAG_HEIGHT);
+    bc_palette_fill(&scene->palette, cr, BC_INK_TEXT, 1, box);
+    box.x += TAG_PADDING;
+    box.width -= 2 * TAG_PADDING - 1;
+    bc_scene_draw_text(scene, cr, text, BC_INK_BACKGROUND, box);
+}
+
+/* With a rim of the background, so that it shows over any row. */
+static void draw_arrow(const BcScene *scene, cairo_t *cr, GdkPoint from, GdkPoint to)
+{
+    const double length = MAX(hypot(to.x - from.x, to.y - from.y), HEAD);
+    cairo_save(cr);
+    cairo_translate(cr, from.x, from.y);
+    cairo_rotate(cr, atan2(to.y - from.y, to.x - from.x));
+    cairo_arc(cr, 0, 0, DOT, 0, 2 * G_PI);
+    cairo_rectangle(cr, 0, -1, length - HEAD, 2);
+    cairo_move_to(cr, length - HEAD, -HEAD * 0.6);
+    cairo_line_to(cr, length, 0);
+    cairo_line_to(cr, length - HEAD, HEAD * 0.6);
+    cairo_close_path(cr);
+    cairo_set_line_width(cr, 2);
+    bc_palette_use(&scene->palette, cr, BC_INK_BACKGROUND, 0.9);
+    cairo_stroke_preserve(cr);
+    bc_palette_use(&scene->palette, cr, BC_INK_TEXT, 1);
+    cairo_fill(cr);
+    cairo_restore(cr);
+}
+
+static int middle_y(const BcScene *scene, const BcTimelineRow *row)
+{
+    return bc_scene_row_y(scene, row) + row->height / 2;
+}
+
+static bool is_in_sight(const BcScene *scene, const BcTimelineRow *row)
+{
+    return row && middle_y(scene, row) >= scene->plot.y &&
+           middle_y(scene, row) < scene->plot.y + scene->plot.height;
+}
+
+void bc_arrow_paint(const BcScene *scene, cairo_t *cr, const BcWait *wait)
+{
+    const int64_t woken_ns = wait->span.end_ns;
+    const int64_t ran_ns = woken_ns + MAX(wait->latency_ns, 0);
+    const BcTimelineRow *woken = bc_arrow_row_of(scene, wait->thread);
+    if (!wait->ended || wait->waker.kind == BC_WAKER_NONE || !woken ||
+        ran_ns < scene->view.start_ns || woken_ns > scene->view.end_ns)
+        return;
+
+    const BcTimelineRow *waker = bc_wait_has_recorded_waker(scene->report, wait)
+                                     ? bc_arrow_row_of(scene, wait->waker.thread)
+                                     : NULL;
+    const GdkPoint to = {bc_scene_x_of(scene, ran_ns), middle_y(scene, woken)};
+    GdkPoint from = {bc_scene_x_of(scene, woken_ns), waker ? middle_y(scene, waker) : to.y};
+    if (is_in_sight(scene, waker) && waker != woken) {
+        draw_arrow(scene, cr, from, to);
+        return;
+    }
+    if (!is_in_sight(scene, woken))
+        return;
+
+    const bool from_below = from.y > to.y || (from.y == to.y && to.y - TAG_REACH < scene->plot.y);
+    from.y = to.y + (from_below ? TAG_REACH : -TAG_REACH);
+    g_autofree char *name = bc_waker_name(scene->report, &wait->waker);
+    const char *where = !waker || waker == woken ? "" : from_below ? " ↓" : " ↑";
+    g_autofree char *text = g_strconcat(name, where, NULL);
+    draw_arrow(scene, cr, from, to);
+    bc_arrow_draw_tag(scene, cr, text, from.x, from.y);
+}

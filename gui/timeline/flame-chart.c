@@ -1,0 +1,374 @@
+#include "gui/timeline/flame-chart.h"
+
+#include "gui/timeline/flame-chart-frames.h"
+#include "gui/timeline/grain-loader.h"
+#include "gui/timeline/raster.h"
+
+/* In logical pixels. */
+#define MARGIN 2
+#define TEXT_PADDING 3
+#define NARROWEST_LABEL 30
+#define NARROWEST_EDGED 4
+#define NOTE_INDENT 56
+
+#define MAX_LABELS 120 /* text is most of a chart's cost */
+#define FEWEST_LEVELS 4
+
+/* All that a picture depends on. It has no padding, so that it can be compared as bytes. */
+typedef struct {
+    BcSpan view;
+    const BcMatches *matches;
+    guint version;
+    int width, scale, level_height, n_levels;
+    int top, height; /* the part of the row that is in sight */
+    uint32_t background;
+} Look;
+
+typedef struct {
+    BcGrainLoader loader;
+    cairo_surface_t *image;
+    Look look;
+    bool is_cut;
+    bool is_fitted; /* its row has been given the height that it needs */
+    bool is_seen;
+} Chart;
+
+struct BcFlameCharts {
+    BcCanvas *canvas;
+    GHashTable *charts; /* by thread */
+    BcMatches *matches; /* kept, so that no later search can have its address */
+    guint fitting;
+};
+
+static void *compute(BcReport *report, BcGrainQuery query, BcGrains grains, BcProgress *progress)
+{
+    return bc_stack_chart_new(report, query.thread, grains, progress);
+}
+
+static void drop_data(Chart *chart)
+{
+    bc_grain_loader_clear(&chart->loader);
+    g_clear_pointer(&chart->image, cairo_surface_destroy);
+}
+
+static void chart_free(void *chart)
+{
+    drop_data(chart);
+    g_free(chart);
+}
+
+static Chart *chart_of(BcFlameCharts *self, uint32_t thread)
+{
+    static const BcGrainType type = {compute, (GDestroyNotify)bc_stack_chart_free};
+    Chart *chart = g_hash_table_lookup(self->charts, GUINT_TO_POINTER(thread));
+    if (!chart) {
+        chart = g_new0(Chart, 1);
+        chart->loader = (BcGrainLoader){&type, {thread}, GTK_WIDGET(self->canvas)};
+        g_hash_table_insert(self->charts, GUINT_TO_POINTER(thread), chart);
+    }
+    return chart;
+}
+
+BcFlameCharts *bc_flame_charts_new(BcCanvas *canvas)
+{
+    BcFlameCharts *self = g_new(BcFlameCharts, 1);
+    *self = (BcFlameCharts){canvas, g_hash_table_new_full(NULL, NULL, NULL, chart_free)};
+    return self;
+}
+
+void bc_flame_charts_free(BcFlameCharts *self)
+{
+    g_clear_handle_id(&self->fitting, g_source_remove);
+    g_clear_pointer(&self->matches, bc_matches_unref);
+    g_hash_table_unref(self->charts);
+    g_free(self);
+}
+
+static int level_height(const BcScene *scene)
+{
+    int height;
+    pango_layout_set_text(scene->text, "Xg", -1);
+    pango_layout_get_pixel_size(scene->text, NULL, &height);
+    return height + 1;
+}
+
+static BcFunction function_at(const BcScene *scene, uint32_t function)
+{
+    size_t count;
+    if (function == BC_NO_INDEX)
+        return (BcFunction){"[no stack was recorded]", "", BC_MODULE_UNKNOWN};
+    return bc_report_functions(scene->report, &count)[function];
+}
+
+/* The picture */
+
+static void put_frames(const BcScene *scene, const Look *look, const BcChartFrames *all,
+                       cairo_surface_t *image)
+{
+    const int scale = look->scale, level_px = look->level_height * scale;
+    const int top_px = (MARGIN - look->top) * scale;
+    const BcRaster raster = bc_raster_begin(image, &scene->palette, scale);
+    bc_raster_put(&raster, (BcMark){0, raster.width_px, 0, raster.height_px, BC_INK_BACKGROUND}, 0);
+
+    for (guint i = 0; i < all->parts->len; i++) {
+        const BcChartFrame *part = &g_array_index(all->parts, BcChartFrame, i);
+        const bool is_match = bc_matches_has_function(look->matches, part->function);
+        const BcInk ink = bc_ink_of_frame(function_at(scene, part->function).kind);
+        const int y = top_px + part->level * level_px;
+        bc_raster_put(&raster,
+                      (BcMark){part->left, part->right, 0, level_px - scale,
+                               is_match ? BC_INK_MATCH : ink, part->is_wait && !is_match},
+                      y);
+    }
+    for (guint i = 0; i < all->frames->len; i++) {
+        const BcChartFrame *frame = &g_array_index(all->frames, BcChartFrame, i);
+        if (frame->right - frame->left < NARROWEST_EDGED * scale)
+            continue;
+        const BcInk ink = bc_matches_has_function(look->matches, frame->function)
+                              ? BC_INK_MATCH
+                              : bc_ink_of_frame(function_at(scene, frame->function).kind);
+        const int y = top_px + frame->level * level_px;
+        bc_raster_put(&raster, (BcMark){frame->left, frame->left + scale, 0, level_px - scale, ink},
+                      y);
+        bc_raster_put(&raster,
+                      (BcMark){frame->right - scale, frame->right, 0, level_px, BC_INK_BACKGROUND},
+                      y);
+    }
+    for (guint i = 0; i < all->cut->len; i++) {
+        const BcChartFrame *cut = &g_array_index(all->cut, BcChartFrame, i);
+        bc_raster_put(&raster, (BcMark){cut->left, cut->right, 0, scale, BC_INK_DIM_TEXT},
+                      top_px + look->n_levels * level_px);
+    }
+    bc_raster_end(&raster);
+}
+
+static int widest_first(const void *a, const void *b)
+{
+    const BcChartFrame *left = a;
+    const BcChartFrame *right = b;
+    return (right->right - right->left) - (left->right - left->left);
+}
+
+static void draw_labels(const BcScene *scene, const Look *look, const GArray *frames,
+                        cairo_surface_t *image)
+{
+    g_autoptr(GArray) wide = g_array_new(FALSE, FALSE, sizeof(BcChartFrame));
+    for (guint i = 0; i < frames->len; i++) {
+        const BcChartFrame *frame = &g_array_index(frames, BcChartFrame, i);
+        const int y = MARGIN + frame->level * look->level_height - look->top;
+        if (frame->right - frame->left >= NARROWEST_LABEL * look->scale &&
+            y > -look->level_height && y < look->height)
+            g_array_append_vals(wide, frame, 1);
+    }
+    g_array_sort(wide, widest_first);
+
+    cairo_t *cr = cairo_create(image);
+    for (guint i = 0; i < MIN(wide->len, MAX_LABELS); i++) {
+        const BcChartFrame *frame = &g_array_index(wide, BcChartFrame, i);
+        const GdkRectangle box = {frame->left / look->scale + TEXT_PADDING,
+                                  MARGIN + frame->level * look->level_height - look->top,
+                                  (frame->right - frame->left) / look->scale - 2 * TEXT_PADDING,
+                                  look->level_height - 1};
+        const bool is_match = bc_matches_has_function(look->matches, frame->function);
+        bc_scene_draw_text(scene, cr, function_at(scene, frame->function).name,
+                           is_match ? BC_INK_ON_MATCH : BC_INK_ON_FRAME, box);
+    }
+    cairo_destroy(cr);
+}
+
+static void render(Chart *chart, const BcScene *scene, const Look *look)
+{
+    g_clear_pointer(&chart->image, cairo_surface_destroy);
+    chart->look = *look;
+    chart->image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, look->width * look->scale,
+                                              look->height * look->scale);
+    cairo_surface_set_device_scale(chart->image, look->scale, look->scale);
+
+    g_auto(BcChartFrames) frames = bc_chart_frames_decide(chart->loader.result, scene->report,
+                                                          bc_scene_columns(scene), look->n_levels);
+    chart->is_cut = frames.cut->len > 0;
+    put_frames(scene, look, &frames, chart->image);
+    draw_labels(scene, look, frames.frames, chart->image);
+}
+
+/* Where the row's name would be, says how to read it. */
+static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, GdkRectangle row,
+                       bool is_ready)
+{
+    const int64_t column_ns = bc_span_length_ns(scene->view) / bc_scene_columns(scene).count;
+    const int64_t period_ns = BC_NS_PER_S / MAX(bc_report_info(scene->report)->sample_hz, 1);
+    g_autofree char *poll =
+        g_strdup_printf("One stack per %s", bc_quantity_duration(MAX(column_ns, period_ns)).text);
+    const bool has_samples = bc_report_info(scene->report)->sample_hz;
+    const char *notes[] = {
+        !is_ready     ? "Reading stacks…"
+        : has_samples ? poll
+                      : "No samples recorded",
+        bc_report_info(scene->report)->has_switches ? "Hatched: waiting" : "No waits recorded",
+        chart->is_cut ? "Shift+↓ shows deeper" : "",
+    };
+    const int height = level_height(scene);
+    for (int i = 0; i < (int)G_N_ELEMENTS(notes) && (i + 1) * height <= row.height; i++)
+        bc_scene_draw_text(scene, cr, notes[i], BC_INK_DIM_TEXT,
+                           (GdkRectangle){NOTE_INDENT, row.y + MARGIN + i * height,
+                                          scene->plot.x - NOTE_INDENT - MARGIN, height});
+}
+
+/* Not while painting, as it moves the rows. */
+static gboolean fit_rows(void *data)
+{
+    BcFlameCharts *self = data;
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    const int height = level_height(scene);
+    const int most = MAX(scene->plot.height * 3 / 5 / height, FEWEST_LEVELS);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, self->charts);
+    for (Chart *chart; g_hash_table_iter_next(&iter, NULL, (void **)&chart);) {
+        if (chart->is_fitted || !chart->loader.result)
+            continue;
+        const int depth = (int)bc_stack_chart_usual_depth(chart->loader.result) + 1;
+        chart->is_fitted = true;
+        bc_canvas_resize_chart(self->canvas, chart->loader.query.thread,
+                               CLAMP(depth, FEWEST_LEVELS, most) * height + 2 * MARGIN + 1);
+    }
+    self->fitting = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void paint_row(BcFlameCharts *self, cairo_t *cr, const BcTimelineRow *row)
+{
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    const GdkRectangle whole = {0, bc_scene_row_y(scene, row), scene->plot.x + scene->plot.width,
+                                row->height - 1};
+    GdkRectangle seen;
+    if (!gdk_rectangle_intersect(&whole, &scene->plot, &seen))
+        return;
+    Chart *chart = chart_of(self, row->index);
+    const bool is_ready = bc_grain_loader_follow(&chart->loader, scene);
+    chart->is_seen = true;
+    if (chart->loader.result && !chart->is_fitted && !self->fitting)
+        self->fitting = g_idle_add(fit_rows, self);
+
+    const int height = level_height(scene);
+    const Look look = {
+        scene->view,
+        self->matches,
+        chart->loader.version,
+        seen.width,
+        scene->scale,
+        height,
+        MAX(whole.height - 2 * MARGIN, 0) / height,
+        seen.y - whole.y,
+        seen.height,
+        scene->palette.rgb[BC_INK_BACKGROUND],
+    };
+    if (chart->loader.result && (!chart->image || memcmp(&look, &chart->look, sizeof look) != 0))
+        render(chart, scene, &look);
+
+    cairo_save(cr);
+    cairo_rectangle(cr, 0, seen.y, whole.width, seen.height);
+    cairo_clip(cr);
+    if (chart->image) {
+        cairo_set_source_surface(cr, chart->image, seen.x, seen.y);
+        gdk_cairo_rectangle(cr, &seen);
+        cairo_fill(cr);
+    }
+    draw_notes(chart, scene, cr, whole, is_ready);
+    cairo_restore(cr);
+}
+
+static void drop_if_unseen(void *thread, void *data, void *unused)
+{
+    Chart *chart = data;
+    if (!chart->is_seen)
+        drop_data(chart);
+    chart->is_seen = false;
+}
+
+void bc_flame_charts_paint(BcFlameCharts *self, cairo_t *cr)
+{
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    BcMatches *matches = bc_view_state_matches(bc_canvas_state(self->canvas));
+    G_GNUC_UNUSED g_autoptr(BcMatches) old = self->matches;
+    self->matches = matches ? bc_matches_ref(matches) : NULL;
+
+    int first, end;
+    bc_scene_visible_rows(scene, &first, &end);
+    for (int i = first; i < end; i++) {
+        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+        if (row->kind == BC_ROW_FLAME_CHART)
+            paint_row(self, cr, row);
+    }
+    g_hash_table_foreach(self->charts, drop_if_unseen, NULL);
+}
+
+static gboolean is_loading(void *thread, void *chart, void *unused)
+{
+    return ((Chart *)chart)->loader.job != NULL;
+}
+
+bool bc_flame_charts_are_settled(const BcFlameCharts *self)
+{
+    return !self->fitting && !g_hash_table_find(self->charts, is_loading, NULL);
+}
+
+/* Under the pointer */
+
+static const BcChartPiece *piece_at(BcFlameCharts *self, int x, int y, const BcTimelineRow **row)
+{
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    const int position = bc_scene_row_at(scene, y);
+    if (position < 0 || x < scene->plot.x)
+        return NULL;
+    *row = bc_row_list_get(scene->rows, position);
+    const BcStackChart *chart =
+        (*row)->kind == BC_ROW_FLAME_CHART ? chart_of(self, (*row)->index)->loader.result : NULL;
+    return chart ? bc_chart_piece_in_column(chart, bc_scene_columns(scene),
+                                            (x - scene->plot.x) * scene->scale)
+                 : NULL;
+}
+
+BcPick bc_flame_charts_pick_at(BcFlameCharts *self, int x, int y)
+{
+    const BcTimelineRow *row;
+    const BcChartPiece *piece = piece_at(self, x, y, &row);
+    if (!piece)
+        return (BcPick){0};
+    if (!piece->is_wait)
+        return (BcPick){BC_PICK_SAMPLE, row->index, piece->sample_ns};
+    const int64_t time_ns = bc_scene_time_at(bc_canvas_scene(self->canvas), x);
+    return (BcPick){BC_PICK_STAY, row->index,
+                    CLAMP(time_ns, piece->span.start_ns, piece->span.end_ns - 1)};
+}
+
+char *bc_flame_charts_explain(BcFlameCharts *self, int x, int y)
+{
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    const BcTimelineRow *row;
+    const BcChartPiece *piece = piece_at(self, x, y, &row);
+    if (!piece)
+        return NULL;
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bc_chart_piece_functions(piece, scene->report, functions);
+    const guint level = MAX(y - bc_scene_row_y(scene, row) - MARGIN, 0) / level_height(scene);
+    if (level >= functions->len)
+        return NULL;
+
+    const BcFunction function = function_at(scene, g_array_index(functions, uint32_t, level));
+    const BcSpan loaded = bc_grains_span(chart_of(self, row->index)->loader.grains);
+    const bool is_whole =
+        piece->span.start_ns > loaded.start_ns && piece->span.end_ns < loaded.end_ns;
+    const int64_t column_ns = bc_span_length_ns(scene->view) / bc_scene_columns(scene).count;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%s\n", function.name, function.module);
+    if (piece->is_wait)
+        g_string_append_printf(text, "Waiting for %s%s", is_whole ? "" : "at least ",
+                               bc_quantity_duration(bc_span_length_ns(piece->span)).text);
+    else
+        g_string_append_printf(text, "Running when sampled at %s",
+                               bc_scene_format_time(scene, piece->sample_ns).text);
+    if (bc_span_length_ns(piece->span) < column_ns)
+        g_string_append_printf(text, "\nOne stack stands for this %s: zoom in for the others",
+                               bc_quantity_duration(column_ns).text);
+    return g_string_free(text, FALSE);
+}
