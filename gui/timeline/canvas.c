@@ -2,7 +2,10 @@
 
 #include "gui/base/job.h"
 #include "gui/base/widgets.h"
+#include "gui/timeline/flame-chart.h"
 #include "gui/timeline/labels.h"
+#include "gui/timeline/match-marks.h"
+#include "gui/timeline/pick.h"
 #include "gui/timeline/plot.h"
 #include "gui/timeline/ruler.h"
 #include "gui/timeline/tooltip.h"
@@ -18,6 +21,9 @@ struct _BcCanvas {
     int line_height;
     bool previewing;
     BcPlot plot;
+    BcFlameCharts *charts;
+    BcMatchMarks *match_marks;
+    BcPicker *picker;
     BcJob *load;
     BcColumns loaded; /* what the latest load was for */
 };
@@ -151,6 +157,9 @@ static gboolean draw(GtkWidget *widget, cairo_t *cr)
     load_detail(self);
     bc_plot_paint(&self->plot, scene, cr);
     bc_labels_paint(scene, cr);
+    bc_flame_charts_paint(self->charts, cr);
+    bc_match_marks_paint(self->match_marks, cr);
+    bc_picker_paint(self->picker, cr);
     bc_ruler_paint(scene, cr);
     if (scene->shows_focus && scene->cursor < 0)
         gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, 0, scene->plot.x,
@@ -170,7 +179,8 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
     BcCanvas *self = BC_CANVAS(widget);
     if (by_keyboard || self->previewing)
         return FALSE;
-    g_autofree char *text = bc_tooltip_at(&self->scene, x, y);
+    g_autofree char *text =
+        bc_flame_charts_explain(self->charts, x, y) ?: bc_tooltip_at(&self->scene, x, y);
     gtk_tooltip_set_text(tooltip, text);
     return text != NULL;
 }
@@ -178,6 +188,9 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
 static void destroy(GtkWidget *widget)
 {
     g_clear_pointer(&BC_CANVAS(widget)->load, bc_job_cancel);
+    g_clear_pointer(&BC_CANVAS(widget)->charts, bc_flame_charts_free);
+    g_clear_pointer(&BC_CANVAS(widget)->match_marks, bc_match_marks_free);
+    g_clear_pointer(&BC_CANVAS(widget)->picker, bc_picker_free);
     GTK_WIDGET_CLASS(bc_canvas_parent_class)->destroy(widget);
 }
 
@@ -220,6 +233,9 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state)
     self->state = g_object_ref(state);
     self->scene.report = bc_report_ref(report);
     self->scene.rows = bc_row_list_new(report, 0);
+    self->charts = bc_flame_charts_new(self);
+    self->match_marks = bc_match_marks_new(self);
+    self->picker = bc_picker_new(self);
     read_theme(self);
     follow_view(self);
     follow_selection(self);
@@ -245,6 +261,11 @@ const BcScene *bc_canvas_scene(BcCanvas *self)
 BcViewState *bc_canvas_state(BcCanvas *self)
 {
     return self->state;
+}
+
+BcFlameCharts *bc_canvas_flame_charts(BcCanvas *self)
+{
+    return self->charts;
 }
 
 GtkAdjustment *bc_canvas_scroll(BcCanvas *self)
@@ -306,5 +327,6 @@ void bc_canvas_preview_range(BcCanvas *self, const BcSpan *range)
 
 bool bc_canvas_is_settled(BcCanvas *self)
 {
-    return self->plot.image && !self->load;
+    return self->plot.image && !self->load && bc_flame_charts_are_settled(self->charts) &&
+           bc_match_marks_are_settled(self->match_marks) && bc_picker_is_settled(self->picker);
 }

@@ -13,6 +13,7 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state);
 
 const BcScene *bc_canvas_scene(BcCanvas *self);
 BcViewState *bc_canvas_state(BcCanvas *self);
+struct BcFlameCharts *bc_canvas_flame_charts(BcCanvas *self);
 
 /* Scrolls the rows, in logical pixels. */
 GtkAdjustment *bc_canvas_scroll(BcCanvas *self);

@@ -1,6 +1,7 @@
 #include "gui/timeline/input.h"
 
 #include "gui/base/key.h"
+#include "gui/timeline/pick.h"
 
 #define ZOOM_STEP 1.5
 #define PAN_STEP 0.15
@@ -88,7 +89,8 @@ static bool press_row_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
 
 bool bc_keys_press(BcCanvas *canvas, guint keyval, uint32_t time_ms)
 {
-    return press_time_key(canvas, keyval, time_ms) || press_row_key(canvas, keyval, time_ms);
+    return press_time_key(canvas, keyval, time_ms) || press_row_key(canvas, keyval, time_ms) ||
+           bc_pick_press(canvas, keyval);
 }
 
 void bc_input_activate_row(BcCanvas *canvas, int position, uint32_t time_ms)

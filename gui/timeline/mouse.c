@@ -1,5 +1,6 @@
 #include "gui/timeline/input.h"
 #include "gui/timeline/labels.h"
+#include "gui/timeline/pick.h"
 
 #include <math.h>
 
@@ -162,13 +163,17 @@ static void end_drag(BcCanvas *canvas, Drag *drag)
     bc_canvas_preview_range(canvas, NULL);
 }
 
-/* A click that selects nothing clears the range. */
+/* A click clears the range, unless it picks something inside it. */
 static gboolean on_release(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
 {
     if (event->button != drag->button)
         return GDK_EVENT_PROPAGATE;
     drag_to(canvas, drag, event->x, event->y);
-    if (drag->kind == DRAG_SELECT || drag->kind == DRAG_PRESSED) {
+    const BcScene *scene = bc_canvas_scene(canvas);
+    const bool keeps_range = drag->kind == DRAG_PRESSED &&
+                             bc_pick_click(canvas, (int)drag->x, (int)drag->y) &&
+                             bc_span_contains(scene->range, drag->anchor_ns);
+    if (drag->kind == DRAG_SELECT || (drag->kind == DRAG_PRESSED && !keeps_range)) {
         BcSpan range = {0};
         if (drag->kind == DRAG_SELECT)
             range = dragged_range(bc_canvas_scene(canvas), drag, event->x);
