@@ -26,6 +26,7 @@ struct _BcViewState {
     BcGesture gesture;
     uint32_t gesture_ms;
     BcMatches *matches;
+    GPtrArray *member_lists; /* of every subject of several that there has been */
 };
 
 G_DEFINE_TYPE(BcViewState, bc_view_state, G_TYPE_OBJECT)
@@ -179,6 +180,35 @@ void bc_view_state_select_subject(BcViewState *self, BcSubject subject)
     move_to(self, place);
 }
 
+bool bc_subject_lists(BcSubject self, BcSubject member)
+{
+    for (uint32_t i = 0; self.kind == BC_SUBJECT_SEVERAL && i < self.index; i++) {
+        if (bc_subject_equal(self.members[i], member))
+            return true;
+    }
+    return bc_subject_equal(self, member);
+}
+
+void bc_view_state_toggle_subject(BcViewState *self, BcSubject member)
+{
+    const BcSubject old = self->place.subject;
+    const bool is_several = old.kind == BC_SUBJECT_SEVERAL;
+    const BcSubject *old_members = is_several ? old.members : &old;
+    const uint32_t n_old = is_several ? old.index : old.kind != BC_SUBJECT_ALL;
+
+    BcSubject *members = g_new0(BcSubject, n_old + 1);
+    g_ptr_array_add(self->member_lists, members);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < n_old; i++) {
+        if (!bc_subject_equal(old_members[i], member))
+            members[count++] = old_members[i];
+    }
+    if (count == n_old)
+        members[count++] = member;
+    bc_view_state_select_subject(self, count > 1 ? (BcSubject){BC_SUBJECT_SEVERAL, count, members}
+                                                 : members[0]);
+}
+
 void bc_view_state_clear_selection(BcViewState *self)
 {
     move_to(self, (Place){.view = self->place.view, .recipe = self->place.recipe});
@@ -236,12 +266,14 @@ static void finalize(GObject *object)
     BcViewState *self = BC_VIEW_STATE(object);
     g_clear_pointer(&self->matches, bc_matches_unref);
     g_array_unref(self->history);
+    g_ptr_array_unref(self->member_lists);
     G_OBJECT_CLASS(bc_view_state_parent_class)->finalize(object);
 }
 
 static void bc_view_state_init(BcViewState *self)
 {
     self->history = g_array_new(FALSE, FALSE, sizeof(Place));
+    self->member_lists = g_ptr_array_new_with_free_func(g_free);
 }
 
 static guint new_signal(const char *name)

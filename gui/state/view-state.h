@@ -24,18 +24,24 @@ typedef enum {
     BC_SUBJECT_CONTAINER,
     BC_SUBJECT_PROCESS,
     BC_SUBJECT_THREAD,
+    BC_SUBJECT_FAMILY,  /* a process and its descendants */
+    BC_SUBJECT_SEVERAL, /* made only by bc_view_state_toggle_subject() */
 } BcSubjectKind;
 
 /* Whose events the analyses cover. */
-typedef struct {
+typedef struct BcSubject {
     BcSubjectKind kind;
-    uint32_t index; /* the report's; 0 for all */
+    uint32_t index;                  /* the report's; 0 for all; for several, how many */
+    const struct BcSubject *members; /* of several; they last as long as the view state */
 } BcSubject;
 
 static inline bool bc_subject_equal(BcSubject a, BcSubject b)
 {
-    return a.kind == b.kind && a.index == b.index;
+    return a.kind == b.kind && a.index == b.index && a.members == b.members;
 }
+
+/* Whether `self` is `member`, or several with `member` among them. */
+bool bc_subject_lists(BcSubject self, BcSubject member);
 
 typedef enum {
     BC_PICK_NONE,
@@ -90,6 +96,9 @@ void bc_view_state_fit_range(BcViewState *self);
 /* Clipped to the capture. A range with no length selects none. */
 void bc_view_state_select_range(BcViewState *self, BcSpan range);
 void bc_view_state_select_subject(BcViewState *self, BcSubject subject);
+
+/* Adds a container, process, family or thread to the subject, or takes it out if it is listed. */
+void bc_view_state_toggle_subject(BcViewState *self, BcSubject member);
 void bc_view_state_clear_selection(BcViewState *self);
 
 /* Valid until the state next changes. */
