@@ -1,6 +1,7 @@
 #include "common/analysis/samples.h"
 
 #include "common/model/events.h"
+#include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
 
 bool bc_samples_visit(const BcSelection *selection, BcSampleFunc func, void *data,
@@ -24,16 +25,13 @@ bool bc_samples_visit(const BcSelection *selection, BcSampleFunc func, void *dat
     return true;
 }
 
-static void count_sample(const BcSampleRow *sample, void *counts)
-{
-    ((uint64_t *)counts)[sample->stack]++;
-}
-
 uint64_t *bc_samples_count_by_stack(const BcSelection *selection, BcProgress *progress)
 {
     size_t n_stacks;
     bc_report_stacks(bc_selection_report(selection), &n_stacks);
     g_autofree uint64_t *counts = g_new0(uint64_t, n_stacks);
-    return bc_samples_visit(selection, count_sample, counts, progress) ? g_steal_pointer(&counts)
-                                                                       : NULL;
+    return bc_report_add_samples(bc_selection_report(selection), bc_selection_range(selection),
+                                 bc_selection_threads(selection), counts, progress)
+               ? g_steal_pointer(&counts)
+               : NULL;
 }

@@ -134,3 +134,8 @@ bool bc_selection_has_thread(const BcSelection *self, uint32_t thread)
 {
     return thread < self->n_threads && self->threads[thread];
 }
+
+const bool *bc_selection_threads(const BcSelection *self)
+{
+    return self->threads;
+}

@@ -21,6 +21,9 @@ BcReport *bc_selection_report(const BcSelection *self);
 BcSpan bc_selection_range(const BcSelection *self);
 bool bc_selection_has_thread(const BcSelection *self, uint32_t thread);
 
+/* The same for each of the report's threads. */
+const bool *bc_selection_threads(const BcSelection *self);
+
 /* Adds every recorded thread whose tid or name is `text`, or whose process's pid or name is. They
  * fail as NOT_FOUND, with some names that the report does have. */
 bool bc_selection_add_threads_named(BcSelection *self, const char *text, GError **error);

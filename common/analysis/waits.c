@@ -4,7 +4,11 @@
 #include "common/analysis/waits.h"
 
 #include "common/model/events.h"
+#include "common/model/stack-weights.h"
+#include "common/model/stacks.h"
 #include "common/model/tally.h"
+
+#include <string.h>
 
 #define OPEN INT64_MAX
 
@@ -189,6 +193,36 @@ bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data, B
     for (size_t i = 0; i < walk.n_threads; i++)
         hand_out(&walk, &latest[i], bc_report_info(report)->span.end_ns);
     return true;
+}
+
+typedef struct {
+    uint64_t *ns;
+    size_t n_stacks;
+} Times;
+
+static void time_wait(const BcWait *wait, void *data)
+{
+    const Times *times = data;
+    times->ns[MIN(wait->stack, times->n_stacks)] += bc_span_length_ns(wait->span);
+}
+
+uint64_t *bc_waits_time_by_stack(const BcSelection *selection, BcProgress *progress)
+{
+    BcReport *report = bc_selection_report(selection);
+    Times times;
+    bc_report_stacks(report, &times.n_stacks);
+    g_autofree uint64_t *ns = times.ns = g_new0(uint64_t, times.n_stacks + 1);
+    if (bc_report_waits_are_whole(report) &&
+        !bc_report_add_waits(report, bc_selection_range(selection), bc_selection_threads(selection),
+                             ns, progress))
+        return NULL;
+    /* Adding them up may have met damage, which only a visit makes up for. */
+    if (!bc_report_waits_are_whole(report)) {
+        memset(ns, 0, (times.n_stacks + 1) * sizeof *ns);
+        if (!bc_waits_visit(selection, time_wait, &times, progress))
+            return NULL;
+    }
+    return g_steal_pointer(&ns);
 }
 
 void bc_wait_totals_add(BcWaitTotals *self, const BcWait *wait)

@@ -21,6 +21,10 @@ typedef void (*BcWaitFunc)(const BcWait *wait, void *data);
 bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data,
                     BcProgress *progress);
 
+/* The nanoseconds that those waits have in the range, for each of bc_report_stacks() and then for
+ * the waits without a stack, or NULL if cancelled. It is far quicker than a visit. Use g_free(). */
+uint64_t *bc_waits_time_by_stack(const BcSelection *selection, BcProgress *progress);
+
 typedef struct {
     uint64_t count;
     uint64_t without_stack;

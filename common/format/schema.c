@@ -110,6 +110,13 @@ static const BcColumn changes_columns[] = {
 };
 TABLE(14, changes, BcChangeRow);
 
+static const BcColumn wait_edges_columns[] = {
+    COLUMN(1, BcChangeRow, time_ns, DELTA), COLUMN(2, BcChangeRow, thread, PLAIN),
+    COLUMN(3, BcChangeRow, state, PLAIN),   COLUMN(5, BcChangeRow, carried, PLAIN),
+    COLUMN(6, BcChangeRow, stack, PLAIN),
+};
+TABLE(14, wait_edges, BcChangeRow);
+
 static const BcColumn waits_columns[] = {
     COLUMN(1, BcWaitRow, thread, DELTA),      COLUMN(2, BcWaitRow, state, PLAIN),
     COLUMN(3, BcWaitRow, start_ns, DELTA),    COLUMN(4, BcWaitRow, blocked_ns, SIGNED),

@@ -18,6 +18,7 @@ extern const BcTable bc_table_names;
 extern const BcTable bc_table_samples;
 extern const BcTable bc_table_openings;
 extern const BcTable bc_table_changes;
+extern const BcTable bc_table_wait_edges; /* for reading changes without their CPUs and wakers */
 extern const BcTable bc_table_waits;
 extern const BcTable bc_table_thread_totals;
 extern const BcTable bc_table_cpu_totals;

@@ -49,8 +49,11 @@ void bc_cache_free(BcCache *self)
 
 BcTracks *bc_cache_peek(BcCache *self, size_t window)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    /* Zoomed out, a painter asks for thousands of windows that are not there. */
     Slot *slot = &self->slots[window];
+    if (!g_atomic_pointer_get(&slot->tracks))
+        return NULL;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (!slot->tracks)
         return NULL;
     g_queue_unlink(&self->recent, &slot->link);
@@ -64,7 +67,7 @@ static GSList *store(BcCache *self, Slot *slot, BcTracks *tracks)
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (slot->tracks)
         return NULL;
-    slot->tracks = bc_tracks_ref(tracks);
+    g_atomic_pointer_set(&slot->tracks, bc_tracks_ref(tracks));
     slot->bytes = bc_tracks_bytes(tracks);
     self->bytes += slot->bytes;
     g_queue_push_head_link(&self->recent, &slot->link);
@@ -73,7 +76,8 @@ static GSList *store(BcCache *self, Slot *slot, BcTracks *tracks)
     while (self->bytes > self->limit_bytes && self->recent.length > MIN_WINDOWS) {
         Slot *oldest = g_queue_pop_tail_link(&self->recent)->data;
         self->bytes -= oldest->bytes;
-        evicted = g_slist_prepend(evicted, g_steal_pointer(&oldest->tracks));
+        evicted = g_slist_prepend(evicted, oldest->tracks);
+        g_atomic_pointer_set(&oldest->tracks, NULL);
     }
     return evicted;
 }

@@ -202,3 +202,19 @@ bool bc_report_read_states(BcReport *self, size_t window, GArray **openings, GAr
     }
     return decoded && !found->lost_states;
 }
+
+GArray *bc_events_read_wait_edges(BcReport *self, size_t window)
+{
+    const BcWindow *found = bc_report_window_at(self, window);
+    GArray *rows = decode(self, found->states, &bc_table_wait_edges);
+    if (rows && !is_in_order(rows, found->span))
+        g_clear_pointer(&rows, g_array_unref);
+    rows = or_no_rows(self, rows, &bc_table_wait_edges);
+    resolve_threads(self, rows, offsetof(BcChangeRow, thread));
+    const BcEpoch *epoch = find_epoch(self, found->epoch);
+    for (size_t i = 0; i < rows->len; i++) {
+        BcChangeRow *row = &g_array_index(rows, BcChangeRow, i);
+        row->stack = row->stack ? find_stack(epoch, row->stack) : BC_NO_INDEX;
+    }
+    return rows;
+}

@@ -52,6 +52,14 @@ void bc_history_start(const BcHistory *self, BcHistoryCursor *cursor);
 /* Moves forward, never back, to the first entry that ends after `time_ns`. */
 void bc_history_seek(BcHistoryCursor *cursor, int64_t time_ns);
 
+/* The running totals at a time between the cursor's entry and the one before. */
+static inline BcTally bc_history_total_at(const BcHistoryCursor *cursor, int64_t time_ns)
+{
+    BcTally total = cursor->before.total;
+    total.state_ns[cursor->before.state] += time_ns - cursor->before.time_ns;
+    return total;
+}
+
 /* Whether a stay ends in the cursor's entry or as it opens. */
 bool bc_history_is_eventful(const BcHistoryCursor *cursor);
 

@@ -1,12 +1,14 @@
 /* What the files of common/model share. Everything here is set while opening and then left alone,
- * but for the cache and `has_late_damage`. */
+ * but for the cache, the weights and `has_late_damage`. */
 #pragma once
 
 #include "common/base/intern.h"
 #include "common/format/reader.h"
 #include "common/model/history.h"
 #include "common/model/id-map.h"
+#include "common/model/search.h"
 #include "common/model/stacks.h"
+#include "common/model/tracks.h"
 
 typedef struct {
     BcIdMap *strings; /* to places in BcCode's `strings` */
@@ -31,6 +33,7 @@ typedef struct {
 
 typedef struct BcCache BcCache;
 typedef struct BcCode BcCode;
+typedef struct BcStackWeights BcStackWeights;
 
 struct BcReport {
     gatomicrefcount references;
@@ -55,8 +58,10 @@ struct BcReport {
     GArray *threads;
     GHashTable *process_places; /* by id, plus one */
     GHashTable *thread_places;  /* by id, plus one */
+    GArray *low_thread_places;  /* the same for low ids, as nearly all are; 0 for none */
     uint32_t *threads_by_process;
-    GArray *containers; /* BcContainerGroup */
+    GArray *containers;     /* BcContainerGroup */
+    uint32_t *container_of; /* by process, plus one */
 
     BcCode *code;
     BcIntern *stack_keys; /* only while opening */
@@ -65,7 +70,9 @@ struct BcReport {
     GArray *windows;
     GArray *thread_histories;
     GArray *cpu_histories;
+    GArray *groups; /* BcGroup */
     BcCache *cache;
+    BcStackWeights *weights;
 };
 
 /* report.c */
@@ -92,8 +99,15 @@ void bc_tasks_init(BcReport *self);
 void bc_tasks_clear(BcReport *self);
 bool bc_tasks_load(BcReport *self, GBytes *payload);
 uint32_t bc_tasks_add_thread(BcReport *self, uint32_t id); /* [unknown], until it is defined */
-uint32_t bc_tasks_find_thread(const BcReport *self, uint32_t id);
+uint32_t bc_tasks_look_up_thread(const BcReport *self, uint32_t id);
 void bc_tasks_finish(BcReport *self);
+
+static inline uint32_t bc_tasks_find_thread(const BcReport *self, uint32_t id)
+{
+    return id < self->low_thread_places->len
+               ? g_array_index(self->low_thread_places, uint32_t, id) - 1
+               : bc_tasks_look_up_thread(self, id);
+}
 
 /* containers.c, once the tasks are finished. */
 GArray *bc_containers_list(const BcReport *self);
@@ -114,7 +128,17 @@ bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload);
 /* summaries.c: finds the windows and makes the histories. */
 bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **error);
 
-/* events.c: rows that are checked but still have the file's ids. NULL or false on damage. */
+/* An empty one for a row that the report does not have. */
+const BcHistory *bc_report_history(const BcReport *self, BcRow row);
+
+/* stack-weights.c, once all else is loaded. */
+BcStackWeights *bc_stack_weights_new(BcReport *report);
+void bc_stack_weights_free(BcStackWeights *self);
+
+/* events.c: a window's changes as bc_report_read_states() gives them, without CPUs or wakers. */
+GArray *bc_events_read_wait_edges(BcReport *self, size_t window);
+
+/* Rows that are checked but still have the file's ids. NULL or false on damage. */
 GArray *bc_events_decode_samples(const BcReport *self, const BcWindow *window);
 bool bc_events_decode_states(const BcReport *self, const BcWindow *window, GArray **openings,
                              GArray **changes);
@@ -122,4 +146,11 @@ bool bc_events_decode_states(const BcReport *self, const BcWindow *window, GArra
 static inline BcWindow *bc_report_window_at(const BcReport *self, size_t index)
 {
     return &g_array_index(self->windows, BcWindow, index);
+}
+
+/* The window at a time inside the capture, which is known not to lie before window `from`. */
+static inline size_t bc_report_window_from(const BcReport *self, size_t from, int64_t time_ns)
+{
+    const BcWindow *windows = (const BcWindow *)self->windows->data;
+    return BC_LAST_UP_TO_FROM(windows, self->windows->len, from, span.start_ns, time_ns);
 }

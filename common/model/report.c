@@ -1,6 +1,7 @@
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
 #include "common/model/cache.h"
+#include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
 
 /* Compression lets a small forged file define millions of rows. Real ones need a byte or more for
@@ -123,7 +124,9 @@ static bool load(BcReport *self, const char *path, const BcReportOptions *option
         return false;
     bc_tasks_finish(self);
     bc_facts_finish(self, n_recorded_losses);
+    self->groups = bc_groups_list(self);
     self->cache = bc_cache_new(self, options->cache_bytes);
+    self->weights = bc_stack_weights_new(self);
     return check_has_windows(self, error);
 }
 
@@ -165,7 +168,9 @@ void bc_report_unref(BcReport *self)
 {
     if (!g_atomic_ref_count_dec(&self->references))
         return;
+    g_clear_pointer(&self->weights, bc_stack_weights_free);
     g_clear_pointer(&self->cache, bc_cache_free);
+    g_clear_pointer(&self->groups, g_array_unref);
     g_clear_pointer(&self->reader, bc_reader_free);
     g_clear_pointer(&self->stack_keys, bc_intern_free);
     bc_facts_clear(self);

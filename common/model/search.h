@@ -16,3 +16,16 @@
         }                                                     \
         low_;                                                 \
     })
+
+/* The last such row, where row `from` is known to be one. It is quick where that lies near. */
+#define BC_LAST_UP_TO_FROM(rows, count, from, field, value)                            \
+    ({                                                                                 \
+        size_t last_ = (from), stride_ = 1;                                            \
+        for (; last_ + stride_ < (count) && (rows)[last_ + stride_].field <= (value);  \
+             stride_ *= 2)                                                             \
+            last_ += stride_;                                                          \
+        while (stride_ /= 2)                                                           \
+            if (last_ + stride_ < (count) && (rows)[last_ + stride_].field <= (value)) \
+                last_ += stride_;                                                      \
+        last_;                                                                         \
+    })

@@ -322,3 +322,12 @@ bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **
     }
     return true;
 }
+
+const BcHistory *bc_report_history(const BcReport *self, BcRow row)
+{
+    static GByteArray no_entries;
+    static GArray no_marks;
+    static const BcHistory empty = {&no_entries, &no_marks};
+    const GArray *histories = row.is_cpu ? self->cpu_histories : self->thread_histories;
+    return row.index < histories->len ? &g_array_index(histories, BcHistory, row.index) : &empty;
+}

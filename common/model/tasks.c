@@ -3,6 +3,7 @@
 #include "common/model/report-private.h"
 
 #define UNKNOWN "[unknown]"
+#define LOW_IDS (1U << 20)
 
 void bc_tasks_init(BcReport *self)
 {
@@ -10,6 +11,7 @@ void bc_tasks_init(BcReport *self)
     self->threads = g_array_new(false, false, sizeof(BcThread));
     self->process_places = g_hash_table_new(NULL, NULL);
     self->thread_places = g_hash_table_new(NULL, NULL);
+    self->low_thread_places = g_array_new(false, true, sizeof(uint32_t));
 }
 
 void bc_tasks_clear(BcReport *self)
@@ -18,7 +20,9 @@ void bc_tasks_clear(BcReport *self)
     g_array_unref(self->threads);
     g_hash_table_unref(self->process_places);
     g_hash_table_unref(self->thread_places);
+    g_array_unref(self->low_thread_places);
     g_free(self->threads_by_process);
+    g_free(self->container_of);
     g_clear_pointer(&self->containers, g_array_unref);
 }
 
@@ -46,10 +50,18 @@ static uint32_t add_process(BcReport *self, uint32_t id)
 uint32_t bc_tasks_add_thread(BcReport *self, uint32_t id)
 {
     static const BcThread blank = {.process = BC_NO_INDEX, .name = UNKNOWN};
-    return bc_report_place_for(self->thread_places, GUINT_TO_POINTER(id), self->threads, &blank);
+    uint32_t index = bc_tasks_find_thread(self, id);
+    if (index != BC_NO_INDEX)
+        return index;
+    index = bc_report_place_for(self->thread_places, GUINT_TO_POINTER(id), self->threads, &blank);
+    if (id && id < LOW_IDS) {
+        g_array_set_size(self->low_thread_places, MAX(self->low_thread_places->len, id + 1));
+        g_array_index(self->low_thread_places, uint32_t, id) = index + 1;
+    }
+    return index;
 }
 
-uint32_t bc_tasks_find_thread(const BcReport *self, uint32_t id)
+uint32_t bc_tasks_look_up_thread(const BcReport *self, uint32_t id)
 {
     return id ? find_place(self->thread_places, id) : BC_NO_INDEX;
 }
@@ -126,6 +138,12 @@ void bc_tasks_finish(BcReport *self)
         ((uint32_t *)process->threads)[process->n_threads++] = i;
     }
     self->containers = bc_containers_list(self);
+    self->container_of = g_new0(uint32_t, self->processes->len);
+    for (uint32_t i = 0; i < self->containers->len; i++) {
+        const BcContainerGroup *container = &g_array_index(self->containers, BcContainerGroup, i);
+        for (size_t member = 0; member < container->n_processes; member++)
+            self->container_of[container->processes[member]] = i + 1;
+    }
 }
 
 const BcProcess *bc_report_processes(const BcReport *self, size_t *count)

@@ -4,63 +4,54 @@
 #include "common/model/events.h"
 #include "common/model/lens.h"
 #include "common/model/report-private.h"
-
-#include <string.h>
-
-static BcSpan column_span(BcColumns columns, uint32_t column)
-{
-    return (BcSpan){bc_columns_edge_ns(columns, column), bc_columns_edge_ns(columns, column + 1)};
-}
-
-static void sum_threads(BcReport *report, const uint32_t *threads, size_t n_threads,
-                        BcColumns columns, BcThreadColumn *out)
-{
-    if (!columns.count)
-        return;
-    memset(out, 0, columns.count * sizeof *out);
-    g_autofree BcSpan *spans = g_new(BcSpan, columns.count);
-    for (uint32_t i = 0; i < columns.count; i++)
-        spans[i] = column_span(columns, i);
-
-    for (size_t thread = 0; thread < n_threads; thread++) {
-        g_auto(BcLens) lens;
-        bc_lens_init(&lens, report, (BcRow){threads[thread]}, BC_LENS_CACHED);
-        for (uint32_t i = 0; i < columns.count; i++) {
-            const BcTally tally = bc_lens_measure(&lens, spans[i], NULL);
-            for (size_t state = 0; state < BC_N_STATES; state++)
-                out[i].state_ns[state] = bc_sum_ns(out[i].state_ns[state], tally.state_ns[state]);
-            out[i].samples += tally.samples;
-        }
-    }
-}
+#include "common/model/sweep.h"
 
 void bc_timeline_thread(BcReport *report, uint32_t thread, BcColumns columns, BcThreadColumn *out)
 {
-    sum_threads(report, &thread, 1, columns, out);
+    if (!columns.count)
+        return;
+    g_auto(BcSweep) sweep;
+    bc_sweep_init(&sweep, report, columns, 1, out);
+    bc_sweep_add_row(&sweep, (BcRow){thread});
+}
+
+static void sum_group(BcReport *report, uint32_t place, BcColumns columns, BcThreadColumn *out)
+{
+    if (!columns.count)
+        return;
+    const BcGroup *group = &g_array_index(report->groups, BcGroup, place);
+    g_auto(BcSweep) sweep;
+    bc_sweep_init(&sweep, report, columns, group->n_threads, out);
+    if (group->entries)
+        bc_sweep_add_group(&sweep, place);
+    for (size_t i = 0; !group->entries && i < group->n_threads; i++)
+        bc_sweep_add_row(&sweep, (BcRow){group->threads[i]});
 }
 
 void bc_timeline_process(BcReport *report, uint32_t process, BcColumns columns, BcThreadColumn *out)
 {
-    const BcProcess *found = &g_array_index(report->processes, BcProcess, process);
-    sum_threads(report, found->threads, found->n_threads, columns, out);
+    sum_group(report, process, columns, out);
 }
 
 void bc_timeline_container(BcReport *report, uint32_t container, BcColumns columns,
                            BcThreadColumn *out)
 {
-    const BcContainerGroup *found = &g_array_index(report->containers, BcContainerGroup, container);
-    sum_threads(report, found->threads, found->n_threads, columns, out);
+    sum_group(report, report->processes->len + container, columns, out);
 }
 
 void bc_timeline_cpu(BcReport *report, uint32_t cpu, BcColumns columns, BcCpuColumn *out)
 {
-    g_auto(BcLens) lens;
-    bc_lens_init(&lens, report, (BcRow){cpu, true}, BC_LENS_CACHED);
-    for (uint32_t i = 0; i < columns.count; i++) {
-        uint32_t thread;
-        const BcTally tally = bc_lens_measure(&lens, column_span(columns, i), &thread);
-        out[i] = (BcCpuColumn){tally.state_ns[BC_STATE_RUNNING], thread, tally.samples};
-    }
+    if (!columns.count)
+        return;
+    g_autofree BcThreadColumn *sums = g_new(BcThreadColumn, columns.count);
+    g_auto(BcSweep) sweep;
+    bc_sweep_init(&sweep, report, columns, 0, sums);
+    sweep.longest = g_new0(BcLongest, columns.count);
+    bc_sweep_add_row(&sweep, (BcRow){cpu, true});
+    for (uint32_t i = 0; i < columns.count; i++)
+        out[i] = (BcCpuColumn){sums[i].state_ns[BC_STATE_RUNNING],
+                               sweep.longest[i].ns ? sweep.longest[i].thread : BC_NO_INDEX,
+                               sums[i].samples};
 }
 
 bool bc_timeline_wants_load(BcReport *report, BcColumns columns)

@@ -2,13 +2,14 @@
 
 #include "common/base/intern.h"
 #include "common/model/events.h"
-#include "common/model/search.h"
+#include "common/model/report-private.h"
 
 #define STEPS_PER_MARK 16
 
 struct BcTracks {
     BcIntern *rows; /* (index, is_cpu), to a place in `tracks` plus one */
     GArray *tracks;
+    GHashTable *groups; /* BcGroupTrack, by the group's place */
     size_t bytes;
     int64_t start_ns;
 };
@@ -28,22 +29,15 @@ static BcRowTrack *track_for(BcTracks *self, BcRow row)
     return track;
 }
 
-/* An array is full when its length is a power of two, so no capacity need be kept. */
-static void *make_room(void *array, uint32_t count, size_t element_bytes)
-{
-    return count & (count - 1) ? array
-                               : g_realloc_n(array, MAX(2 * (size_t)count, 1), element_bytes);
-}
-
 static void add_step(BcRowTrack *track, BcStep step)
 {
-    track->steps = make_room(track->steps, track->n_steps, sizeof step);
+    track->steps = bc_make_room(track->steps, track->n_steps, sizeof step);
     track->steps[track->n_steps++] = step;
 }
 
 static void add_sample(BcRowTrack *track, int64_t time_ns)
 {
-    track->samples = make_room(track->samples, track->n_samples, sizeof(BcMoment));
+    track->samples = bc_make_room(track->samples, track->n_samples, sizeof(BcMoment));
     track->samples[track->n_samples++].time_ns = time_ns;
 }
 
@@ -65,21 +59,74 @@ static void move_between_cpus(BcTracks *self, uint32_t thread, BcStep from, BcSt
                  (BcStep){to.time_ns, thread, BC_STATE_RUNNING});
 }
 
-static void add_states(BcTracks *self, const GArray *openings, const GArray *changes)
+/* Returns how many of the thread's process and container have tracks. */
+static size_t groups_for(BcTracks *self, const BcReport *report, uint32_t thread,
+                         BcGroupTrack *tracks[2])
 {
-    for (size_t i = 0; i < openings->len; i++) {
-        const BcOpeningRow *row = &g_array_index(openings, BcOpeningRow, i);
-        const BcStep step = {self->start_ns, row->cpu, row->state};
-        track_for(self, (BcRow){row->thread})->steps[0] = step;
-        move_between_cpus(self, row->thread, (BcStep){0}, step);
+    const uint32_t process = g_array_index(report->threads, BcThread, thread).process;
+    const uint32_t container = report->container_of[process];
+    const uint32_t places[] = {process, report->processes->len + container - 1};
+    size_t count = 0;
+    for (size_t i = 0; i < (container ? 2 : 1); i++) {
+        if (!g_array_index(report->groups, BcGroup, places[i]).entries)
+            continue;
+        void *key = GUINT_TO_POINTER(places[i]);
+        tracks[count] = g_hash_table_lookup(self->groups, key);
+        if (!tracks[count])
+            g_hash_table_insert(self->groups, key, tracks[count] = bc_group_track_new());
+        count++;
     }
+    return count;
+}
+
+static void take_opening(BcTracks *self, const BcOpeningRow *row)
+{
+    const BcStep step = {self->start_ns, row->cpu, row->state};
+    track_for(self, (BcRow){row->thread})->steps[0] = step;
+    move_between_cpus(self, row->thread, (BcStep){0}, step);
+}
+
+static void take_change(BcTracks *self, const BcReport *report, const BcChangeRow *row)
+{
+    const BcStep step = {row->time_ns, row->cpu, row->state};
+    BcRowTrack *track = track_for(self, (BcRow){row->thread});
+    const BcStep from = track->steps[track->n_steps - 1];
+    add_step(track, step);
+    move_between_cpus(self, row->thread, from, step);
+    BcGroupTrack *groups[2];
+    for (size_t i = groups_for(self, report, row->thread, groups); i--;)
+        bc_group_track_add_change(groups[i], row->time_ns, from.state, row->state);
+}
+
+static void take_sample(BcTracks *self, const BcReport *report, const BcSampleRow *row)
+{
+    add_sample(track_for(self, (BcRow){row->thread}), row->time_ns);
+    if (row->cpu < BC_MAX_CPUS)
+        add_sample(track_for(self, (BcRow){row->cpu, true}), row->time_ns);
+    BcGroupTrack *groups[2];
+    for (size_t i = groups_for(self, report, row->thread, groups); i--;)
+        bc_group_track_add_sample(groups[i], row->time_ns);
+}
+
+static void take_events(BcTracks *self, BcReport *report, size_t window)
+{
+    g_autoptr(GArray) openings = NULL;
+    g_autoptr(GArray) changes = NULL;
+    bc_report_read_states(report, window, &openings, &changes);
+    for (size_t i = 0; i < openings->len; i++)
+        take_opening(self, &g_array_index(openings, BcOpeningRow, i));
+
+    g_autoptr(GArray) samples = bc_report_read_samples(report, window);
+    const BcSampleRow *sampled = (const BcSampleRow *)samples->data;
+    size_t next = 0;
     for (size_t i = 0; i < changes->len; i++) {
-        const BcChangeRow *row = &g_array_index(changes, BcChangeRow, i);
-        const BcStep step = {row->time_ns, row->cpu, row->state};
-        BcRowTrack *track = track_for(self, (BcRow){row->thread});
-        add_step(track, step);
-        move_between_cpus(self, row->thread, track->steps[track->n_steps - 2], step);
+        const BcChangeRow *change = &g_array_index(changes, BcChangeRow, i);
+        while (next < samples->len && sampled[next].time_ns < change->time_ns)
+            take_sample(self, report, &sampled[next++]);
+        take_change(self, report, change);
     }
+    while (next < samples->len)
+        take_sample(self, report, &sampled[next++]);
 }
 
 /* Adds the stay that `step` starts, and the switch that ends it. */
@@ -112,24 +159,17 @@ BcTracks *bc_tracks_new(BcReport *report, size_t window)
     BcTracks *self = g_atomic_rc_box_new0(BcTracks);
     self->rows = bc_intern_new();
     self->tracks = g_array_new(false, true, sizeof(BcRowTrack));
+    self->groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)bc_group_track_free);
     self->start_ns = bc_report_window(report, window).span.start_ns;
-
-    g_autoptr(GArray) openings = NULL;
-    g_autoptr(GArray) changes = NULL;
-    bc_report_read_states(report, window, &openings, &changes);
-    add_states(self, openings, changes);
-
-    g_autoptr(GArray) samples = bc_report_read_samples(report, window);
-    for (size_t i = 0; i < samples->len; i++) {
-        const BcSampleRow *row = &g_array_index(samples, BcSampleRow, i);
-        add_sample(track_for(self, (BcRow){row->thread}), row->time_ns);
-        if (row->cpu < BC_MAX_CPUS)
-            add_sample(track_for(self, (BcRow){row->cpu, true}), row->time_ns);
-    }
+    take_events(self, report, window);
 
     self->bytes = BC_TRACKS_EMPTY_BYTES;
     for (size_t i = 0; i < self->tracks->len; i++)
         self->bytes += finish_track(&g_array_index(self->tracks, BcRowTrack, i));
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, self->groups);
+    for (void *track; g_hash_table_iter_next(&iter, NULL, &track);)
+        self->bytes += bc_group_track_finish(track);
     return self;
 }
 
@@ -148,6 +188,7 @@ static void clear_tracks(void *data)
         g_free(track->marks);
     }
     g_array_unref(self->tracks);
+    g_hash_table_unref(self->groups);
     bc_intern_free(self->rows);
 }
 
@@ -165,6 +206,11 @@ const BcRowTrack *bc_tracks_find(const BcTracks *self, BcRow row)
 {
     const uint32_t id = bc_intern_find(self->rows, (BcPair){row.index, row.is_cpu});
     return id ? &g_array_index(self->tracks, BcRowTrack, id - 1) : NULL;
+}
+
+const BcGroupTrack *bc_tracks_find_group(const BcTracks *self, uint32_t group)
+{
+    return g_hash_table_lookup(self->groups, GUINT_TO_POINTER(group));
 }
 
 uint32_t bc_row_track_step_at(const BcRowTrack *self, int64_t time_ns)

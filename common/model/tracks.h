@@ -1,7 +1,7 @@
 /* One window's events, sorted into a track for each thread and CPU, with running totals. */
 #pragma once
 
-#include "common/model/report.h"
+#include "common/model/groups.h"
 #include "common/model/tally.h"
 
 /* A thread or a CPU. */
@@ -33,7 +33,7 @@ typedef struct BcTracks BcTracks;
 
 /* About what tracks take with no events, and for each event. */
 #define BC_TRACKS_EMPTY_BYTES 4096
-#define BC_TRACKS_EVENT_BYTES 36
+#define BC_TRACKS_EVENT_BYTES 52
 
 /* Reads the file. The result never changes, and any thread may use it. */
 BcTracks *bc_tracks_new(BcReport *report, size_t window);
@@ -44,6 +44,9 @@ size_t bc_tracks_bytes(const BcTracks *self);
 
 /* NULL where the window does not mention the row. */
 const BcRowTrack *bc_tracks_find(const BcTracks *self, BcRow row);
+
+/* NULL where nothing happens to the group, or it has no entries. */
+const BcGroupTrack *bc_tracks_find_group(const BcTracks *self, uint32_t group);
 
 /* The step in force at a time inside the window. */
 uint32_t bc_row_track_step_at(const BcRowTrack *self, int64_t time_ns);

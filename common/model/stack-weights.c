@@ -1,0 +1,217 @@
+#include "common/model/stack-weights.h"
+
+#include "common/model/digest.h"
+#include "common/model/events.h"
+#include "common/model/read-ahead.h"
+#include "common/model/report-private.h"
+
+#include <sys/resource.h>
+
+/* Enough for some 150 million events. Windows past it are read each time. */
+#define DIGEST_LIMIT_BYTES (384U << 20)
+#define PREPARER_NICENESS 10
+
+typedef struct {
+    BcSpan span;
+    uint32_t thread;
+    uint32_t stack;
+} CarriedWait;
+
+struct BcStackWeights {
+    BcReport *report;
+    GThread *preparer;
+    BcProgress preparing;
+
+    GMutex lock;
+    BcDigest **digests[BC_N_DIGEST_KINDS]; /* by window */
+    size_t digest_bytes;
+    GArray *carried;        /* never changes once all windows are listed */
+    size_t *latest_carried; /* by thread, plus one */
+    size_t n_listed;
+};
+
+BcStackWeights *bc_stack_weights_new(BcReport *report)
+{
+    BcStackWeights *self = g_new0(BcStackWeights, 1);
+    self->report = report;
+    g_mutex_init(&self->lock);
+    for (size_t kind = 0; kind < BC_N_DIGEST_KINDS; kind++)
+        self->digests[kind] = g_new0(BcDigest *, report->windows->len);
+    self->carried = g_array_new(false, false, sizeof(CarriedWait));
+    self->latest_carried = g_new0(size_t, report->threads->len);
+    return self;
+}
+
+void bc_stack_weights_free(BcStackWeights *self)
+{
+    bc_progress_cancel(&self->preparing);
+    if (self->preparer)
+        g_thread_join(self->preparer);
+    for (size_t kind = 0; kind < BC_N_DIGEST_KINDS; kind++) {
+        for (size_t i = 0; i < self->report->windows->len; i++)
+            g_free(self->digests[kind][i]);
+        g_free(self->digests[kind]);
+    }
+    g_array_unref(self->carried);
+    g_free(self->latest_carried);
+    g_mutex_clear(&self->lock);
+    g_free(self);
+}
+
+typedef struct {
+    BcStackWeights *store;
+    BcDigestKind kind;
+    BcSpan range;
+} Query;
+
+/* NULL where the range cuts the window, or its digest is not kept. */
+static const BcDigest *find_kept(const Query *query, size_t window)
+{
+    const BcSpan span = bc_report_window_at(query->store->report, window)->span;
+    return bc_span_equal(bc_span_clip(span, query->range), span)
+               ? g_atomic_pointer_get(&query->store->digests[query->kind][window])
+               : NULL;
+}
+
+/* Returns NULL where find_kept() has the digest. */
+static void *make_digest(size_t window, void *data)
+{
+    const Query *query = data;
+    BcStackWeights *self = query->store;
+    if (find_kept(query, window))
+        return NULL;
+    BcDigest *digest = bc_digest_new(self->report, query->kind, window, query->range);
+    const BcSpan span = bc_report_window_at(self->report, window)->span;
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    BcDigest **slot = &self->digests[query->kind][window];
+    if (*slot || !bc_span_equal(bc_span_clip(span, query->range), span) ||
+        self->digest_bytes > DIGEST_LIMIT_BYTES)
+        return digest;
+    self->digest_bytes += bc_digest_bytes(digest);
+    g_atomic_pointer_set(slot, digest);
+    return NULL;
+}
+
+static bool add_digests(Query query, const bool *threads, uint64_t *weights, BcProgress *progress)
+{
+    size_t first, end;
+    bc_report_find_windows(query.store->report, query.range, &first, &end);
+    /* Handing windows between threads would cost more than adding up those that are kept. */
+    size_t n_missing = 0;
+    for (size_t i = first; i < end; i++)
+        n_missing += !find_kept(&query, i);
+    g_autoptr(BcReadAhead) ahead =
+        n_missing > 2 ? bc_read_ahead_new(first, end, make_digest, g_free, &query) : NULL;
+
+    for (size_t i = first; i < end; i++) {
+        if (!bc_progress_step(progress, i - first, end - first))
+            return false;
+        g_autofree BcDigest *own = ahead ? bc_read_ahead_take(ahead) : make_digest(i, &query);
+        bc_digest_add_to(own ?: find_kept(&query, i), threads, weights);
+    }
+    return true;
+}
+
+bool bc_report_add_samples(BcReport *self, BcSpan range, const bool *threads, uint64_t *weights,
+                           BcProgress *progress)
+{
+    return add_digests((Query){self->weights, BC_DIGEST_SAMPLES, range}, threads, weights,
+                       progress);
+}
+
+/* The last row for a thread and start wins. */
+static void list_row(BcStackWeights *self, const BcWaitRow *row)
+{
+    const BcReport *report = self->report;
+    const int64_t end_ns =
+        row->blocked_ns == BC_NOT_YET ? report->info.span.end_ns : row->start_ns + row->blocked_ns;
+    const CarriedWait wait = {
+        {row->start_ns, end_ns}, row->thread, MIN(row->stack, report->stacks->len)};
+    size_t *place = &self->latest_carried[row->thread];
+    CarriedWait *latest = *place ? &g_array_index(self->carried, CarriedWait, *place - 1) : NULL;
+    if (!latest || latest->span.start_ns < row->start_ns) {
+        if (latest)
+            latest->span.end_ns = MIN(latest->span.end_ns, row->start_ns);
+        *place = g_array_append_val(self->carried, wait)->len;
+    } else if (latest->span.start_ns == row->start_ns) {
+        *latest = wait;
+    }
+}
+
+static size_t count_listed(BcStackWeights *self)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return self->n_listed;
+}
+
+/* Goes on from wherever another thread, or a call that was cancelled, has got to. */
+static bool list_carried(BcStackWeights *self, BcProgress *progress)
+{
+    for (size_t window; (window = count_listed(self)) < self->report->windows->len;) {
+        if (!bc_progress_step(progress, window, self->report->windows->len))
+            return false;
+        g_autoptr(GArray) rows = bc_report_read_waits(self->report, window);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+        if (self->n_listed != window)
+            continue;
+        for (size_t i = 0; i < rows->len; i++)
+            list_row(self, &g_array_index(rows, BcWaitRow, i));
+        self->n_listed++;
+    }
+    return true;
+}
+
+bool bc_report_add_waits(BcReport *self, BcSpan range, const bool *threads, uint64_t *weights,
+                         BcProgress *progress)
+{
+    if (!add_digests((Query){self->weights, BC_DIGEST_WAITS, range}, threads, weights, progress) ||
+        !list_carried(self->weights, progress))
+        return false;
+    const GArray *carried = self->weights->carried;
+    for (size_t i = 0; i < carried->len; i++) {
+        const CarriedWait *wait = &g_array_index(carried, CarriedWait, i);
+        const int64_t inside_ns = bc_span_length_ns(bc_span_clip(wait->span, range));
+        if (inside_ns > 0 && threads[wait->thread])
+            weights[wait->stack] += inside_ns;
+    }
+    return true;
+}
+
+bool bc_report_waits_are_whole(const BcReport *self)
+{
+    return self->info.complete && !g_atomic_int_get(&self->has_late_damage);
+}
+
+static bool has_room(BcStackWeights *self)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return self->digest_bytes <= DIGEST_LIMIT_BYTES;
+}
+
+static void prepare_digests(BcStackWeights *self, BcDigestKind kind)
+{
+    /* From the end, so as to meet a query half way and not to repeat its work. */
+    Query query = {self, kind, self->report->info.span};
+    for (size_t i = self->report->windows->len;
+         i-- && has_room(self) && bc_progress_step(&self->preparing, 0, 1);)
+        g_free(make_digest(i, &query));
+}
+
+static void *prepare(void *data)
+{
+    BcStackWeights *self = data;
+    setpriority(PRIO_PROCESS, 0, PREPARER_NICENESS); /* on Linux, only this thread's */
+    prepare_digests(self, BC_DIGEST_SAMPLES);
+    if (bc_report_waits_are_whole(self->report) && list_carried(self, &self->preparing))
+        prepare_digests(self, BC_DIGEST_WAITS);
+    return NULL;
+}
+
+void bc_report_prepare_weights(BcReport *self)
+{
+    BcStackWeights *store = self->weights;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
+    if (!store->preparer)
+        store->preparer = g_thread_try_new("bc-prepare", prepare, store, NULL);
+}
