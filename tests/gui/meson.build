@@ -25,3 +25,13 @@ foreach name : ['opening', 'program', 'timeline']
     depends: [bpfcollect_ui, drag_source],
   )
 endforeach
+
+test('inspector',
+  executable('test-inspector', 'test-inspector.c',
+    link_with: [gui_fixture, story_lib],
+    dependencies: gui_dep,
+  ),
+  suite: 'gui',
+  protocol: 'tap',
+  timeout: 600,
+)
