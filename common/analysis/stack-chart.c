@@ -1,8 +1,8 @@
 #include "common/analysis/stack-chart.h"
 
+#include "common/analysis/telling-frames.h"
 #include "common/analysis/waits.h"
 #include "common/model/events.h"
-#include "common/model/stacks.h"
 #include "common/model/timeline.h"
 
 #define MAX_USUAL_DEPTH 64
@@ -200,11 +200,8 @@ void bc_chart_piece_functions(const BcChartPiece *self, const BcReport *report, 
     bc_report_stack_functions(report, self->stack, functions);
     const uint32_t *path = (const uint32_t *)functions->data;
 
-    size_t first = 0, end = functions->len;
-    while (self->is_wait && end && all[path[end - 1]].kind == BC_MODULE_KERNEL)
-        end--;
-    if (!end || path[end - 1] == BC_FUNCTION_TRUNCATED)
-        end = functions->len;
+    const size_t end = self->is_wait ? bc_depth_of_last_call(report, functions) : functions->len;
+    size_t first = 0;
     while (first + 1 < end && starts_every_thread(all[path[first]].name))
         first++;
     g_array_set_size(functions, end);

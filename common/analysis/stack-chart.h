@@ -32,5 +32,5 @@ const BcChartPiece *bc_stack_chart_at(const BcStackChart *self, BcSpan column);
 size_t bc_stack_chart_usual_depth(const BcStackChart *self);
 
 /* Replaces the uint32_t in `functions` with the levels to draw, outermost first. Left out are the
- * C library's frames that start every thread, and the kernel's under a wait in user code. */
+ * C library's frames that start every thread, and those of a wait below its last call. */
 void bc_chart_piece_functions(const BcChartPiece *self, const BcReport *report, GArray *functions);

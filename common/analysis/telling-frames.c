@@ -26,34 +26,34 @@ static bool is_plumbing(const char *name)
     return false;
 }
 
-static const BcFunction *function_at(const BcReport *report, const GArray *locations, size_t place)
+static const BcFunction *function_at(const BcReport *report, const GArray *functions, size_t depth)
 {
     size_t count;
-    const uint32_t function = g_array_index(locations, BcLocation, place).function;
-    return &bc_report_functions(report, &count)[function];
+    return &bc_report_functions(report, &count)[g_array_index(functions, uint32_t, depth - 1)];
 }
 
-static size_t find_call(const BcReport *report, const GArray *locations, size_t user)
+size_t bc_depth_of_kernel_work(const BcReport *report, const GArray *functions)
 {
-    const BcFunction *leaf = function_at(report, locations, user);
-    for (size_t i = user + 1; leaf->kind == BC_MODULE_LIBRARY && i < locations->len; i++) {
-        const char *module = function_at(report, locations, i)->module;
+    size_t depth = functions->len;
+    while (depth > 1 && function_at(report, functions, depth)->kind == BC_MODULE_KERNEL &&
+           is_plumbing(function_at(report, functions, depth)->name))
+        depth--;
+    return depth;
+}
+
+size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions)
+{
+    size_t user = functions->len;
+    while (user && function_at(report, functions, user)->kind == BC_MODULE_KERNEL)
+        user--;
+    if (!user || g_array_index(functions, uint32_t, user - 1) == BC_FUNCTION_TRUNCATED)
+        return bc_depth_of_kernel_work(report, functions);
+
+    const BcFunction *leaf = function_at(report, functions, user);
+    for (size_t depth = user - 1; depth && leaf->kind == BC_MODULE_LIBRARY; depth--) {
+        const char *module = function_at(report, functions, depth)->module;
         if (!g_str_equal(module, leaf->module))
-            return *module ? i - 1 : user;
+            return *module ? depth + 1 : user;
     }
     return user;
-}
-
-BcTellingFrames bc_telling_frames(const BcReport *report, const GArray *locations)
-{
-    const size_t none = locations->len;
-    size_t kernel = none, user = none;
-    for (size_t i = none; i--;) {
-        const BcFunction *function = function_at(report, locations, i);
-        if (function->kind != BC_MODULE_KERNEL && *function->module)
-            user = i;
-        if (function->kind == BC_MODULE_KERNEL && !is_plumbing(function->name))
-            kernel = i;
-    }
-    return (BcTellingFrames){kernel, user, user < none ? find_call(report, locations, user) : none};
 }

@@ -6,11 +6,11 @@
 /* The stack's BcLocation, innermost first, with [truncated] last where it applies. */
 GArray *bc_stack_locations(const BcReport *report, uint32_t stack);
 
-/* Places in those locations. They are the array's length where there is no such frame. */
-typedef struct {
-    size_t kernel; /* the innermost kernel frame that is not the scheduler's or a tracer's */
-    size_t user;   /* the innermost outside the kernel */
-    size_t call;   /* the library function that the program called, or else `user` */
-} BcTellingFrames;
+/* These take what bc_report_stack_functions() gives, and count frames from the root. */
 
-BcTellingFrames bc_telling_frames(const BcReport *report, const GArray *locations);
+/* Up to the innermost that is not the kernel's scheduler or a tracer in it. */
+size_t bc_depth_of_kernel_work(const BcReport *report, const GArray *functions);
+
+/* Up to the last call into a library or the kernel, such as pthread_mutex_lock or read. A stack
+ * with no user code counts as above. */
+size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions);

@@ -33,11 +33,10 @@ static void tell_stall(BcCard *card, const BcWait *wait)
 {
     size_t count;
     const BcFunction *functions = bc_report_functions(card->report, &count);
-    g_autoptr(GArray) locations = bc_stack_locations(card->report, wait->stack);
-    const size_t call = bc_telling_frames(card->report, locations).call;
-    const char *name = call < locations->len
-                           ? functions[g_array_index(locations, BcLocation, call).function].name
-                           : "";
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bc_report_stack_functions(card->report, wait->stack, path);
+    const size_t depth = bc_depth_of_last_call(card->report, path);
+    const char *name = depth ? functions[g_array_index(path, uint32_t, depth - 1)].name : "";
     GtkWidget *line =
         bc_card_line(card, "<a href='%s'>%s stalled for %s</a>%s%s",
                      bc_link_to(wait->thread, wait->span.start_ns, wait->span).text,

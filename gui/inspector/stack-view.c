@@ -68,10 +68,12 @@ static bool is_match(BcStackView *self, size_t place)
 static bool *choose_frames(BcStackView *self)
 {
     const size_t count = self->locations->len;
-    const BcTellingFrames telling = bc_telling_frames(self->report, self->locations);
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bc_report_stack_functions(self->report, self->look.stack, functions);
     bool *shown = g_new0(bool, count + 1);
-    size_t from = telling.call < count ? telling.call : telling.kernel < count ? telling.kernel : 0;
-    size_t lead = self->look.fold == BC_FOLD_TO_KERNEL ? telling.kernel : from;
+    size_t from = count - bc_depth_of_last_call(self->report, functions), lead = from;
+    if (self->look.fold == BC_FOLD_TO_KERNEL)
+        lead = count - bc_depth_of_kernel_work(self->report, functions);
     if (self->look.fold == BC_FOLD_TO_LEAF)
         lead = 0;
 

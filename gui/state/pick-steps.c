@@ -92,9 +92,10 @@ static BcPick find_relative(BcReport *report, BcPick from, BcStepKind kind, BcPr
         return stay_at(report, from.thread, stay.span.start_ns - 1);
     if (kind == BC_STEP_NEXT)
         return stay_at(report, from.thread, stay.span.end_ns);
-    if (kind == BC_STEP_WAKER && bc_wake_up_behind(report, &stay, &wait, progress) &&
-        bc_wake_up_source(report, &wait, &stay, &time_ns))
-        return (BcPick){BC_PICK_STAY, stay.thread, time_ns};
+    if (kind == BC_STEP_WAKER && bc_wake_up_behind(report, &stay, &wait, progress))
+        return bc_wake_up_source(report, &wait, &stay, &time_ns)
+                   ? (BcPick){BC_PICK_STAY, stay.thread, time_ns}
+                   : (BcPick){BC_PICK_STAY, wait.thread, wait.span.end_ns - 1};
     if (kind == BC_STEP_WOKEN &&
         (bc_wake_ups_ahead(report, &stay, from.time_ns, &wait, 1, progress) ||
          bc_wake_ups_ahead(report, &stay, stay.span.start_ns, &wait, 1, progress)))

@@ -9,7 +9,7 @@
 typedef enum {
     BC_STEP_PREVIOUS, /* the thread's stay before the picked one */
     BC_STEP_NEXT,
-    BC_STEP_WAKER,  /* whoever last woke the picked thread, as it did so */
+    BC_STEP_WAKER,  /* the thread that last woke it, as it did so; failing one, that wait */
     BC_STEP_WOKEN,  /* the next wait that the picked thread ended */
     BC_STEP_STAY,   /* what stands out in `around` on the row of thread `row` */
     BC_STEP_SAMPLE, /* that thread's sample in `around`, or else as above */

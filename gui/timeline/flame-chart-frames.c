@@ -1,5 +1,8 @@
 #include "gui/timeline/flame-chart-frames.h"
 
+/* A blank this narrow stays blank, but does not cut a call in two and so lose its label. */
+#define WIDEST_GAP_PX 2
+
 const BcChartPiece *bc_chart_piece_in_column(const BcStackChart *chart, BcColumns columns, int x)
 {
     /* Columns poll at fixed times, so that panning moves the picture and does not reshuffle it. */
@@ -15,11 +18,11 @@ static bool look_alike(const BcChartPiece *a, const BcChartPiece *b)
 }
 
 /* `open` has the place in `all` of the level's latest. Returns whether `frame` continued that. */
-static bool add(GArray *all, guint *open, BcChartFrame frame, bool may_continue)
+static bool add(GArray *all, guint *open, BcChartFrame frame, bool may_continue, int gap_px)
 {
     BcChartFrame *last = *open < all->len ? &g_array_index(all, BcChartFrame, *open) : NULL;
-    if (may_continue && last && last->right == frame.left && last->function == frame.function &&
-        last->is_wait == frame.is_wait) {
+    if (may_continue && last && last->right + gap_px >= frame.left &&
+        last->function == frame.function && last->is_wait == frame.is_wait) {
         last->right = frame.right;
         return true;
     }
@@ -35,16 +38,19 @@ typedef struct {
 static void add_stack(BcChartFrames *self, Open *open, int n_levels, const GArray *functions,
                       BcChartFrame stretch)
 {
+    const int gap_px =
+        stretch.left - self->end_px <= WIDEST_GAP_PX ? stretch.left - self->end_px : 0;
     bool continues = true;
     for (int level = 0; level < MIN((int)functions->len, n_levels); level++) {
         BcChartFrame frame = {stretch.left, stretch.right, level,
                               g_array_index(functions, uint32_t, level)};
-        continues = add(self->frames, &open[level].frame, frame, continues);
+        continues = add(self->frames, &open[level].frame, frame, continues, gap_px);
         frame.is_wait = stretch.is_wait;
-        add(self->parts, &open[level].part, frame, continues);
+        add(self->parts, &open[level].part, frame, continues, 0);
     }
     if ((int)functions->len > n_levels)
-        add(self->cut, &open[n_levels].frame, (BcChartFrame){stretch.left, stretch.right}, true);
+        add(self->cut, &open[n_levels].frame, (BcChartFrame){stretch.left, stretch.right}, true, 0);
+    self->end_px = stretch.right;
 }
 
 BcChartFrames bc_chart_frames_decide(const BcStackChart *chart, const BcReport *report,

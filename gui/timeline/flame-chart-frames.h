@@ -16,6 +16,7 @@ typedef struct {
     GArray *frames; /* BcChartFrame: a call, for as long as it and its callers stay the same */
     GArray *parts;  /* BcChartFrame: those again, cut where the thread starts or stops waiting */
     GArray *cut;    /* BcChartFrame, of which only the edges count: where stacks go deeper */
+    int end_px;     /* where the last of them ends */
 } BcChartFrames;
 
 BcChartFrames bc_chart_frames_decide(const BcStackChart *chart, const BcReport *report,

@@ -6,6 +6,7 @@
 
 /* In logical pixels. */
 #define SAMPLE_HEIGHT 7
+#define CPU_SAMPLE_HEIGHT 4 /* clear of the captions */
 #define WAIT_HEIGHT 4
 #define STEP 2 /* so that a lone match is easy to see */
 
@@ -104,7 +105,8 @@ void bc_match_marks_paint(BcMatchMarks *self, cairo_t *cr)
     for (int i = first; map && i < end; i++) {
         const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
         const int y = bc_scene_row_y(scene, row);
-        paint_lane(scene, cr, map, bits_of(map, row, false), y + 1, SAMPLE_HEIGHT);
+        paint_lane(scene, cr, map, bits_of(map, row, false), y + 1,
+                   row->kind == BC_ROW_CPU ? CPU_SAMPLE_HEIGHT : SAMPLE_HEIGHT);
         paint_lane(scene, cr, map, bits_of(map, row, true), y + row->height - 1 - WAIT_HEIGHT,
                    WAIT_HEIGHT);
     }
