@@ -1,1 +1,1 @@
-common_sources += files('folded.c')
+common_sources += files('export-file.c', 'folded.c')

@@ -1,8 +1,8 @@
 /* bpfcollect export: a report's stacks in another tool's format. */
 #include "common/base/error.h"
+#include "common/export/export-file.h"
 #include "common/export/folded.h"
 #include "target/cli/commands.h"
-#include "target/cli/export-file.h"
 #include "target/cli/query.h"
 
 typedef struct {

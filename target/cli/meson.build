@@ -1,5 +1,4 @@
 target_sources += files(
-  'export-file.c',
   'export.c',
   'follower.c',
   'options.c',

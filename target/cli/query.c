@@ -4,7 +4,6 @@
 #include "common/base/quantity.h"
 #include "target/cli/commands.h"
 
-#include <errno.h>
 #include <signal.h>
 
 void bc_query_clear(BcQuery *self)
@@ -95,16 +94,6 @@ void bc_query_print_notices(const BcReport *report)
         if (*notice->fix)
             fprintf(stderr, "  %s\n", notice->fix);
     }
-}
-
-bool bc_query_flush(FILE *out, const char *name, GError **error)
-{
-    if (fflush(out) == 0 && !ferror(out))
-        return true;
-    /* As in `| head`: the reader has what it wants, and a message would be noise. */
-    if (errno == EPIPE)
-        return bc_fail(error, BC_ERROR_CANCELLED, "%s was closed", name);
-    return bc_fail_errno(error, errno ?: EIO, "cannot write to %s", name);
 }
 
 int bc_query_exit_status(const GError *error)

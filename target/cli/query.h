@@ -43,8 +43,5 @@ BcSelection *bc_query_open(const BcQuery *self, GError **error);
 GArray *bc_query_notices(const BcReport *report);
 void bc_query_print_notices(const BcReport *report);
 
-/* Fails if anything written to `out` did not arrive. */
-bool bc_query_flush(FILE *out, const char *name, GError **error);
-
 /* Prints `error`, if there is one, and returns the exit status. */
 int bc_query_exit_status(const GError *error);

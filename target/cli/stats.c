@@ -2,6 +2,7 @@
 #include "target/cli/stats.h"
 
 #include "common/analysis/samples.h"
+#include "common/export/export-file.h"
 #include "common/model/tally.h"
 #include "target/cli/commands.h"
 #include "target/cli/query.h"
@@ -79,7 +80,7 @@ int bc_command_stats(char **args)
     g_autoptr(BcSelection) selection = bc_query_open(&query, &error);
     if (selection) {
         print_stats(selection, which, format, top);
-        bc_query_flush(stdout, "standard output", &error);
+        bc_export_flush(stdout, "standard output", &error);
         bc_query_print_notices(bc_selection_report(selection));
     }
     return bc_query_exit_status(error);

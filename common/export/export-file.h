@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcExportFile, bc_export_file_free)
 
 FILE *bc_export_file_stream(BcExportFile *self);
 bool bc_export_file_finish(BcExportFile *self, GError **error);
+
+/* Fails if anything written to `out` did not arrive. */
+bool bc_export_flush(FILE *out, const char *name, GError **error);

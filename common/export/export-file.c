@@ -1,8 +1,7 @@
-#include "target/cli/export-file.h"
+#include "common/export/export-file.h"
 
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
-#include "target/cli/query.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,9 +91,19 @@ FILE *bc_export_file_stream(BcExportFile *self)
     return self->stream;
 }
 
+bool bc_export_flush(FILE *out, const char *name, GError **error)
+{
+    if (fflush(out) == 0 && !ferror(out))
+        return true;
+    /* As in `| head`: the reader has what it wants, and a message would be noise. */
+    if (errno == EPIPE)
+        return bc_fail(error, BC_ERROR_CANCELLED, "%s was closed", name);
+    return bc_fail_errno(error, errno ?: EIO, "cannot write to %s", name);
+}
+
 bool bc_export_file_finish(BcExportFile *self, GError **error)
 {
-    if (!bc_query_flush(self->stream, self->name, error))
+    if (!bc_export_flush(self->stream, self->name, error))
         return false;
     if (!self->draft_path)
         return true;
