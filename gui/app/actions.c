@@ -1,5 +1,8 @@
 #include "gui/app/actions.h"
 
+#include "gui/app/desktop.h"
+#include "gui/app/export.h"
+#include "gui/app/shortcuts.h"
 #include "gui/base/key.h"
 
 static void add_filter(GtkFileChooser *chooser, const char *name, const char *pattern)
@@ -70,22 +73,114 @@ static void quit(GSimpleAction *action, GVariant *parameter, void *window)
     gtk_window_close(window);
 }
 
+static void show_shortcuts(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_shortcuts_show(window);
+}
+
+static void choose_theme(GSimpleAction *action, GVariant *theme, void *window)
+{
+    g_simple_action_set_state(action, theme);
+    bc_desktop_choose_theme(g_variant_get_string(theme, NULL));
+}
+
+static void search(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_window_focus_search(window);
+}
+
+static void export(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_export_begin(window);
+}
+
+static void undo(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_view_state_undo(bc_page_state(bc_window_current_page(window)));
+}
+
+static void next_pane(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_page_cycle_focus(bc_window_current_page(window), false);
+}
+
+static void previous_pane(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_page_cycle_focus(bc_window_current_page(window), true);
+}
+
+static void show_tab(GSimpleAction *action, GVariant *place, void *window)
+{
+    BcAnalysisPane *analysis = bc_page_analysis(bc_window_current_page(window));
+    if (bc_analysis_pane_show_tab(analysis,
+                                  bc_analysis_pane_tab_title(g_variant_get_uint32(place))))
+        bc_analysis_pane_focus(analysis);
+}
+
+static const GActionEntry window_actions[] = {
+    {"open", choose_reports},
+    {"open-uri", open_uri, "s"},
+    {"close", close_report},
+    {"about", show_about},
+    {"shortcuts", show_shortcuts},
+    {"theme", NULL, "s", "'system'", choose_theme},
+    {"quit", quit},
+};
+
+/* These need a report that has loaded. */
+static const GActionEntry report_actions[] = {
+    {"search", search},
+    {"export", export},
+    {"undo", undo},
+    {"next-pane", next_pane},
+    {"previous-pane", previous_pane},
+    {"tab", show_tab, "u"},
+};
+
 static GActionGroup *actions_of(BcWindow *window)
 {
     return gtk_widget_get_action_group(GTK_WIDGET(window), "win");
 }
 
+/* On some layouts, as the French, a digit is the shifted meaning of its key. Returns -1 for none.
+ */
+static int digit_of(const GdkEventKey *event)
+{
+    guint shifted = 0;
+    gdk_keymap_translate_keyboard_state(
+        gdk_keymap_get_for_display(gdk_window_get_display(event->window)), event->hardware_keycode,
+        GDK_SHIFT_MASK, event->group, &shifted, NULL, NULL, NULL);
+    return MAX(g_unichar_digit_value(gdk_keyval_to_unicode(event->keyval)),
+               g_unichar_digit_value(gdk_keyval_to_unicode(shifted)));
+}
+
 static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
 {
     static const struct {
+        guint modifiers;
         guint keyval;
         const char *action;
-    } shortcuts[] = {{GDK_KEY_o, "open"}, {GDK_KEY_w, "close"}, {GDK_KEY_q, "quit"}};
-
-    if ((event->state & gtk_accelerator_get_default_mod_mask()) != GDK_CONTROL_MASK)
-        return GDK_EVENT_PROPAGATE;
+    } shortcuts[] = {
+        {GDK_CONTROL_MASK, GDK_KEY_o, "open"},
+        {GDK_CONTROL_MASK, GDK_KEY_w, "close"},
+        {GDK_CONTROL_MASK, GDK_KEY_q, "quit"},
+        {GDK_CONTROL_MASK, GDK_KEY_f, "search"},
+        {GDK_CONTROL_MASK, GDK_KEY_e, "export"},
+        {GDK_CONTROL_MASK, GDK_KEY_z, "undo"},
+        {0, GDK_KEY_F6, "next-pane"},
+        {GDK_SHIFT_MASK, GDK_KEY_F6, "previous-pane"},
+        {0, GDK_KEY_F1, "shortcuts"},
+        {GDK_CONTROL_MASK, GDK_KEY_question, "shortcuts"},
+        {GDK_CONTROL_MASK | GDK_SHIFT_MASK, GDK_KEY_question, "shortcuts"},
+    };
+    const guint modifiers = event->state & gtk_accelerator_get_default_mod_mask();
+    if (modifiers == GDK_MOD1_MASK && digit_of(event) > 0) {
+        g_action_group_activate_action(actions_of(window), "tab",
+                                       g_variant_new_uint32(digit_of(event) - 1));
+        return GDK_EVENT_STOP;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
-        if (shortcuts[i].keyval == bc_key_of(event)) {
+        if (shortcuts[i].modifiers == modifiers && shortcuts[i].keyval == bc_key_of(event)) {
             g_action_group_activate_action(actions_of(window), shortcuts[i].action, NULL);
             return GDK_EVENT_STOP;
         }
@@ -95,19 +190,27 @@ static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
 
 void bc_actions_install(BcWindow *window)
 {
-    static const GActionEntry entries[] = {
-        {"open", choose_reports}, {"open-uri", open_uri, "s"},
-        {"close", close_report},  {"about", show_about},
-        {"quit", quit},
-    };
     g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    g_action_map_add_action_entries(G_ACTION_MAP(group), entries, G_N_ELEMENTS(entries), window);
+    GActionMap *map = G_ACTION_MAP(group);
+    g_action_map_add_action_entries(map, window_actions, G_N_ELEMENTS(window_actions), window);
+    g_action_map_add_action_entries(map, report_actions, G_N_ELEMENTS(report_actions), window);
     gtk_widget_insert_action_group(GTK_WIDGET(window), "win", G_ACTION_GROUP(group));
     g_signal_connect(window, "key-press-event", G_CALLBACK(on_key_press), NULL);
 }
 
+static void enable(BcWindow *window, const char *name, bool is_enabled)
+{
+    GAction *action = g_action_map_lookup_action(G_ACTION_MAP(actions_of(window)), name);
+    g_simple_action_set_enabled(G_SIMPLE_ACTION(action), is_enabled);
+}
+
 void bc_actions_follow_page(BcWindow *window)
 {
-    GAction *close = g_action_map_lookup_action(G_ACTION_MAP(actions_of(window)), "close");
-    g_simple_action_set_enabled(G_SIMPLE_ACTION(close), bc_window_current_page(window) != NULL);
+    BcPage *page = bc_window_current_page(window);
+    enable(window, "close", page != NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(report_actions); i++)
+        enable(window, report_actions[i].name, page && bc_page_report(page));
+
+    /* GTK lets this variable overrule every setting. */
+    enable(window, "theme", !g_getenv("GTK_THEME"));
 }

@@ -13,12 +13,47 @@ static bool parse_range(const char *text, BcSpan *range, GError **error)
                    text);
 }
 
+/* Turns such as "flame-graph" into the tab's title. */
+static bool find_tab(char **name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    const char *title;
+    for (size_t i = 0; (title = bc_analysis_pane_tab_title(i)); i++) {
+        g_autofree char *word = g_strdelimit(g_ascii_strdown(title, -1), " ", '-');
+        if (g_ascii_strcasecmp(word, *name) == 0) {
+            g_free(*name);
+            *name = g_strdup(title);
+            return true;
+        }
+        g_string_append_printf(names, "%s%s", i ? ", " : "", word);
+    }
+    return bc_fail(error, BC_ERROR_USAGE, "cannot use --tab %s: it takes one of %s", *name,
+                   names->str);
+}
+
+static const char *option_about_reports(const BcPageOpening *opening)
+{
+    if (opening->threads)
+        return "--thread";
+    if (opening->processes)
+        return "--process";
+    if (opening->tab)
+        return "--tab";
+    return opening->symbol_folders ? "--symbols" : NULL;
+}
+
 bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
 {
     g_autofree char *range = NULL;
     const GOptionEntry entries[] = {
         {"range", 0, 0, G_OPTION_ARG_FILENAME, &range,
          "Select this time, in seconds; either end may be left out", "FROM:TO"},
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->opening.threads,
+         "Select the threads with this id or name; may be repeated", "TID|NAME"},
+        {"process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->opening.processes,
+         "Select the processes with this id or name; may be repeated", "PID|NAME"},
+        {"tab", 0, 0, G_OPTION_ARG_FILENAME, &self->opening.tab,
+         "Start on this analysis, such as waits or flame-graph", "NAME"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->opening.symbol_folders,
          "Add names from the unstripped binaries or debug files there", "DIR"},
         {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &self->screenshot,
@@ -43,9 +78,11 @@ bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
                        "will not save a screenshot over the report %s: name the picture first, as "
                        "in --screenshot OUT.png FILE",
                        self->screenshot);
-    if ((range || self->opening.symbol_folders) && !*self->files)
-        return bc_fail(error, BC_ERROR_USAGE, "cannot use %s without a report to open",
-                       range ? "--range" : "--symbols");
+    const char *option = range ? "--range" : option_about_reports(&self->opening);
+    if (option && !*self->files)
+        return bc_fail(error, BC_ERROR_USAGE, "cannot use %s without a report to open", option);
+    if (self->opening.tab && !find_tab(&self->opening.tab, error))
+        return false;
     return !range || parse_range(range, &self->opening.range, error);
 }
 
@@ -53,5 +90,8 @@ void bc_arguments_clear(BcArguments *self)
 {
     g_clear_pointer(&self->files, g_strfreev);
     g_clear_pointer(&self->screenshot, g_free);
+    g_clear_pointer(&self->opening.threads, g_strfreev);
+    g_clear_pointer(&self->opening.processes, g_strfreev);
+    g_clear_pointer(&self->opening.tab, g_free);
     g_clear_pointer(&self->opening.symbol_folders, g_strfreev);
 }

@@ -11,14 +11,45 @@ static bool has_session_bus(void)
     return g_getenv("DBUS_SESSION_BUS_ADDRESS") || g_file_test(socket, G_FILE_TEST_EXISTS);
 }
 
-static void follow_colour_scheme(GSettings *settings)
+/* GtkSettings keeps both of these. */
+#define SCHEME_KEY "bc-colour-scheme"
+#define CHOICE_KEY "bc-theme"
+
+/* A theme such as Yaru-dark has no light variant, but its namesake does. */
+static void leave_dark_theme(GtkSettings *settings)
 {
-    g_autofree char *scheme = g_settings_get_string(settings, "color-scheme");
-    if (g_str_equal(scheme, "prefer-dark"))
-        g_object_set(gtk_settings_get_default(), "gtk-application-prefer-dark-theme", TRUE, NULL);
-    else
-        gtk_settings_reset_property(gtk_settings_get_default(),
-                                    "gtk-application-prefer-dark-theme");
+    g_autofree char *name = NULL;
+    g_object_get(settings, "gtk-theme-name", &name, NULL);
+    const size_t length = name ? strlen(name) : 0, suffix = strlen("-dark");
+    if (length > suffix && g_ascii_strcasecmp(name + length - suffix, "-dark") == 0) {
+        name[length - suffix] = 0;
+        g_object_set(settings, "gtk-theme-name", name, NULL);
+    }
+}
+
+static void follow_colour_scheme(void)
+{
+    GtkSettings *settings = gtk_settings_get_default();
+    GSettings *desktop = g_object_get_data(G_OBJECT(settings), SCHEME_KEY);
+    const char *choice = g_object_get_data(G_OBJECT(settings), CHOICE_KEY);
+    g_autofree char *scheme = desktop ? g_settings_get_string(desktop, "color-scheme") : NULL;
+
+    gtk_settings_reset_property(settings, "gtk-theme-name");
+    if (g_strcmp0(choice, "light") == 0) {
+        leave_dark_theme(settings);
+        g_object_set(settings, "gtk-application-prefer-dark-theme", FALSE, NULL);
+    } else if (g_strcmp0(choice, "dark") == 0 || g_strcmp0(scheme, "prefer-dark") == 0) {
+        g_object_set(settings, "gtk-application-prefer-dark-theme", TRUE, NULL);
+    } else {
+        gtk_settings_reset_property(settings, "gtk-application-prefer-dark-theme");
+    }
+}
+
+void bc_desktop_choose_theme(const char *theme)
+{
+    g_object_set_data_full(G_OBJECT(gtk_settings_get_default()), CHOICE_KEY, g_strdup(theme),
+                           g_free);
+    follow_colour_scheme();
 }
 
 /* GNOME's dark style is a setting that GTK 3 does not read by itself. */
@@ -32,10 +63,10 @@ static void watch_colour_scheme(void)
         return;
 
     GSettings *settings = g_settings_new_full(schema, NULL, NULL);
-    g_object_set_data_full(G_OBJECT(gtk_settings_get_default()), "bc-colour-scheme", settings,
+    g_object_set_data_full(G_OBJECT(gtk_settings_get_default()), SCHEME_KEY, settings,
                            g_object_unref);
     g_signal_connect(settings, "changed::color-scheme", G_CALLBACK(follow_colour_scheme), NULL);
-    follow_colour_scheme(settings);
+    follow_colour_scheme();
 }
 
 bool bc_desktop_join(GError **error)

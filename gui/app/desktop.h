@@ -7,3 +7,6 @@
 
 /* Fails where there is no display. */
 bool bc_desktop_join(GError **error);
+
+/* "light" or "dark". Anything else follows the desktop. */
+void bc_desktop_choose_theme(const char *theme);

@@ -30,16 +30,25 @@ static GtkWidget *recent_button_new(void)
 
 static GtkWidget *main_menu_new(void)
 {
+    g_autoptr(GMenu) themes = g_menu_new();
+    g_menu_append(themes, "Follow the _System", "win.theme::system");
+    g_menu_append(themes, "_Light", "win.theme::light");
+    g_menu_append(themes, "_Dark", "win.theme::dark");
+
     g_autoptr(GMenu) menu = g_menu_new();
+    g_menu_append(menu, "_Keyboard Shortcuts", "win.shortcuts");
     g_menu_append(menu, "_Close Report", "win.close");
     g_menu_append(menu, "_About bpfcollect", "win.about");
     g_menu_append(menu, "_Quit", "win.quit");
+    g_autoptr(GMenu) sections = g_menu_new();
+    g_menu_append_section(sections, "Theme", G_MENU_MODEL(themes));
+    g_menu_append_section(sections, NULL, G_MENU_MODEL(menu));
     GtkWidget *button = menu_button_new("open-menu-symbolic", "Menu");
-    gtk_menu_button_set_menu_model(GTK_MENU_BUTTON(button), G_MENU_MODEL(menu));
+    gtk_menu_button_set_menu_model(GTK_MENU_BUTTON(button), G_MENU_MODEL(sections));
     return button;
 }
 
-GtkWidget *bc_header_new(void)
+GtkWidget *bc_header_new(GtkWidget *search)
 {
     GtkWidget *opening = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 0, "linked");
     g_object_set(bc_box_add(opening, gtk_button_new_with_mnemonic("_Open")), "action-name",
@@ -51,6 +60,12 @@ GtkWidget *bc_header_new(void)
     gtk_header_bar_set_show_close_button(GTK_HEADER_BAR(header), TRUE);
     gtk_header_bar_pack_start(GTK_HEADER_BAR(header), opening);
     gtk_header_bar_pack_end(GTK_HEADER_BAR(header), main_menu_new());
+    GtkWidget *export = gtk_button_new_with_mnemonic("_Export");
+    g_object_set(export, "action-name", "win.export", "tooltip-text",
+                 "Save a picture, or the selection’s stacks (Ctrl+E)", "focus-on-click", FALSE,
+                 NULL);
+    gtk_header_bar_pack_end(GTK_HEADER_BAR(header), export);
+    gtk_header_bar_pack_end(GTK_HEADER_BAR(header), search);
     gtk_widget_show_all(header);
     return header;
 }

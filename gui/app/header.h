@@ -3,7 +3,8 @@
 
 #include "gui/app/page.h"
 
-GtkWidget *bc_header_new(void);
+/* `search` becomes a child. */
+GtkWidget *bc_header_new(GtkWidget *search);
 
 /* Shows the report's name, host and duration. `page` may be NULL. */
 void bc_header_describe(GtkWidget *header, BcPage *page);

@@ -1,7 +1,7 @@
 #include "gui/app/page.h"
 
-#include "gui/analysis/analysis-pane.h"
 #include "gui/app/message-bar.h"
+#include "gui/app/preselection.h"
 #include "gui/base/job.h"
 #include "gui/base/widgets.h"
 #include "gui/inspector/inspector.h"
@@ -19,6 +19,7 @@ struct _BcPage {
     char *name;
     char *identity; /* NULL where the file is not there */
     BcSpan first_range;
+    char *first_tab;
 
     BcJob *job;
     GtkWidget *progress;
@@ -29,6 +30,7 @@ struct _BcPage {
     BcCanvas *canvas;
     BcInspector *inspector;
     BcAnalysisPane *analysis;
+    GtkWidget *panes[BC_N_PANES];
     GtkWidget *notices;
     guint damage_timer;
 };
@@ -43,6 +45,7 @@ static guint loaded, failed;
 static GtkWidget *divider_new(GtkWidget *upper, GtkWidget *lower)
 {
     GtkWidget *divider = gtk_paned_new(GTK_ORIENTATION_VERTICAL);
+    bc_widget_set_accessible_name(divider, "Divider above the analyses");
     gtk_widget_set_size_request(upper, -1, LEAST_TIMELINE_HEIGHT);
     gtk_widget_set_size_request(lower, -1, LEAST_ANALYSIS_HEIGHT);
     gtk_paned_pack1(GTK_PANED(divider), upper, TRUE, FALSE);
@@ -54,7 +57,10 @@ static GtkWidget *upper_pane_new(BcPage *self)
 {
     GtkWidget *pane = gtk_paned_new(GTK_ORIENTATION_HORIZONTAL);
     self->inspector = BC_INSPECTOR(bc_inspector_new(self->report, self->state));
-    gtk_paned_pack1(GTK_PANED(pane), bc_timeline_pane_new(self->canvas), TRUE, FALSE);
+    self->panes[BC_PANE_TIMELINE] = bc_timeline_pane_new(self->canvas);
+    self->panes[BC_PANE_INSPECTOR] = GTK_WIDGET(self->inspector);
+    bc_widget_set_accessible_name(pane, "Divider beside the inspector");
+    gtk_paned_pack1(GTK_PANED(pane), self->panes[BC_PANE_TIMELINE], TRUE, FALSE);
     gtk_paned_pack2(GTK_PANED(pane), GTK_WIDGET(self->inspector), FALSE, FALSE);
     return pane;
 }
@@ -81,13 +87,16 @@ static gboolean look_for_damage(void *data)
     return G_SOURCE_REMOVE;
 }
 
-static void show_report(BcPage *self)
+static void show_report(BcPage *self, const GArray *subjects)
 {
     GtkWidget *box = GTK_WIDGET(self);
     self->state = bc_view_state_new(bc_report_info(self->report)->span);
     bc_view_state_select_range(self->state, self->first_range);
+    for (size_t i = 0; subjects && i < subjects->len; i++)
+        bc_view_state_toggle_subject(self->state, g_array_index(subjects, BcSubject, i));
     self->canvas = BC_CANVAS(bc_canvas_new(self->report, self->state));
     self->analysis = BC_ANALYSIS_PANE(bc_analysis_pane_new(self->report, self->state));
+    self->panes[BC_PANE_ANALYSIS] = GTK_WIDGET(self->analysis);
 
     bc_container_clear(box);
     self->notices = bc_box_add(box, notices_new(self->report));
@@ -98,7 +107,8 @@ static void show_report(BcPage *self)
 
 static void check_first_range(BcPage *self)
 {
-    if (!bc_span_length_ns(self->first_range) || bc_view_state_has_selection(self->state))
+    if (!bc_span_length_ns(self->first_range) ||
+        bc_span_length_ns(bc_view_state_range(self->state)))
         return;
     g_autofree char *message =
         g_strdup_printf("cannot select the range: it starts at %s, but %s ends at %s\n"
@@ -113,7 +123,10 @@ static void check_first_range(BcPage *self)
 typedef struct {
     char *path;
     char **symbol_folders;
+    char **threads;
+    char **processes;
     BcReport *report;
+    GArray *subjects;
     GError *error;
 } Load;
 
@@ -125,6 +138,9 @@ static void load_run(void *data, BcProgress *progress)
         .symbol_folders = (const char *const *)load->symbol_folders,
     };
     load->report = bc_report_open(load->path, &options, &load->error);
+    if (load->report)
+        load->subjects =
+            bc_preselection_find(load->report, load->threads, load->processes, &load->error);
 }
 
 static void load_done(void *data, void *owner)
@@ -138,9 +154,12 @@ static void load_done(void *data, void *owner)
         return;
     }
     self->report = bc_report_ref(load->report);
-    show_report(self);
+    show_report(self, load->subjects);
     g_signal_emit(self, loaded, 0);
+    bc_analysis_pane_show_tab(self->analysis, self->first_tab);
     check_first_range(self);
+    if (load->error)
+        g_signal_emit(self, failed, 0, load->error->message);
 }
 
 static void load_free(void *data)
@@ -148,6 +167,9 @@ static void load_free(void *data)
     Load *load = data;
     g_clear_pointer(&load->report, bc_report_unref);
     g_clear_error(&load->error);
+    g_clear_pointer(&load->subjects, g_array_unref);
+    g_strfreev(load->processes);
+    g_strfreev(load->threads);
     g_strfreev(load->symbol_folders);
     g_free(load->path);
     g_free(load);
@@ -164,7 +186,7 @@ static gboolean show_progress(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-static void start_loading(BcPage *self, char **symbol_folders)
+static void start_loading(BcPage *self, const BcPageOpening *opening)
 {
     GtkWidget *box = bc_box_fill(GTK_WIDGET(self), bc_box_new(GTK_ORIENTATION_VERTICAL, 16, NULL));
     g_object_set(box, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, "width-request", 360,
@@ -180,7 +202,9 @@ static void start_loading(BcPage *self, char **symbol_folders)
     static const BcJobType type = {load_run, load_done, load_free};
     Load *load = g_new0(Load, 1);
     load->path = g_strdup(self->path);
-    load->symbol_folders = g_strdupv(symbol_folders);
+    load->symbol_folders = g_strdupv(opening->symbol_folders);
+    load->threads = g_strdupv(opening->threads);
+    load->processes = g_strdupv(opening->processes);
     self->job = bc_job_start(&type, load, self);
     self->progress_timer = g_timeout_add(PROGRESS_INTERVAL_MS, show_progress, self);
 }
@@ -212,6 +236,7 @@ static void finalize(GObject *object)
     BcPage *self = BC_PAGE(object);
     g_clear_object(&self->state);
     g_clear_pointer(&self->report, bc_report_unref);
+    g_free(self->first_tab);
     g_free(self->identity);
     g_free(self->name);
     g_free(self->path);
@@ -239,9 +264,11 @@ GtkWidget *bc_page_new(const char *path, const BcPageOpening *opening)
     self->path = g_strdup(path);
     self->name = g_filename_display_basename(path);
     self->identity = identify(path);
-    if (opening)
+    if (opening) {
         self->first_range = opening->range;
-    start_loading(self, opening ? opening->symbol_folders : NULL);
+        self->first_tab = g_strdup(opening->tab);
+    }
+    start_loading(self, opening ?: &(BcPageOpening){0});
     gtk_widget_show_all(GTK_WIDGET(self));
     return GTK_WIDGET(self);
 }
@@ -259,6 +286,21 @@ const char *bc_page_name(BcPage *self)
 BcReport *bc_page_report(BcPage *self)
 {
     return self->report;
+}
+
+BcViewState *bc_page_state(BcPage *self)
+{
+    return self->state;
+}
+
+BcAnalysisPane *bc_page_analysis(BcPage *self)
+{
+    return self->analysis;
+}
+
+GtkWidget *bc_page_pane(BcPage *self, BcPane pane)
+{
+    return self->panes[pane];
 }
 
 bool bc_page_shows(BcPage *self, const char *path)
@@ -279,6 +321,29 @@ static gboolean focus_timeline(void *data)
 void bc_page_focus_timeline(BcPage *self)
 {
     g_idle_add_full(G_PRIORITY_HIGH, focus_timeline, g_object_ref(self), g_object_unref);
+}
+
+static bool focus_pane(BcPage *self, BcPane pane)
+{
+    if (pane == BC_PANE_INSPECTOR)
+        return gtk_widget_child_focus(self->panes[pane], GTK_DIR_TAB_FORWARD);
+    if (pane == BC_PANE_ANALYSIS)
+        bc_analysis_pane_focus(self->analysis);
+    else
+        gtk_widget_grab_focus(GTK_WIDGET(self->canvas));
+    return true;
+}
+
+void bc_page_cycle_focus(BcPage *self, bool backwards)
+{
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(gtk_widget_get_toplevel(GTK_WIDGET(self))));
+    BcPane pane = backwards ? BC_PANE_TIMELINE : BC_PANE_ANALYSIS;
+    for (BcPane i = 0; focus && i < BC_N_PANES; i++)
+        if (gtk_widget_is_ancestor(focus, self->panes[i]))
+            pane = i;
+    do
+        pane = (pane + (backwards ? BC_N_PANES - 1 : 1)) % BC_N_PANES;
+    while (!focus_pane(self, pane));
 }
 
 bool bc_page_is_settled(BcPage *self)

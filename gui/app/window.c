@@ -3,8 +3,10 @@
 #include "gui/app/actions.h"
 #include "gui/app/drop.h"
 #include "gui/app/header.h"
+#include "gui/app/layout.h"
 #include "gui/app/message-bar.h"
 #include "gui/app/recent.h"
+#include "gui/app/search.h"
 #include "gui/app/welcome.h"
 #include "gui/base/widgets.h"
 
@@ -14,6 +16,7 @@
 struct _BcWindow {
     GtkWindow parent;
     GtkWidget *header;
+    BcSearch *search;
     GtkWidget *errors;
     GtkWidget *welcome;
     GtkNotebook *tabs;
@@ -38,13 +41,13 @@ static void follow_tabs(BcWindow *self)
     gtk_widget_set_visible(GTK_WIDGET(self->tabs), page != NULL);
     gtk_widget_set_visible(self->welcome, page == NULL);
     bc_header_describe(self->header, page);
+    bc_search_follow_page(self->search, page);
     bc_actions_follow_page(self);
     if (page)
         bc_page_focus_timeline(page);
 }
 
-/* An error's first line says what failed, and the rest what to do. */
-static void show_error(BcWindow *self, const char *message)
+void bc_window_show_error(BcWindow *self, const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     g_auto(GStrv) lines = g_strsplit(valid, "\n  ", -1);
@@ -57,11 +60,13 @@ static void on_page_failed(BcPage *page, const char *message, BcWindow *self)
 {
     if (!bc_page_report(page))
         gtk_widget_destroy(GTK_WIDGET(page));
-    show_error(self, message);
+    bc_window_show_error(self, message);
 }
 
 static void on_page_loaded(BcPage *page, BcWindow *self)
 {
+    if (self->remember)
+        bc_layout_attach_page(GTK_WINDOW(self), page);
     if (page == bc_window_current_page(self))
         follow_tabs(self);
     if (self->remember && g_file_test(bc_page_path(page), G_FILE_TEST_IS_REGULAR))
@@ -121,7 +126,7 @@ void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening 
             g_autofree char *message = g_strdup_printf(
                 "cannot open %s: it is not a local file\n  copy it to this machine first",
                 *locations);
-            show_error(self, message);
+            bc_window_show_error(self, message);
         }
     }
     if (first >= 0)
@@ -132,8 +137,8 @@ static void on_drop(GtkWindow *window, char **uris)
 {
     bc_window_open(BC_WINDOW(window), uris, NULL);
     if (!*uris)
-        show_error(BC_WINDOW(window), "cannot open what was dropped: it names no file\n"
-                                      "  drop a .bpfrep file, or press Ctrl+O");
+        bc_window_show_error(BC_WINDOW(window), "cannot open what was dropped: it names no file\n"
+                                                "  drop a .bpfrep file, or press Ctrl+O");
 }
 
 static void fit_to_monitor(GtkWindow *window)
@@ -156,7 +161,8 @@ static void bc_window_init(BcWindow *self)
     GtkWindow *window = GTK_WINDOW(self);
     bc_actions_install(self);
     bc_drop_accept(window, on_drop);
-    self->header = bc_header_new();
+    self->search = BC_SEARCH(bc_search_new());
+    self->header = bc_header_new(GTK_WIDGET(self->search));
     gtk_window_set_titlebar(window, self->header);
     fit_to_monitor(window);
 
@@ -186,7 +192,14 @@ BcWindow *bc_window_new(bool remember)
 {
     BcWindow *self = g_object_new(BC_TYPE_WINDOW, NULL);
     self->remember = remember;
+    if (remember)
+        bc_layout_attach(GTK_WINDOW(self));
     return self;
+}
+
+void bc_window_focus_search(BcWindow *self)
+{
+    bc_search_focus(self->search);
 }
 
 BcPage *bc_window_current_page(BcWindow *self)
@@ -200,5 +213,5 @@ bool bc_window_is_settled(BcWindow *self)
         if (!bc_page_is_settled(page_at(self, i)))
             return false;
     }
-    return true;
+    return bc_search_is_settled(self->search);
 }

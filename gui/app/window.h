@@ -8,12 +8,18 @@
 #define BC_TYPE_WINDOW (bc_window_get_type())
 G_DECLARE_FINAL_TYPE(BcWindow, bc_window, BC, WINDOW, GtkWindow)
 
-/* Call bc_desktop_join() first. With `remember`, what it opens joins the recent files. */
+/* Call bc_desktop_join() first. With `remember`, what it opens joins the recent files, and its
+ * layout is restored and saved. */
 BcWindow *bc_window_new(bool remember);
 
 /* Starts loading each of `locations`, a list of paths or URIs that ends with NULL, and turns to the
  * first. A report that is open and unchanged keeps its tab. `opening` may be NULL. */
 void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening *opening);
+
+/* An error's first line says what failed, and the rest what to do. */
+void bc_window_show_error(BcWindow *self, const char *message);
+
+void bc_window_focus_search(BcWindow *self);
 
 /* NULL on the welcome page. */
 BcPage *bc_window_current_page(BcWindow *self);

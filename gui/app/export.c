@@ -1,0 +1,221 @@
+#include "gui/app/export.h"
+
+#include "common/base/error.h"
+#include "common/export/export-file.h"
+#include "common/export/folded.h"
+#include "gui/app/picture.h"
+#include "gui/base/job.h"
+#include "gui/base/widgets.h"
+#include "gui/state/subject.h"
+
+#define PATIENCE_MS 200
+
+typedef enum {
+    WINDOW,
+    TIMELINE,
+    ANALYSIS,
+    CPU_STACKS,
+    WAIT_STACKS,
+    N_KINDS
+} Kind;
+
+static const struct {
+    const char *label;
+    const char *ending;
+} kinds[N_KINDS] = {
+    {"Picture of the window (PNG)", "-window.png"},
+    {"Picture of the timeline (PNG)", "-timeline.png"},
+    {"Picture of the analysis (PNG)", "-analysis.png"},
+    {"Samples of the selection (folded stacks)", "-cpu.folded"},
+    {"Waits of the selection (folded stacks)", "-wait.folded"},
+};
+
+/* All that may be saved, as it was before the dialog dimmed the window. */
+typedef struct {
+    GdkPixbuf *pictures[CPU_STACKS];
+    BcSelection *selection;
+    char *report_path;
+    Kind kind;
+    char *path;
+    GError *error;
+} Export;
+
+static void export_free(void *data)
+{
+    Export *self = data;
+    for (size_t i = 0; i < G_N_ELEMENTS(self->pictures); i++)
+        g_object_unref(self->pictures[i]);
+    bc_selection_free(self->selection);
+    g_clear_error(&self->error);
+    g_free(self->report_path);
+    g_free(self->path);
+    g_free(self);
+}
+
+/* Writing */
+
+static bool write_content(Export *self, FILE *stream, BcProgress *progress)
+{
+    if (self->kind >= CPU_STACKS)
+        return bc_folded_write(self->selection,
+                               self->kind == CPU_STACKS ? BC_WEIGHT_CPU : BC_WEIGHT_WAIT, stream,
+                               progress);
+
+    /* Finishing the file gives a failed write its reason. */
+    return bc_picture_write(self->pictures[self->kind], stream) || ferror(stream) ||
+           bc_fail(&self->error, BC_ERROR_FAILED, "cannot make a PNG for %s", self->path);
+}
+
+static void export_run(void *data, BcProgress *progress)
+{
+    Export *self = data;
+    g_autoptr(BcExportFile) file =
+        bc_export_file_open(self->path, true, self->report_path, &self->error);
+    if (file && write_content(self, bc_export_file_stream(file), progress) &&
+        bc_progress_step(progress, 1, 1))
+        bc_export_file_finish(file, &self->error);
+}
+
+/* A dialog that appears only if the work is slow. */
+typedef struct {
+    BcWindow *window;
+    GtkWidget *dialog;
+    GtkWidget *bar;
+    BcJob *job;
+    guint timer;
+} Watch;
+
+static void export_done(void *data, void *owner)
+{
+    const Export *export = data;
+    Watch *self = owner;
+    self->job = NULL;
+    if (export->error)
+        bc_window_show_error(self->window, export->error->message);
+    gtk_widget_destroy(self->dialog);
+}
+
+static gboolean show_progress(void *data)
+{
+    Watch *self = data;
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(self->bar), bc_job_fraction(self->job));
+    gtk_widget_show_all(self->dialog);
+    return G_SOURCE_CONTINUE;
+}
+
+static void watch_free(Watch *self)
+{
+    g_clear_pointer(&self->job, bc_job_cancel);
+    g_source_remove(self->timer);
+    g_free(self);
+}
+
+static void start_writing(BcWindow *window, Export *export)
+{
+    static const BcJobType type = {export_run, export_done, export_free};
+    Watch *self = g_new0(Watch, 1);
+    self->window = window;
+    self->dialog = gtk_message_dialog_new(GTK_WINDOW(window),
+                                          GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT,
+                                          GTK_MESSAGE_OTHER, GTK_BUTTONS_CANCEL, "Exporting…");
+    self->bar = bc_box_add(gtk_message_dialog_get_message_area(GTK_MESSAGE_DIALOG(self->dialog)),
+                           gtk_progress_bar_new());
+    bc_widget_set_accessible_name(self->bar, "Exporting…");
+    self->job = bc_job_start(&type, export, self);
+    self->timer = g_timeout_add(PATIENCE_MS, show_progress, self);
+    g_signal_connect(self->dialog, "response", G_CALLBACK(gtk_widget_destroy), NULL);
+    g_signal_connect_swapped(self->dialog, "destroy", G_CALLBACK(watch_free), self);
+}
+
+/* Asking */
+
+#define EXPORT_KEY "bc-export"
+
+/* Keeps what the user typed, and changes its ending. */
+static void suggest_name(GtkFileChooser *chooser, const char *name, const char *old_ending,
+                         Kind kind)
+{
+    const char *dot = strrchr(name, '.');
+    size_t length = dot ? (size_t)(dot - name) : strlen(name);
+    const char *ending = strrchr(kinds[kind].ending, '.');
+    if (g_str_has_suffix(name, old_ending)) {
+        length = strlen(name) - strlen(old_ending);
+        ending = kinds[kind].ending;
+    }
+    g_autofree char *suggestion = g_strdup_printf("%.*s%s", (int)length, name, ending);
+    gtk_file_chooser_set_current_name(chooser, suggestion);
+}
+
+static void on_kind_chosen(GtkComboBox *choice, GtkFileChooser *chooser)
+{
+    Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
+    const char *old_ending = kinds[export->kind].ending;
+    g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
+    export->kind = gtk_combo_box_get_active(choice);
+    suggest_name(chooser, name, old_ending, export->kind);
+}
+
+static GtkWidget *kind_choice_new(GtkFileChooser *chooser, bool has_waits)
+{
+    GtkWidget *box = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 12, NULL);
+    GtkWidget *label = bc_box_add(box, gtk_label_new_with_mnemonic("_What to export:"));
+    GtkWidget *choice = bc_box_add(box, gtk_combo_box_text_new());
+    for (Kind kind = 0; kind < (has_waits ? N_KINDS : WAIT_STACKS); kind++)
+        gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(choice), kinds[kind].label);
+    gtk_combo_box_set_active(GTK_COMBO_BOX(choice), WINDOW);
+    gtk_label_set_mnemonic_widget(GTK_LABEL(label), choice);
+    bc_widget_set_accessible_name(choice, "Kind of export");
+    g_signal_connect(choice, "changed", G_CALLBACK(on_kind_chosen), chooser);
+    gtk_widget_show_all(box);
+    return box;
+}
+
+static void on_response(GtkFileChooser *chooser, int response, BcWindow *window)
+{
+    g_autofree char *path =
+        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_filename(chooser) : NULL;
+    BcPage *page = bc_window_current_page(window);
+    if (path && (g_str_has_suffix(path, ".bpfrep") || (page && bc_page_shows(page, path)))) {
+        g_autofree char *message = g_strdup_printf(
+            "will not export to %s: that is the name of a report\n  choose another name", path);
+        bc_window_show_error(window, message);
+    } else if (path) {
+        Export *export = g_object_steal_data(G_OBJECT(chooser), EXPORT_KEY);
+        export->path = g_steal_pointer(&path);
+        start_writing(window, export);
+    }
+    gtk_widget_destroy(GTK_WIDGET(chooser));
+}
+
+static Export *export_new(BcWindow *window, BcPage *page)
+{
+    Export *self = g_new0(Export, 1);
+    self->pictures[WINDOW] = bc_picture_take(GTK_WIDGET(window));
+    self->pictures[TIMELINE] = bc_picture_take(bc_page_pane(page, BC_PANE_TIMELINE));
+    self->pictures[ANALYSIS] = bc_picture_take(bc_page_pane(page, BC_PANE_ANALYSIS));
+    self->selection = bc_selection_from_view_state(bc_page_state(page), bc_page_report(page));
+    self->report_path = g_canonicalize_filename(bc_page_path(page), NULL);
+    return self;
+}
+
+void bc_export_begin(BcWindow *window)
+{
+    BcPage *page = bc_window_current_page(window);
+    Export *export = export_new(window, page);
+    GtkWidget *dialog = gtk_file_chooser_dialog_new(
+        "Export", GTK_WINDOW(window), GTK_FILE_CHOOSER_ACTION_SAVE, "_Cancel", GTK_RESPONSE_CANCEL,
+        "_Export", GTK_RESPONSE_ACCEPT, NULL);
+    GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
+    g_object_set_data_full(G_OBJECT(dialog), EXPORT_KEY, export, export_free);
+    g_object_set(dialog, "modal", TRUE, "destroy-with-parent", TRUE, "do-overwrite-confirmation",
+                 TRUE, "extra-widget",
+                 kind_choice_new(chooser, bc_report_info(bc_page_report(page))->has_switches),
+                 NULL);
+    gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
+
+    g_autofree char *folder = g_path_get_dirname(export->report_path);
+    gtk_file_chooser_set_current_folder(chooser, folder);
+    suggest_name(chooser, bc_page_name(page), ".bpfrep", WINDOW);
+    g_signal_connect(dialog, "response", G_CALLBACK(on_response), window);
+    gtk_widget_show(dialog);
+}
