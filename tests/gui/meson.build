@@ -35,3 +35,22 @@ test('inspector',
   protocol: 'tap',
   timeout: 600,
 )
+stalls_env = {'STALLS_REPORT': meson.current_source_dir() / 'reports/stalls.bpfrep'}
+stats_program = []
+if get_option('collector')
+  stalls_env += {'BPFCOLLECT': bpfcollect.full_path()}
+  stats_program += bpfcollect
+endif
+foreach name : ['ledgers', 'window']
+  test(name,
+    executable('test-' + name, 'test-' + name + '.c',
+      link_with: gui_fixture,
+      dependencies: [gui_dep, dependency('json-glib-1.0')],
+    ),
+    suite: 'gui',
+    protocol: 'tap',
+    timeout: 600,
+    env: stalls_env,
+    depends: stats_program,
+  )
+endforeach

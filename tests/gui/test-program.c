@@ -3,6 +3,7 @@
 #include "tests/gui/fixture/session.h"
 
 #include <gtk/gtk.h>
+#include <sys/prctl.h>
 
 /* Runs the viewer in the home folder under env(1), checks its exit status, and returns what it
  * wrote. */
@@ -158,6 +159,61 @@ static void test_screenshot_failures(void)
     expect("", "--screenshot out.png --symbols no-such-folder r.bpfrep", 1, "no-such-folder");
 }
 
+static void test_unknown_names(void)
+{
+    g_autofree char *report = bc_known_report_write("r.bpfrep", 0);
+    expect("", "--screenshot out.png --thread nobody r.bpfrep", 1, "the report has: main, worker");
+    expect("", "--screenshot out.png --process 7 r.bpfrep", 1, "no recorded process");
+    expect("", "--tab nothing r.bpfrep", 2, "waits, threads, diagnostics");
+    expect("", "--thread main", 2, "without a report");
+}
+
+static void test_screenshot_ignores_layout(void)
+{
+    static const char layout[] = "[layout]\nwidth=1100\nheight=600\ntheme=dark\n";
+    g_autofree char *folder = g_build_filename(g_get_user_config_dir(), "bpfcollect", NULL);
+    g_autofree char *path = g_build_filename(folder, "viewer.ini", NULL);
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_assert_true(g_file_set_contents(path, layout, -1, NULL));
+    g_autoptr(GdkPixbuf) picture = screenshot("-u GTK_THEME", "");
+    g_assert_cmpint(gdk_pixbuf_get_width(picture), >, 1200);
+    g_assert_cmpint(find_block(picture, light.running).width, >, 0);
+
+    g_autofree char *kept = NULL;
+    g_assert_true(g_file_get_contents(path, &kept, NULL, NULL));
+    g_assert_cmpstr(kept, ==, layout);
+}
+
+static void die_with_parent(void *data)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static void test_wayland(void)
+{
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
+        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+    g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
+    g_autoptr(GSubprocess) weston = g_subprocess_launcher_spawn(
+        launcher, NULL, "weston", "--backend=headless-backend.so", "--socket=wayland-test",
+        "--no-config", "--shell=kiosk-shell.so", "--width=1280", "--height=720", "--idle-time=0",
+        NULL);
+    if (!weston) {
+        g_test_skip("weston is not installed");
+        return;
+    }
+    g_autofree char *socket = g_build_filename(g_get_user_runtime_dir(), "wayland-test", NULL);
+    while (!g_file_test(socket, G_FILE_TEST_EXISTS)) {
+        g_assert_nonnull(g_subprocess_get_identifier(weston)); /* it has not exited */
+        g_usleep(10000);
+    }
+    g_autoptr(GdkPixbuf) picture =
+        screenshot("-u DISPLAY GDK_BACKEND=wayland WAYLAND_DISPLAY=wayland-test", "");
+    check_states(picture, &light);
+    g_subprocess_send_signal(weston, SIGTERM);
+    g_assert_true(g_subprocess_wait(weston, NULL, NULL));
+}
+
 static void test_no_display(void)
 {
     expect("-u DISPLAY", "--help", 0, "--screenshot=OUT.png");
@@ -183,5 +239,8 @@ int main(int argc, char **argv)
     g_test_add_func("/program/screenshot-fails-with-a-reason", test_screenshot_failures);
     g_test_add_func("/program/no-display-points-to-stats", test_no_display);
     g_test_add_func("/program/bad-usage-exits-2", test_bad_usage);
+    g_test_add_func("/program/unknown-names-fail-with-the-known-ones", test_unknown_names);
+    g_test_add_func("/program/screenshot-ignores-the-saved-layout", test_screenshot_ignores_layout);
+    g_test_add_func("/program/runs-under-wayland", test_wayland);
     return bc_session_run();
 }

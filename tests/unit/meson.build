@@ -3,6 +3,7 @@ story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common
 # name: what it needs besides common/
 unit_tests = {'base': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
 unit_tests += {'inspection': []}
+unit_tests += {'scheduling': []}
 unit_env = {
   'RELEASED_REPORTS': meson.current_source_dir() / 'reports',
   'SECOND_READER': meson.current_source_dir() / 'read-report.py',
