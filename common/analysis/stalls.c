@@ -27,6 +27,7 @@ typedef enum {
     CALL_OTHER,
     CALL_LOCK,
     CALL_JOIN,
+    CALL_EXIT,
 } Call;
 
 /* The waits of one thread in one stack. */
@@ -107,12 +108,19 @@ static Call call_in(Grouping *self, uint32_t stack)
         "waitpid",
         NULL,
     };
+    static const char *const exits[] = {"do_exit_[k]", NULL};
     if (stack == BC_NO_INDEX)
         return CALL_OTHER;
     if (!self->calls[stack]) {
         g_auto(GStrv) names = bc_paths_frame_names(self->report, stack);
-        const Call other = mentions(names, joins) ? CALL_JOIN : CALL_OTHER;
-        self->calls[stack] = 1 + (mentions(names, locks) ? CALL_LOCK : other);
+        Call call = CALL_OTHER;
+        if (mentions(names, locks))
+            call = CALL_LOCK;
+        else if (mentions(names, joins))
+            call = CALL_JOIN;
+        else if (mentions(names, exits))
+            call = CALL_EXIT;
+        self->calls[stack] = call + 1;
     }
     return self->calls[stack] - 1;
 }
@@ -136,7 +144,7 @@ static void judge_site(Grouping *self, uint32_t id)
     site->call = call_in(self, key.b);
 }
 
-static BcWaitKind kind_of(const Grouping *self, const Site *site, const BcWait *wait)
+static BcWaitKind kind_of(Grouping *self, const Site *site, const BcWait *wait)
 {
     if (!wait->ended)
         return BC_WAIT_NOT_ENDED;
@@ -148,7 +156,9 @@ static BcWaitKind kind_of(const Grouping *self, const Site *site, const BcWait *
         return BC_WAIT_ON_LOCK;
     const bool is_long =
         wait->whole_ns >= MAX(UNUSUAL_FACTOR * site->usual_ns, SHORTEST_UNUSUAL_NS);
-    if (site->call == CALL_JOIN)
+
+    /* In a stripped C library a join has no name, but its waker is in the kernel's exit. */
+    if (site->call == CALL_JOIN || call_in(self, wait->waker.stack) == CALL_EXIT)
         return is_long && site->count >= FEWEST_HABITUAL_JOINS ? BC_WAIT_UNUSUAL : BC_WAIT_ON_EXIT;
     return is_long ? BC_WAIT_UNUSUAL : BC_WAIT_ROUTINE;
 }

@@ -92,8 +92,9 @@ static void show_report(BcPage *self, const GArray *subjects)
     GtkWidget *box = GTK_WIDGET(self);
     self->state = bc_view_state_new(bc_report_info(self->report)->span);
     bc_view_state_select_range(self->state, self->first_range);
-    for (size_t i = 0; subjects && i < subjects->len; i++)
-        bc_view_state_toggle_subject(self->state, g_array_index(subjects, BcSubject, i));
+    if (subjects)
+        bc_view_state_select_subjects(self->state, (const BcSubject *)subjects->data,
+                                      subjects->len);
     self->canvas = BC_CANVAS(bc_canvas_new(self->report, self->state));
     self->analysis = BC_ANALYSIS_PANE(bc_analysis_pane_new(self->report, self->state));
     self->panes[BC_PANE_ANALYSIS] = GTK_WIDGET(self->analysis);

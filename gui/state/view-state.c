@@ -209,6 +209,18 @@ void bc_view_state_toggle_subject(BcViewState *self, BcSubject member)
                                                  : members[0]);
 }
 
+void bc_view_state_select_subjects(BcViewState *self, const BcSubject *members, uint32_t count)
+{
+    BcSubject subject = count ? members[0] : (BcSubject){0};
+    if (count > 1) {
+        BcSubject *kept = g_new(BcSubject, count);
+        memcpy(kept, members, count * sizeof *kept);
+        g_ptr_array_add(self->member_lists, kept);
+        subject = (BcSubject){BC_SUBJECT_SEVERAL, count, kept};
+    }
+    bc_view_state_select_subject(self, subject);
+}
+
 void bc_view_state_clear_selection(BcViewState *self)
 {
     move_to(self, (Place){.view = self->place.view, .recipe = self->place.recipe});

@@ -99,6 +99,9 @@ void bc_view_state_select_subject(BcViewState *self, BcSubject subject);
 
 /* Adds a container, process, family or thread to the subject, or takes it out if it is listed. */
 void bc_view_state_toggle_subject(BcViewState *self, BcSubject member);
+
+/* Any number of distinct ones at once. None selects all. */
+void bc_view_state_select_subjects(BcViewState *self, const BcSubject *members, uint32_t count);
 void bc_view_state_clear_selection(BcViewState *self);
 
 /* Valid until the state next changes. */

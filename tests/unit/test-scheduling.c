@@ -101,7 +101,7 @@ static void test_latency_in_range(void)
 static void test_latency_without_wake_ups(void)
 {
     Scene scene = scene_start();
-    bc_catalog_add_check(scene.recording.catalog, &(BcCheckRow){"wakers", false, "no tracefs", ""});
+    bc_catalog_set_check(scene.recording.catalog, &(BcCheckRow){"wakers", false, "no tracefs", ""});
     wait_once(&scene, "main", MS, 0);
     g_autoptr(BcSelection) selection = scene_finish(&scene);
     g_assert_false(bc_latency_is_recorded(bc_selection_report(selection)));
@@ -109,9 +109,10 @@ static void test_latency_without_wake_ups(void)
 }
 
 /* One wait of 2 s, then others of 1 ms. */
-static BcWaitKind leading_kind(const char *stack, int n_waits)
+static BcWaitKind leading_kind(const char *stack, const char *waker_stack, int n_waits)
 {
     Scene scene = scene_start();
+    scene.waker.stack = recording_add_stack(&scene.recording, waker_stack);
     for (int i = 0; i < n_waits; i++)
         wait_once(&scene, stack, i ? MS : 2000 * MS, 0);
     g_autoptr(BcSelection) selection = scene_finish(&scene);
@@ -122,10 +123,11 @@ static BcWaitKind leading_kind(const char *stack, int n_waits)
 
 static void test_joins(void)
 {
-    g_assert_cmpint(leading_kind("main;take", 4), ==, BC_WAIT_UNUSUAL);
-    g_assert_cmpint(leading_kind("main;__pthread_clockjoin_ex", 4), ==, BC_WAIT_ON_EXIT);
-    g_assert_cmpint(leading_kind("main;kernel_wait4_[k]", 4), ==, BC_WAIT_ON_EXIT);
-    g_assert_cmpint(leading_kind("main;pthread_join", 100), ==, BC_WAIT_UNUSUAL);
+    g_assert_cmpint(leading_kind("main;take", "run", 4), ==, BC_WAIT_UNUSUAL);
+    g_assert_cmpint(leading_kind("main;__pthread_clockjoin_ex", "run", 4), ==, BC_WAIT_ON_EXIT);
+    g_assert_cmpint(leading_kind("main;kernel_wait4_[k]", "run", 4), ==, BC_WAIT_ON_EXIT);
+    g_assert_cmpint(leading_kind("main;take", "run;do_exit_[k]", 4), ==, BC_WAIT_ON_EXIT);
+    g_assert_cmpint(leading_kind("main;pthread_join", "run", 100), ==, BC_WAIT_UNUSUAL);
 }
 
 static void test_group_keeps_longest(void)
