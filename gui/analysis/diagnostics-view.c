@@ -14,7 +14,7 @@
 #define TOLERATED_PART 100
 
 #define FINE "object-select-symbolic"
-#define WARNING "dialog-warning-symbolic"
+#define WARNING "dialog-warning"
 
 enum {
     SUBJECT,

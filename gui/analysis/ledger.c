@@ -84,6 +84,12 @@ void bc_ledger_sort(BcLedger *self, size_t column, bool descending)
     }
 }
 
+static char *format_moment(int64_t ns)
+{
+    const int64_t us = (ns + BC_NS_PER_US / 2) / BC_NS_PER_US;
+    return g_strdup_printf("%" G_GINT64_FORMAT ".%06d s", us / G_USEC_PER_SEC, (int)(us % G_USEC_PER_SEC));
+}
+
 char *bc_ledger_format(const BcLedger *self, const BcLedgerRow *row, size_t column)
 {
     const int64_t number = row->cells[column].number;
@@ -95,8 +101,7 @@ char *bc_ledger_format(const BcLedger *self, const BcLedgerRow *row, size_t colu
     case BC_LEDGER_DURATION:
         return g_strdup(number ? bc_quantity_duration(number).text : "0");
     case BC_LEDGER_MOMENT:
-        return g_strdup_printf("%" G_GINT64_FORMAT ".%06d s", number / BC_NS_PER_S,
-                               (int)(number % BC_NS_PER_S / BC_NS_PER_US));
+        return format_moment(number);
     default:
         return g_strdup_printf("%" G_GINT64_FORMAT, number);
     }

@@ -118,7 +118,7 @@ static void add_group(Listing *self, const BcWaitGroup *group)
     BcLedgerRow *row = add_wait(self, NULL, group, wait);
     row->is_strong = bc_wait_kind_is_stall(group->kind);
     row->tier = !row->is_strong;
-    row->icon = row->is_strong ? "dialog-warning-symbolic" : NULL;
+    row->icon = row->is_strong ? "dialog-warning" : NULL;
     row->cells[THREAD].text = bc_ledger_print(self->ledger, "%s (%u)", thread->name, thread->tid);
     row->cells[WHY].text = explain(self, group);
     row->cells[TOTAL].number = group->totals.blocked_ns;

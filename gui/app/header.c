@@ -6,6 +6,9 @@
 
 #define RECENT_ROWS 10
 
+/* A longer one would crowd out the search. Diagnostics has all of it. */
+#define LONGEST_TARGET_CHARS 48
+
 static GtkWidget *menu_button_new(const char *icon, const char *name)
 {
     GtkWidget *button = gtk_menu_button_new();
@@ -76,8 +79,10 @@ static char *describe_capture(const BcReportInfo *info)
     if (*info->host)
         g_string_append_printf(text, "%s · ", info->host);
     g_string_append(text, bc_quantity_duration(bc_span_length_ns(info->span)).text);
-    if (*info->target)
-        g_string_append_printf(text, " · %s", info->target);
+    const glong length = g_utf8_strlen(info->target, -1);
+    g_autofree char *target = g_utf8_substring(info->target, 0, MIN(length, LONGEST_TARGET_CHARS));
+    if (length)
+        g_string_append_printf(text, " · %s%s", target, length > LONGEST_TARGET_CHARS ? "…" : "");
     return g_string_free(text, FALSE);
 }
 

@@ -11,6 +11,7 @@
 
 #define LEAST_TIMELINE_HEIGHT 195
 #define LEAST_ANALYSIS_HEIGHT 130
+#define TIMELINE_PERCENT 60
 #define PROGRESS_INTERVAL_MS 50
 
 struct _BcPage {
@@ -41,7 +42,17 @@ static guint loaded, failed;
 
 /* Showing the report */
 
-/* Until the user moves it, GtkPaned divides its room as the panes' least heights: 60 to 40. */
+/* Left alone, GtkPaned follows the panes' least heights, which change with the analysis on show. */
+static gboolean place_divider(GtkWidget *divider, GdkFrameClock *clock, void *data)
+{
+    const int height = gtk_widget_get_allocated_height(divider);
+    gboolean is_placed;
+    g_object_get(divider, "position-set", &is_placed, NULL);
+    if (height > 1 && !is_placed)
+        gtk_paned_set_position(GTK_PANED(divider), height * TIMELINE_PERCENT / 100);
+    return height <= 1;
+}
+
 static GtkWidget *divider_new(GtkWidget *upper, GtkWidget *lower)
 {
     GtkWidget *divider = gtk_paned_new(GTK_ORIENTATION_VERTICAL);
@@ -50,6 +61,7 @@ static GtkWidget *divider_new(GtkWidget *upper, GtkWidget *lower)
     gtk_widget_set_size_request(lower, -1, LEAST_ANALYSIS_HEIGHT);
     gtk_paned_pack1(GTK_PANED(divider), upper, TRUE, FALSE);
     gtk_paned_pack2(GTK_PANED(divider), lower, TRUE, FALSE);
+    gtk_widget_add_tick_callback(divider, place_divider, NULL, NULL);
     return divider;
 }
 

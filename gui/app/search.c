@@ -103,7 +103,7 @@ static void bc_search_init(BcSearch *self)
     gtk_box_set_spacing(GTK_BOX(self), 8);
     self->count = bc_box_add(GTK_WIDGET(self), bc_line_new("", "small"));
     self->entry = bc_box_add(GTK_WIDGET(self), gtk_search_entry_new());
-    g_object_set(self->entry, "placeholder-text", "Search (Ctrl+F)", "width-chars", 8,
+    g_object_set(self->entry, "placeholder-text", "Search (Ctrl+F)", "width-chars", 14,
                  "max-width-chars", 22, "tooltip-text",
                  "Marks the functions, modules and threads that have this text in their names",
                  NULL);

@@ -169,7 +169,7 @@ static JsonNode *run_stats(const char *which)
                           "--top",
                           "0",
                           "--range",
-                          "0.13:0.47",
+                          "0.11:0.37",
                           g_getenv("STALLS_REPORT"),
                           NULL};
     g_autofree char *output = NULL;
@@ -239,7 +239,7 @@ static void test_same_as_stats(BcDriver *driver, const void *data)
     JsonObject *root = json_node_get_object(by_thread);
     JsonArray *threads = json_object_get_array_member(root, "threads");
     open_path(driver, g_getenv("STALLS_REPORT"));
-    bc_view_state_select_range(state_of(driver), (BcSpan){130 * BC_NS_PER_MS, 470 * BC_NS_PER_MS});
+    bc_view_state_select_range(state_of(driver), (BcSpan){110 * BC_NS_PER_MS, 370 * BC_NS_PER_MS});
 
     click_tab(driver, "Threads");
     g_assert_cmpuint(count_rows(driver), ==, 6);
