@@ -17,7 +17,7 @@ static const struct {
     [BC_INK_KERNEL_FRAME] = {0xee9c78, 0x8f4022},    [BC_INK_SCRIPT_FRAME] = {0x7fcfb6, 0x1c6b59},
     [BC_INK_UNKNOWN_FRAME] = {0xdcdee1, 0x50545a},   [BC_INK_ON_FRAME] = {0x14181c, 0xf6f7f8},
     [BC_INK_MATCH] = {0x8a2bb8, 0xe3a6ff},           [BC_INK_ON_MATCH] = {0xffffff, 0x14181c},
-    [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
+    [BC_INK_BOOKMARK] = {0xf2b72e, 0xe6b04a},        [BC_INK_ON_PROCESS] = {0x14181c, 0x14181c},
 };
 
 static const uint32_t process_inks[BC_N_PROCESS_INKS] = {

@@ -41,6 +41,7 @@ typedef enum {
     BC_INK_ON_FRAME,
     BC_INK_MATCH, /* a fill for what a search found, under BC_INK_ON_MATCH */
     BC_INK_ON_MATCH,
+    BC_INK_BOOKMARK, /* a fill, under BC_INK_ON_PROCESS */
     BC_INK_ON_PROCESS,
     BC_INK_FIRST_PROCESS,
     BC_N_INKS = BC_INK_FIRST_PROCESS + BC_N_PROCESS_INKS,

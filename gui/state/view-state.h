@@ -60,6 +60,7 @@ typedef enum {
     BC_GESTURE_SINGLE, /* always a step of its own */
     BC_GESTURE_ZOOM,
     BC_GESTURE_PAN,
+    BC_GESTURE_RESIZE, /* of the range */
 } BcGesture;
 
 #define BC_TYPE_VIEW_STATE (bc_view_state_get_type())

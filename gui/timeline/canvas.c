@@ -10,17 +10,27 @@
 #include "gui/timeline/ruler.h"
 #include "gui/timeline/tooltip.h"
 
-#define LABEL_WIDTH_LINES 14
+/* The labels' width, in heights of a line. Many processes are told apart by their commands. */
+#define LABEL_LINES 15
+#define WIDE_LABEL_LINES 26
+#define FEWEST_LABEL_LINES 8
+#define FEW_PROCESSES 6
+
 #define RULER_PADDING 11
+
+/* Pinned rows beyond this share of the height scroll like the rest. */
+#define MOST_FIXED 0.7
 
 struct _BcCanvas {
     GtkDrawingArea parent;
     BcViewState *state;
     GtkAdjustment *scroll;
     BcScene scene;
-    int line_height;
+    int label_width;          /* 0 until the user chooses one */
+    BcTimelineRow cursor_row; /* only to find it again */
     bool previewing;
     BcPlot plot;
+    BcUsageStrip *usage;
     BcFlameCharts *charts;
     BcMatchMarks *match_marks;
     BcPicker *picker;
@@ -30,10 +40,20 @@ struct _BcCanvas {
 
 G_DEFINE_TYPE(BcCanvas, bc_canvas, GTK_TYPE_DRAWING_AREA)
 
-static void invalidate_plot(BcCanvas *self)
+static guint laid_out;
+
+/* The labels are left as they are. */
+static void redraw_times(BcCanvas *self)
 {
-    bc_plot_clear(&self->plot);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    const GdkRectangle plot = self->scene.plot;
+    gtk_widget_queue_draw_area(GTK_WIDGET(self), plot.x, 0, plot.width, plot.y + plot.height);
+}
+
+static void invalidate_plot(void *canvas)
+{
+    BcCanvas *self = canvas;
+    self->plot.is_painted = false;
+    redraw_times(self);
 }
 
 /* Loading detail */
@@ -53,6 +73,7 @@ static void load_done(void *data, void *owner)
 {
     BcCanvas *self = owner;
     self->load = NULL;
+    bc_mark_store_outdate(self->plot.marks);
     invalidate_plot(self);
 }
 
@@ -86,22 +107,54 @@ static void load_detail(BcCanvas *self)
 
 /* Keeping the scene current */
 
+static int choose_label_width(const BcCanvas *self, int width)
+{
+    const int line = self->scene.line_height;
+    const bool has_many =
+        bc_row_list_tree(self->scene.rows)->root.totals.n_processes > FEW_PROCESSES;
+    if (self->label_width)
+        return MIN(MAX(self->label_width, FEWEST_LABEL_LINES * line), width * 3 / 4);
+    return MIN(CLAMP(width * 3 / 10, LABEL_LINES * line,
+                     (has_many ? WIDE_LABEL_LINES : LABEL_LINES) * line),
+               width / 2);
+}
+
+static int measure_fixed_rows(const BcScene *scene)
+{
+    int height = 0;
+    for (int i = 0; i < bc_row_list_count(scene->rows); i++) {
+        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+        if (!row->is_pinned || height + row->height > MOST_FIXED * scene->plot.height)
+            break;
+        height += row->height;
+    }
+    return height;
+}
+
 static void lay_out(BcCanvas *self)
 {
     GtkWidget *widget = GTK_WIDGET(self);
     const int width = gtk_widget_get_allocated_width(widget);
     GdkRectangle *plot = &self->scene.plot;
-    plot->x = MIN(LABEL_WIDTH_LINES * self->line_height, width / 2);
-    plot->y = self->line_height + RULER_PADDING;
+    plot->x = choose_label_width(self, width);
+    plot->y = self->scene.line_height + RULER_PADDING;
     plot->width = MAX(width - plot->x, 1);
     plot->height = MAX(gtk_widget_get_allocated_height(widget) - plot->y, 1);
     self->scene.scale = gtk_widget_get_scale_factor(widget);
+    self->scene.fixed_height = measure_fixed_rows(&self->scene);
 
     const int upper = MAX(bc_row_list_height(self->scene.rows), plot->height);
     self->scene.scroll_y = MIN(self->scene.scroll_y, upper - plot->height);
-    gtk_adjustment_configure(self->scroll, self->scene.scroll_y, 0, upper, 4.0 * self->line_height,
-                             0.9 * plot->height, plot->height);
-    invalidate_plot(self);
+    gtk_adjustment_configure(self->scroll, self->scene.scroll_y, 0, upper,
+                             4.0 * self->scene.line_height, 0.9 * plot->height, plot->height);
+    self->plot.is_painted = false;
+    gtk_widget_queue_draw(widget);
+    g_signal_emit(self, laid_out, 0);
+}
+
+static void announce_usage(void *canvas)
+{
+    g_signal_emit(canvas, laid_out, 0);
 }
 
 static void read_theme(BcCanvas *self)
@@ -113,8 +166,10 @@ static void read_theme(BcCanvas *self)
     pango_layout_set_ellipsize(scene->text, PANGO_ELLIPSIZE_END);
     pango_layout_set_single_paragraph_mode(scene->text, TRUE);
     pango_layout_set_auto_dir(scene->text, FALSE);
-    pango_layout_get_pixel_size(scene->text, NULL, &self->line_height);
-    bc_row_list_set_line_height(scene->rows, self->line_height);
+    pango_layout_get_pixel_size(scene->text, NULL, &self->scene.line_height);
+    g_clear_pointer(&scene->lines, bc_text_cache_free);
+    scene->lines = bc_text_cache_new(scene->text);
+    bc_row_list_set_line_height(scene->rows, self->scene.line_height);
     lay_out(self);
 }
 
@@ -135,6 +190,7 @@ static void follow_selection(BcCanvas *self)
 static void follow_scroll(BcCanvas *self)
 {
     self->scene.scroll_y = (int)gtk_adjustment_get_value(self->scroll);
+    self->plot.is_painted = false;
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -162,8 +218,8 @@ static gboolean draw(GtkWidget *widget, cairo_t *cr)
     bc_picker_paint(self->picker, cr);
     bc_ruler_paint(scene, cr);
     if (scene->shows_focus && scene->cursor < 0)
-        gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, 0, scene->plot.x,
-                         scene->plot.y);
+        gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, scene->plot.y, scene->plot.x,
+                         scene->plot.height);
     return GDK_EVENT_PROPAGATE;
 }
 
@@ -188,6 +244,8 @@ static gboolean query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keybo
 static void destroy(GtkWidget *widget)
 {
     g_clear_pointer(&BC_CANVAS(widget)->load, bc_job_cancel);
+    g_clear_pointer(&BC_CANVAS(widget)->usage, bc_usage_strip_free);
+    bc_plot_clear(&BC_CANVAS(widget)->plot);
     g_clear_pointer(&BC_CANVAS(widget)->charts, bc_flame_charts_free);
     g_clear_pointer(&BC_CANVAS(widget)->match_marks, bc_match_marks_free);
     g_clear_pointer(&BC_CANVAS(widget)->picker, bc_picker_free);
@@ -197,7 +255,8 @@ static void destroy(GtkWidget *widget)
 static void finalize(GObject *object)
 {
     BcCanvas *self = BC_CANVAS(object);
-    bc_plot_clear(&self->plot);
+    g_object_unref(self->scene.bookmarks);
+    bc_text_cache_free(self->scene.lines);
     g_object_unref(self->scene.text);
     bc_row_list_free(self->scene.rows);
     bc_report_unref(self->scene.report);
@@ -214,6 +273,8 @@ static void bc_canvas_class_init(BcCanvasClass *class)
     widget_class->query_tooltip = query_tooltip;
     widget_class->destroy = destroy;
     G_OBJECT_CLASS(class)->finalize = finalize;
+    laid_out = g_signal_new("laid-out", BC_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                            G_TYPE_NONE, 0);
 }
 
 static void bc_canvas_init(BcCanvas *self)
@@ -233,6 +294,9 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state)
     self->state = g_object_ref(state);
     self->scene.report = bc_report_ref(report);
     self->scene.rows = bc_row_list_new(report, 0);
+    self->scene.bookmarks = bc_bookmarks_new(report);
+    self->usage = bc_usage_strip_new(report, bc_view_state_limits(state), announce_usage, self);
+    self->plot.marks = bc_mark_store_new(report, invalidate_plot, self);
     self->charts = bc_flame_charts_new(self);
     self->match_marks = bc_match_marks_new(self);
     self->picker = bc_picker_new(self);
@@ -247,6 +311,8 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state)
     g_signal_connect_object(state, "selection-changed", G_CALLBACK(follow_selection), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(state, "pick-revealed", G_CALLBACK(reveal_pick), self,
+                            G_CONNECT_SWAPPED);
+    g_signal_connect_object(self->scene.bookmarks, "changed", G_CALLBACK(redraw_times), self,
                             G_CONNECT_SWAPPED);
     g_signal_connect_object(self->scroll, "value-changed", G_CALLBACK(follow_scroll), self,
                             G_CONNECT_SWAPPED);
@@ -268,30 +334,55 @@ BcFlameCharts *bc_canvas_flame_charts(BcCanvas *self)
     return self->charts;
 }
 
+BcUsageStrip *bc_canvas_usage(BcCanvas *self)
+{
+    return self->usage;
+}
+
 GtkAdjustment *bc_canvas_scroll(BcCanvas *self)
 {
     return self->scroll;
+}
+
+void bc_canvas_follow_rows(BcCanvas *self)
+{
+    BcScene *scene = &self->scene;
+    if (scene->cursor >= 0) {
+        const int found =
+            bc_row_list_position(scene->rows, self->cursor_row.kind, self->cursor_row.index);
+        scene->cursor = found >= 0 ? found : MIN(scene->cursor, bc_row_list_count(scene->rows) - 1);
+        self->cursor_row = *bc_row_list_get(scene->rows, scene->cursor);
+    }
+    lay_out(self);
+}
+
+void bc_canvas_set_label_width(BcCanvas *self, int width)
+{
+    self->label_width = MAX(width, 1);
+    lay_out(self);
 }
 
 void bc_canvas_toggle_row(BcCanvas *self, int position)
 {
     position -= bc_row_list_get(self->scene.rows, position)->kind == BC_ROW_FLAME_CHART;
     bc_row_list_toggle(self->scene.rows, position);
-    if (self->scene.cursor >= 0)
+    if (self->scene.cursor >= 0) {
         self->scene.cursor = position;
+        self->cursor_row = *bc_row_list_get(self->scene.rows, position);
+    }
     lay_out(self);
 }
 
 void bc_canvas_resize_chart(BcCanvas *self, uint32_t thread, int height)
 {
     bc_row_list_resize_chart(self->scene.rows, thread, height);
-    lay_out(self);
+    bc_canvas_follow_rows(self);
 }
 
 int bc_canvas_reveal_thread(BcCanvas *self, uint32_t thread)
 {
     const int position = bc_row_list_reveal(self->scene.rows, thread);
-    lay_out(self);
+    bc_canvas_follow_rows(self);
     if (position >= 0)
         bc_canvas_set_cursor(self, position);
     return position;
@@ -305,7 +396,10 @@ void bc_canvas_set_cursor(BcCanvas *self, int position)
         return;
 
     const BcTimelineRow *row = bc_row_list_get(self->scene.rows, position);
-    gtk_adjustment_clamp_page(self->scroll, row->top, row->top + row->height);
+    self->cursor_row = *row;
+    if (row->top >= self->scene.fixed_height)
+        gtk_adjustment_clamp_page(self->scroll, row->top - self->scene.fixed_height,
+                                  row->top + row->height);
     g_autofree char *text = bc_tooltip_at(&self->scene, 0, bc_scene_row_y(&self->scene, row));
     atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(self)), text ? text : "");
 }
@@ -313,7 +407,7 @@ void bc_canvas_set_cursor(BcCanvas *self, int position)
 void bc_canvas_set_pointer(BcCanvas *self, int x)
 {
     if (self->scene.pointer_x != x)
-        gtk_widget_queue_draw(GTK_WIDGET(self));
+        redraw_times(self);
     self->scene.pointer_x = x;
 }
 
@@ -327,6 +421,7 @@ void bc_canvas_preview_range(BcCanvas *self, const BcSpan *range)
 
 bool bc_canvas_is_settled(BcCanvas *self)
 {
-    return self->plot.image && !self->load && bc_flame_charts_are_settled(self->charts) &&
+    return self->plot.is_painted && !self->load && bc_mark_store_is_current(self->plot.marks) &&
+           bc_usage_strip_is_measured(self->usage) && bc_flame_charts_are_settled(self->charts) &&
            bc_match_marks_are_settled(self->match_marks) && bc_picker_is_settled(self->picker);
 }

@@ -1,10 +1,13 @@
 /* The timeline's one widget. It is as large as the viewport and paints only what is in sight.
  *
  * It paints at once from whatever the model has, then has a worker decode the time in view and
- * paints again. gui/timeline/input.h gives it its keys and mouse. */
+ * paints again. gui/timeline/input.h gives it its keys and mouse.
+ *
+ * It emits "laid-out" when its rows, its geometry or its usage strip have changed. */
 #pragma once
 
 #include "gui/timeline/scene.h"
+#include "gui/timeline/usage-strip.h"
 
 #define BC_TYPE_CANVAS (bc_canvas_get_type())
 G_DECLARE_FINAL_TYPE(BcCanvas, bc_canvas, BC, CANVAS, GtkDrawingArea)
@@ -13,10 +16,18 @@ GtkWidget *bc_canvas_new(BcReport *report, BcViewState *state);
 
 const BcScene *bc_canvas_scene(BcCanvas *self);
 BcViewState *bc_canvas_state(BcCanvas *self);
+BcUsageStrip *bc_canvas_usage(BcCanvas *self);
 struct BcFlameCharts *bc_canvas_flame_charts(BcCanvas *self);
 
 /* Scrolls the rows, in logical pixels. */
 GtkAdjustment *bc_canvas_scroll(BcCanvas *self);
+
+/* Call this after changing the scene's rows. The cursor stays with its row, or else in its place.
+ */
+void bc_canvas_follow_rows(BcCanvas *self);
+
+/* Within limits. */
+void bc_canvas_set_label_width(BcCanvas *self, int width);
 
 void bc_canvas_toggle_row(BcCanvas *self, int position);
 

@@ -10,7 +10,3 @@ void bc_mouse_attach(BcCanvas *canvas);
 /* Does what `keyval` does on the canvas, for buttons that stand for a key. Returns false where it
  * does nothing. */
 bool bc_keys_press(BcCanvas *canvas, guint keyval, uint32_t time_ms);
-
-/* Narrows the selection to the row's thread or process, or widens it again if it is that already.
- * A heading that is neither is expanded or collapsed. */
-void bc_input_activate_row(BcCanvas *canvas, int position, uint32_t time_ms);

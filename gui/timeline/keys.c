@@ -2,10 +2,11 @@
 
 #include "gui/base/key.h"
 #include "gui/timeline/pick.h"
+#include "gui/timeline/row-commands.h"
 
 #define ZOOM_STEP 1.5
 #define PAN_STEP 0.15
-#define CHART_STEP 48
+#define EDGE_STEP 0.025
 
 /* Zooming keeps the pointer's time in place, or else the middle of the range in view. */
 static void zoom(BcCanvas *canvas, double factor)
@@ -18,6 +19,11 @@ static void zoom(BcCanvas *canvas, double factor)
                                   ? bc_scene_time_at(scene, scene->pointer_x)
                                   : around.start_ns + bc_span_length_ns(around) / 2;
     bc_view_state_zoom(bc_canvas_state(canvas), factor, anchor_ns);
+}
+
+static void select_view(BcViewState *state)
+{
+    bc_view_state_select_range(state, bc_view_state_view(state));
 }
 
 static bool press_time_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
@@ -33,6 +39,7 @@ static bool press_time_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
         {{GDK_KEY_a, GDK_KEY_Left}, BC_GESTURE_PAN, -PAN_STEP},
         {{GDK_KEY_d, GDK_KEY_Right}, BC_GESTURE_PAN, PAN_STEP},
         {{GDK_KEY_f}, .act = bc_view_state_fit_range},
+        {{GDK_KEY_r}, .act = select_view},
         {{GDK_KEY_0, GDK_KEY_KP_0}, .act = bc_view_state_fit_all},
         {{GDK_KEY_Escape}, .act = bc_view_state_clear_selection},
         {{GDK_KEY_BackSpace}, .act = bc_view_state_undo},
@@ -61,11 +68,13 @@ static void move_cursor(BcCanvas *canvas, int rows)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
     const int position =
-        scene->cursor < 0 ? bc_scene_row_at(scene, scene->plot.y) : scene->cursor + rows;
+        scene->cursor < 0
+            ? bc_scene_row_at(scene, scene->plot.y + (scene->scroll_y ? scene->fixed_height : 0))
+            : scene->cursor + rows;
     bc_canvas_set_cursor(canvas, CLAMP(position, 0, bc_row_list_count(scene->rows) - 1));
 }
 
-static bool press_row_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
+static bool press_row_key(BcCanvas *canvas, guint keyval)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
     int first, end;
@@ -78,10 +87,6 @@ static bool press_row_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
     else if (keyval == GDK_KEY_Home || keyval == GDK_KEY_End)
         bc_canvas_set_cursor(canvas,
                              keyval == GDK_KEY_Home ? 0 : bc_row_list_count(scene->rows) - 1);
-    else if (keyval == GDK_KEY_space && scene->cursor >= 0)
-        bc_canvas_toggle_row(canvas, scene->cursor);
-    else if ((keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter) && scene->cursor >= 0)
-        bc_input_activate_row(canvas, scene->cursor, time_ms);
     else
         return false;
     return true;
@@ -89,47 +94,50 @@ static bool press_row_key(BcCanvas *canvas, guint keyval, uint32_t time_ms)
 
 bool bc_keys_press(BcCanvas *canvas, guint keyval, uint32_t time_ms)
 {
-    return press_time_key(canvas, keyval, time_ms) || press_row_key(canvas, keyval, time_ms) ||
+    return press_time_key(canvas, keyval, time_ms) || press_row_key(canvas, keyval) ||
            bc_pick_press(canvas, keyval);
 }
 
-void bc_input_activate_row(BcCanvas *canvas, int position, uint32_t time_ms)
+/* Without a range, one grows from the pick, or else from the middle of the view. */
+static void move_edge(BcCanvas *canvas, bool is_start, int direction, uint32_t time_ms)
 {
-    const BcScene *scene = bc_canvas_scene(canvas);
-    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
-    BcSubject subject = bc_row_subject(row);
-    if (subject.kind == BC_SUBJECT_ALL) {
-        bc_canvas_toggle_row(canvas, position);
-        return;
+    BcViewState *state = bc_canvas_state(canvas);
+    const BcSpan view = bc_view_state_view(state);
+    const int64_t step_ns = direction * (int64_t)(EDGE_STEP * (double)bc_span_length_ns(view));
+    BcSpan range = bc_view_state_range(state);
+    if (!bc_span_length_ns(range)) {
+        const BcPick pick = bc_view_state_pick(state);
+        const bool has_pick = pick.kind != BC_PICK_NONE && bc_span_contains(view, pick.time_ns);
+        range.start_ns = range.end_ns =
+            has_pick ? pick.time_ns : view.start_ns + bc_span_length_ns(view) / 2;
+        is_start = direction < 0;
     }
-    if (bc_subject_equal(subject, scene->subject))
-        subject = (BcSubject){BC_SUBJECT_ALL, 0};
-    bc_view_state_begin(bc_canvas_state(canvas), BC_GESTURE_SINGLE, time_ms);
-    bc_view_state_select_subject(bc_canvas_state(canvas), subject);
-}
+    int64_t *edge_ns = is_start ? &range.start_ns : &range.end_ns;
+    const bool was_in_view = *edge_ns >= view.start_ns && *edge_ns <= view.end_ns;
+    *edge_ns += step_ns;
+    if (range.end_ns <= range.start_ns)
+        return;
 
-static bool resize_chart(BcCanvas *canvas, int direction)
-{
-    const BcScene *scene = bc_canvas_scene(canvas);
-    const BcSubject subject = scene->cursor < 0
-                                  ? (BcSubject){0}
-                                  : bc_row_subject(bc_row_list_get(scene->rows, scene->cursor));
-    const int chart = bc_row_list_position(scene->rows, BC_ROW_FLAME_CHART, subject.index);
-    if (subject.kind != BC_SUBJECT_THREAD || chart < 0)
-        return false;
-    bc_canvas_resize_chart(canvas, subject.index,
-                           bc_row_list_get(scene->rows, chart)->height + direction * CHART_STEP);
-    return true;
+    bc_view_state_begin(state, BC_GESTURE_RESIZE, time_ms);
+    bc_view_state_select_range(state, range);
+    if (was_in_view && !bc_span_contains(view, *edge_ns))
+        bc_view_state_pan(state, direction * EDGE_STEP);
 }
 
 static gboolean on_key_press(BcCanvas *canvas, GdkEventKey *event)
 {
-    if (event->state & (GDK_CONTROL_MASK | GDK_MOD1_MASK | GDK_SUPER_MASK))
+    const guint keyval = bc_key_of(event);
+    const GdkModifierType held = event->state & gtk_accelerator_get_default_mod_mask();
+    const bool is_sideways = keyval == GDK_KEY_Left || keyval == GDK_KEY_Right;
+    if (is_sideways && (held == GDK_SHIFT_MASK || held == GDK_CONTROL_MASK)) {
+        move_edge(canvas, held == GDK_CONTROL_MASK, keyval == GDK_KEY_Left ? -1 : 1, event->time);
+        return GDK_EVENT_STOP;
+    }
+    if (bc_row_commands_press(canvas, keyval, held))
+        return GDK_EVENT_STOP;
+    if (held & ~GDK_SHIFT_MASK)
         return GDK_EVENT_PROPAGATE;
-    if (event->state & GDK_SHIFT_MASK &&
-        (event->keyval == GDK_KEY_Up || event->keyval == GDK_KEY_Down))
-        return resize_chart(canvas, event->keyval == GDK_KEY_Up ? -1 : 1);
-    return bc_keys_press(canvas, bc_key_of(event), event->time);
+    return bc_keys_press(canvas, keyval, event->time);
 }
 
 void bc_keys_attach(BcCanvas *canvas)

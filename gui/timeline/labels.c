@@ -5,10 +5,15 @@
 #define SWATCH 10
 #define GAP 6
 #define INDENT 12
+#define DEEPEST_INDENT 8
+#define NARROWEST_DETAIL 40
+
+/* Far more than a label has room for. */
+#define MOST_DETAIL_CHARS 240
 
 int bc_label_indent(const BcTimelineRow *row)
 {
-    return (row->is_in_container ? INDENT : 0) + (row->kind == BC_ROW_THREAD ? INDENT : 0);
+    return MIN(row->depth, DEEPEST_INDENT) * INDENT;
 }
 
 static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box,
@@ -26,72 +31,150 @@ static void draw_expander(const BcScene *scene, cairo_t *cr, GdkRectangle box,
     cairo_restore(cr);
 }
 
-/* The name gives way to the tag, which tells rows of one name apart. */
+/* The name gives way to the tag, which tells rows of one name apart, and the detail to both. */
 static void draw_name(const BcScene *scene, cairo_t *cr, GdkRectangle box, const char *name,
-                      const char *tag)
+                      const char *detail, const char *tag)
 {
-    const int width = bc_scene_text_width(scene, tag);
-    bc_scene_draw_text(scene, cr, tag, BC_INK_DIM_TEXT,
-                       (GdkRectangle){box.x + box.width - width, box.y, width + 1, box.height});
-    box.width -= width + GAP;
-    bc_scene_draw_text(scene, cr, name, BC_INK_TEXT, box);
+    const int tag_width = bc_scene_text_width(scene, tag);
+    if (tag_width + NARROWEST_DETAIL <= box.width) {
+        bc_scene_draw_text(
+            scene, cr, tag, BC_INK_DIM_TEXT,
+            (GdkRectangle){box.x + box.width - tag_width, box.y, tag_width, box.height});
+        box.width -= tag_width + GAP;
+    }
+    const int used = bc_scene_draw_text(scene, cr, name, BC_INK_TEXT, box) + GAP;
+    box.x += used;
+    box.width -= used;
+    if (*detail && box.width >= NARROWEST_DETAIL)
+        bc_scene_draw_ends(scene, cr, detail, BC_INK_DIM_TEXT, box);
+}
+
+/* The command line, without its first word where that only repeats the name. The file that a tool
+ * works on tends to come last, so a long one keeps both its ends. */
+static char *arguments_of(const BcProcess *process)
+{
+    const char *text = process->command;
+    g_autofree char *program = g_strndup(text, strcspn(text, " "));
+    const char *slash = strrchr(program, '/');
+    if (g_str_has_prefix(slash ? slash + 1 : program, process->name))
+        text += strlen(program) + (text[strlen(program)] == ' ');
+
+    const glong length = g_utf8_strlen(text, -1);
+    if (length <= MOST_DETAIL_CHARS)
+        return g_strdup(text);
+    g_autofree char *start = g_utf8_substring(text, 0, MOST_DETAIL_CHARS / 2);
+    return g_strconcat(start, "…", g_utf8_offset_to_pointer(text, length - MOST_DETAIL_CHARS / 2),
+                       NULL);
+}
+
+static void draw_process(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
+                         GdkRectangle box)
+{
+    const BcProcess *process = bc_process_at(scene->report, row->index);
+    bc_palette_fill(&scene->palette, cr, bc_ink_of_process(row->index), 1,
+                    (GdkRectangle){box.x, box.y + (box.height - SWATCH) / 2, SWATCH, SWATCH});
+    box.x += SWATCH + GAP;
+    box.width -= SWATCH + GAP;
+
+    g_autofree char *name = row->members
+                                ? g_strdup_printf("%s +%u", process->name, row->members->len - 1)
+                                : g_strdup(process->name);
+    g_autofree char *arguments = arguments_of(process);
+    g_autofree char *pids = bc_process_has_inner_pid(process)
+                                ? g_strdup_printf("%u (%u)", process->pid, process->ns_pid)
+                                : g_strdup_printf("%u", process->pid);
+    draw_name(scene, cr, box, name, arguments, pids);
+}
+
+static void draw_thread(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
+                        GdkRectangle box)
+{
+    const BcThread *thread = bc_thread_at(scene->report, row->index);
+    g_autofree char *tid = g_strdup_printf("%u", thread->tid);
+    g_autofree char *whose =
+        row->is_pinned
+            ? g_strconcat("in ", bc_process_at(scene->report, thread->process)->name, NULL)
+            : NULL;
+    draw_name(scene, cr, box, thread->name, whose ?: "", tid);
 }
 
 static void draw_text(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row, GdkRectangle box)
 {
-    const int left = bc_label_indent(row) + BC_EXPANDER_WIDTH;
-    const bool is_outermost = row->kind == BC_ROW_ALL_CPUS || row->kind == BC_ROW_CONTAINER;
-    box.x = left + (is_outermost ? 0 : SWATCH + GAP);
+    box.x = bc_label_indent(row) + BC_EXPANDER_WIDTH;
     box.width -= box.x + GAP;
 
-    if (row->kind == BC_ROW_CONTAINER) {
-        draw_name(scene, cr, box, bc_container_at(scene->report, row->index)->name, "container");
-    } else if (row->kind == BC_ROW_PROCESS) {
-        const BcProcess *process = bc_process_at(scene->report, row->index);
-        const int y = box.y + (box.height - SWATCH) / 2;
-        bc_palette_fill(&scene->palette, cr, bc_ink_of_process(row->index), 1,
-                        (GdkRectangle){left, y, SWATCH, SWATCH});
-        g_autofree char *pids = bc_process_has_inner_pid(process)
-                                    ? g_strdup_printf("%u (%u)", process->pid, process->ns_pid)
-                                    : g_strdup_printf("%u", process->pid);
-        draw_name(scene, cr, box, process->name, pids);
-    } else if (row->kind == BC_ROW_THREAD) {
-        const BcThread *thread = bc_thread_at(scene->report, row->index);
-        g_autofree char *tid = g_strdup_printf("%u", thread->tid);
-        draw_name(scene, cr, box, thread->name, tid);
-    } else if (row->kind != BC_ROW_FLAME_CHART) {
-        const uint32_t n_cpus = bc_report_info(scene->report)->n_cpus;
-        g_autofree char *name = row->kind == BC_ROW_CPU ? g_strdup_printf("CPU %u", row->index)
-                                                        : g_strdup_printf("CPUs (%u)", n_cpus);
-        bc_scene_draw_text(scene, cr, name, BC_INK_TEXT, box);
-    }
+    g_autofree char *text = NULL;
+    if (row->kind == BC_ROW_CONTAINER)
+        draw_name(scene, cr, box, bc_container_at(scene->report, row->index)->name, "",
+                  "container");
+    else if (row->kind == BC_ROW_PROCESS)
+        draw_process(scene, cr, row, box);
+    else if (row->kind == BC_ROW_THREAD)
+        draw_thread(scene, cr, row, box);
+    else if (row->kind == BC_ROW_IDLE)
+        text = g_strdup_printf("%s idle threads", bc_quantity_count(row->n_parts).text);
+    else if (row->kind == BC_ROW_CPU)
+        text = g_strdup_printf("CPU %u", row->index);
+    else if (row->kind == BC_ROW_ALL_CPUS)
+        text = g_strdup_printf("CPUs (%u)", row->n_parts);
+    if (text)
+        bc_scene_draw_text(scene, cr, text,
+                           row->kind == BC_ROW_IDLE ? BC_INK_DIM_TEXT : BC_INK_TEXT, box);
 }
 
-static void draw_label(const BcScene *scene, cairo_t *cr, int position)
+/* A line under each ancestor's arrow. */
+static void draw_guides(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
+                        GdkRectangle box)
+{
+    for (int x = 0; x < bc_label_indent(row); x += INDENT)
+        bc_palette_fill(&scene->palette, cr, BC_INK_DIM_TEXT, 0.22,
+                        (GdkRectangle){x + BC_EXPANDER_WIDTH / 2 - 1, box.y, 1, row->height});
+}
+
+/* A process stays marked when folding turns it into its family, or back. */
+static bool is_selected(const BcScene *scene, const BcTimelineRow *row)
+{
+    if (row->kind == BC_ROW_PROCESS)
+        return bc_subject_lists(scene->subject, (BcSubject){BC_SUBJECT_PROCESS, row->index}) ||
+               bc_subject_lists(scene->subject, (BcSubject){BC_SUBJECT_FAMILY, row->index});
+    return scene->subject.kind != BC_SUBJECT_ALL &&
+           bc_subject_lists(scene->subject, bc_row_subject(row));
+}
+
+static void draw_label(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row)
 {
     const BcPalette *palette = &scene->palette;
-    const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
     const GdkRectangle box = {0, bc_scene_row_y(scene, row), scene->plot.x - 1, row->height - 1};
 
-    if (row->is_heading)
-        bc_palette_fill(palette, cr, BC_INK_PANEL, 1, box);
-    if (row->is_heading || row->kind == BC_ROW_THREAD)
-        draw_expander(scene, cr, box, row);
-    if (scene->subject.kind != BC_SUBJECT_ALL &&
-        bc_subject_equal(scene->subject, bc_row_subject(row))) {
+    bc_palette_fill(palette, cr, row->is_heading ? BC_INK_PANEL : BC_INK_BACKGROUND, 1, box);
+    if (is_selected(scene, row)) {
         bc_palette_fill(palette, cr, BC_INK_ACCENT, 0.22, box);
         bc_palette_fill(palette, cr, BC_INK_ACCENT, 1, (GdkRectangle){0, box.y, 3, box.height});
     }
     bc_palette_fill(palette, cr, BC_INK_GRID, 1,
                     (GdkRectangle){0, box.y + box.height, box.width, 1});
+    draw_guides(scene, cr, row, box);
+    if (row->can_expand)
+        draw_expander(scene, cr, box, row);
     draw_text(scene, cr, row, box);
 
-    if (scene->shows_focus && position == scene->cursor) {
+    if (scene->shows_focus && scene->cursor >= 0 &&
+        row == bc_row_list_get(scene->rows, scene->cursor)) {
         bc_palette_use(palette, cr, BC_INK_ACCENT, 1);
         cairo_set_line_width(cr, 1);
         cairo_rectangle(cr, 0.5, box.y + 0.5, box.width - 1, box.height - 1);
         cairo_stroke(cr);
     }
+}
+
+static void draw_column(const BcScene *scene, cairo_t *cr, GdkRectangle area)
+{
+    bc_palette_fill(&scene->palette, cr, BC_INK_BACKGROUND, 1, area);
+    const BcTimelineRow *row;
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++)
+        draw_label(scene, cr, row);
+    bc_palette_fill(&scene->palette, cr, BC_INK_DIM_TEXT, 0.35,
+                    (GdkRectangle){area.width - 1, area.y, 1, area.height});
 }
 
 void bc_labels_paint(const BcScene *scene, cairo_t *cr)
@@ -100,14 +183,17 @@ void bc_labels_paint(const BcScene *scene, cairo_t *cr)
     cairo_save(cr);
     gdk_cairo_rectangle(cr, &area);
     cairo_clip(cr);
-    bc_palette_fill(&scene->palette, cr, BC_INK_BACKGROUND, 1, area);
-
-    int first, end;
-    bc_scene_visible_rows(scene, &first, &end);
-    for (int i = first; i < end; i++)
-        draw_label(scene, cr, i);
-
-    bc_palette_fill(&scene->palette, cr, BC_INK_DIM_TEXT, 0.35,
-                    (GdkRectangle){area.width - 1, area.y, 1, area.height});
+    if (gdk_cairo_get_clip_rectangle(cr, NULL))
+        draw_column(scene, cr, area);
     cairo_restore(cr);
+
+    if (scene->fixed_height)
+        bc_palette_fill(
+            &scene->palette, cr, BC_INK_DIM_TEXT, 1,
+            (GdkRectangle){0, area.y + scene->fixed_height - 2, area.width + scene->plot.width, 2});
+    if (bc_row_list_matches_nothing(scene->rows))
+        bc_scene_draw_text(
+            scene, cr, "No row has that name, id, command or container", BC_INK_DIM_TEXT,
+            (GdkRectangle){area.width + 2 * GAP, area.y + bc_row_list_height(scene->rows),
+                           scene->plot.width, 2 * scene->line_height});
 }

@@ -1,5 +1,6 @@
 #include "gui/timeline/marks.h"
 
+#include "common/model/tally.h"
 #include "gui/state/subject.h"
 
 #include <math.h>
@@ -64,7 +65,7 @@ static void add(BcMarks *self, BcMark mark)
     if (self->marks->len) {
         BcMark *last = &g_array_index(self->marks, BcMark, self->marks->len - 1);
         if (last->right == mark.left && last->top == mark.top && last->bottom == mark.bottom &&
-            last->ink == mark.ink && last->hatched == mark.hatched) {
+            last->ink == mark.ink && last->hatched == mark.hatched && last->faint == mark.faint) {
             last->right = mark.right;
             return;
         }
@@ -87,11 +88,15 @@ static void divide_view(BcMarks *self, uint32_t n_parts)
     }
 }
 
+static int left_of(const BcMarks *self, int x)
+{
+    return x * self->width_px / n_columns(self);
+}
+
 static void add_in_column(BcMarks *self, int x, Lane lane, BcInk ink, bool hatched)
 {
     add(self,
-        (BcMark){x * self->width_px / n_columns(self), (x + 1) * self->width_px / n_columns(self),
-                 lane.top, lane.bottom, ink, hatched});
+        (BcMark){left_of(self, x), left_of(self, x + 1), lane.top, lane.bottom, ink, hatched});
 }
 
 static void add_bar(BcMarks *self, int x, Lane lane, double share, BcInk ink)
@@ -224,6 +229,16 @@ static void add_throttling(BcMarks *self, int x, Lane lane, uint32_t capacity)
     add_in_column(self, x, lane, style->ink, style->hatched);
 }
 
+/* A tinted bar from start to exit makes a tree of short processes read as a Gantt chart. */
+static void add_lifetime(BcMarks *self, Lane lane, BcInk ink)
+{
+    for (int x = 0; x < n_columns(self); x++) {
+        if (is_alive(&self->threads[x]))
+            add(self, (BcMark){left_of(self, x), left_of(self, x + 1), lane.top, lane.bottom, ink,
+                               .faint = true});
+    }
+}
+
 /* For the sum of these threads in `self->threads`. Full height is as many CPUs as they could use.
  */
 static void add_usage(BcMarks *self, uint32_t n_threads, Lane lane, BcInk ink)
@@ -234,27 +249,45 @@ static void add_usage(BcMarks *self, uint32_t n_threads, Lane lane, BcInk ink)
         if (state_ns[BC_STATE_UNKNOWN] > 0)
             add_in_column(self, x, lane, BC_INK_UNKNOWN, true);
         add_throttling(self, x, lane, capacity);
-        if (state_ns[BC_STATE_RUNNING] > 0)
-            add_bar(self, x, lane, share_of(self, x, state_ns[BC_STATE_RUNNING]) / capacity, ink);
-        else if (is_alive(&self->threads[x]))
-            add_in_column(self, x, (Lane){lane.bottom - self->scale, lane.bottom}, ink, false);
+        add_bar(self, x, lane, share_of(self, x, state_ns[BC_STATE_RUNNING]) / capacity, ink);
     }
 }
 
-static void decide_container(BcMarks *self, uint32_t container, Lane lane)
+static void sum_members(const BcTimelineRow *row, BcReport *report, BcColumns columns,
+                        BcThreadColumn *out)
 {
-    const uint32_t n_threads = bc_container_at(self->report, container)->n_threads;
-    divide_view(self, n_threads);
-    bc_timeline_container(self->report, container, self->columns, self->threads);
-    add_usage(self, n_threads, lane, BC_INK_ALL_CPUS);
+    g_autofree BcThreadColumn *part = g_new(BcThreadColumn, columns.count);
+    memset(out, 0, columns.count * sizeof *out);
+    for (guint i = 0; i < row->members->len; i++) {
+        const uint32_t member = g_array_index(row->members, uint32_t, i);
+        (row->kind == BC_ROW_IDLE ? bc_timeline_thread : bc_timeline_process)(report, member,
+                                                                              columns, part);
+        for (uint32_t x = 0; x < columns.count; x++) {
+            for (int state = 0; state < BC_N_STATES; state++)
+                out[x].state_ns[state] = bc_sum_ns(out[x].state_ns[state], part[x].state_ns[state]);
+            out[x].samples += part[x].samples;
+        }
+    }
 }
 
-static void decide_process(BcMarks *self, uint32_t process, Lane lane)
+void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns columns,
+                        BcThreadColumn *out)
 {
-    const uint32_t n_threads = bc_process_at(self->report, process)->n_threads;
-    divide_view(self, n_threads);
-    bc_timeline_process(self->report, process, self->columns, self->threads);
-    add_usage(self, n_threads, lane, bc_ink_of_process(process));
+    if (row->members)
+        sum_members(row, report, columns, out);
+    else if (row->kind == BC_ROW_CONTAINER)
+        bc_timeline_container(report, row->index, columns, out);
+    else
+        bc_timeline_process(report, row->index, columns, out);
+}
+
+static void decide_sum(BcMarks *self, const BcTimelineRow *row, Lane lane)
+{
+    const BcInk ink = row->kind == BC_ROW_PROCESS ? bc_ink_of_process(row->index) : BC_INK_ALL_CPUS;
+    divide_view(self, row->n_parts);
+    bc_row_sum_threads(row, self->report, self->columns, self->threads);
+    add_lifetime(self, lane, ink);
+    add_usage(self, row->n_parts, lane, ink);
 }
 
 static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)
@@ -294,10 +327,9 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
         add_gaps_in_knowledge(self, row, lane);
         break;
     case BC_ROW_CONTAINER:
-        decide_container(self, row->index, lane);
-        break;
     case BC_ROW_PROCESS:
-        decide_process(self, row->index, lane);
+    case BC_ROW_IDLE:
+        decide_sum(self, row, lane);
         break;
     case BC_ROW_THREAD:
         decide_thread(self, row->index, lane);

@@ -10,6 +10,7 @@ typedef struct {
     int left, right, top, bottom;
     BcInk ink;
     bool hatched;
+    bool faint; /* a tint of its ink */
 } BcMark;
 
 /* A stretch of a CPU's row that one thread fills and that has room for its name. */
@@ -39,6 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMarks, bc_marks_free)
 
 /* Replaces the marks and captions with those of `row`. */
 void bc_marks_decide(BcMarks *self, const BcTimelineRow *row);
+
+/* Fills `out` with the sum of the threads that a container's, process's or idle row stands for. */
+void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns columns,
+                        BcThreadColumn *out);
 
 /* Whether a row of either CPU kind shows `loss`. */
 bool bc_row_shows_loss(const BcTimelineRow *row, const BcLossRow *loss);

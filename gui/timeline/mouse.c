@@ -1,6 +1,7 @@
 #include "gui/timeline/input.h"
 #include "gui/timeline/labels.h"
 #include "gui/timeline/pick.h"
+#include "gui/timeline/row-commands.h"
 
 #include <math.h>
 
@@ -15,6 +16,7 @@ typedef enum {
     DRAG_SELECT,
     DRAG_PAN,
     DRAG_CHART_EDGE,
+    DRAG_LABEL_EDGE,
 } DragKind;
 
 typedef struct {
@@ -53,6 +55,11 @@ static uint32_t find_chart_edge(const BcScene *scene, double y)
     return row->kind == BC_ROW_FLAME_CHART && is_near ? row->index : BC_NO_INDEX;
 }
 
+static bool is_on_label_edge(const BcScene *scene, double x)
+{
+    return x < scene->plot.x && x >= scene->plot.x - EDGE_REACH - 1;
+}
+
 static BcSpan dragged_range(const BcScene *scene, const Drag *drag, double x)
 {
     const int64_t time_ns = bc_scene_time_at(scene, x);
@@ -70,7 +77,9 @@ static void show_pointer_shape(BcCanvas *canvas, const Drag *drag, double x, dou
              (drag->kind == DRAG_NONE &&
               find_chart_edge(bc_canvas_scene(canvas), y) != BC_NO_INDEX))
         cursor = gdk_cursor_new_from_name(gdk_window_get_display(window), "row-resize");
-    else if (drag->kind == DRAG_SELECT || find_far_edge(bc_canvas_scene(canvas), x, &far_ns))
+    else if (drag->kind == DRAG_SELECT || drag->kind == DRAG_LABEL_EDGE ||
+             is_on_label_edge(bc_canvas_scene(canvas), x) ||
+             find_far_edge(bc_canvas_scene(canvas), x, &far_ns))
         cursor = gdk_cursor_new_from_name(gdk_window_get_display(window), "col-resize");
     gdk_window_set_cursor(window, cursor);
 }
@@ -82,12 +91,12 @@ static void click_label(BcCanvas *canvas, const GdkEventButton *event)
     if (position < 0)
         return;
     const BcTimelineRow *row = bc_row_list_get(scene->rows, position);
-    if ((row->is_heading || row->kind == BC_ROW_THREAD) &&
-        event->x < bc_label_indent(row) + BC_EXPANDER_WIDTH)
+    const bool is_on_arrow = row->can_expand && event->x < bc_label_indent(row) + BC_EXPANDER_WIDTH;
+    bc_canvas_set_cursor(canvas, position);
+    if (is_on_arrow)
         bc_canvas_toggle_row(canvas, position);
     else
-        bc_input_activate_row(canvas, position, event->time);
-    bc_canvas_set_cursor(canvas, position);
+        bc_row_commands_press(canvas, GDK_KEY_Return, event->state & GDK_CONTROL_MASK);
 }
 
 /* On an arrow, the single clicks have done it already. */
@@ -103,6 +112,8 @@ static void double_click(BcCanvas *canvas, const GdkEventButton *event)
 static gboolean on_press(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
+    if (gdk_event_triggers_context_menu((GdkEvent *)event) && drag->kind == DRAG_NONE)
+        return GDK_EVENT_PROPAGATE;
     gtk_widget_grab_focus(GTK_WIDGET(canvas));
     if (event->type == GDK_2BUTTON_PRESS && event->button == GDK_BUTTON_PRIMARY)
         double_click(canvas, event);
@@ -113,6 +124,8 @@ static gboolean on_press(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
     drag->thread = find_chart_edge(scene, event->y);
     if (event->button == GDK_BUTTON_PRIMARY && drag->thread != BC_NO_INDEX) {
         drag->kind = DRAG_CHART_EDGE;
+    } else if (event->button == GDK_BUTTON_PRIMARY && is_on_label_edge(scene, event->x)) {
+        drag->kind = DRAG_LABEL_EDGE;
     } else if (event->button == GDK_BUTTON_MIDDLE) {
         drag->kind = DRAG_PAN;
         bc_view_state_begin(bc_canvas_state(canvas), BC_GESTURE_SINGLE, event->time);
@@ -127,6 +140,7 @@ static gboolean on_press(BcCanvas *canvas, GdkEventButton *event, Drag *drag)
 static void drag_to(BcCanvas *canvas, Drag *drag, double x, double y)
 {
     const BcScene *scene = bc_canvas_scene(canvas);
+    const int old_label_width = scene->plot.x;
     if (drag->kind == DRAG_PRESSED && fabs(x - drag->x) >= DRAG_THRESHOLD)
         drag->kind = DRAG_SELECT;
 
@@ -139,6 +153,9 @@ static void drag_to(BcCanvas *canvas, Drag *drag, double x, double y)
             bc_canvas_resize_chart(canvas, drag->thread,
                                    (int)y -
                                        bc_scene_row_y(scene, bc_row_list_get(scene->rows, chart)));
+    } else if (drag->kind == DRAG_LABEL_EDGE) {
+        bc_canvas_set_label_width(canvas, scene->plot.x + (int)x - (int)drag->x);
+        drag->x += scene->plot.x - old_label_width;
     } else if (drag->kind == DRAG_PAN) {
         bc_view_state_pan(bc_canvas_state(canvas), (drag->x - x) / scene->plot.width);
         scroll_rows(canvas, drag->y - y);

@@ -3,7 +3,30 @@
 #include "gui/state/subject.h"
 #include "gui/timeline/raster.h"
 
+#include <math.h>
+
 #define CAPTION_PADDING 4
+
+/* Moves what was decided for an earlier view to where that time is now. */
+typedef struct {
+    double factor, shift_px;
+    int width_px;
+} Stretch;
+
+static Stretch stretch_between(BcColumns from, BcColumns to)
+{
+    const double px_per_ns = to.count / (double)bc_span_length_ns(to.span);
+    return (Stretch){px_per_ns * (double)bc_span_length_ns(from.span) / from.count,
+                     px_per_ns * (double)(from.span.start_ns - to.span.start_ns), (int)to.count};
+}
+
+static void apply_stretch(Stretch stretch, int *left, int *right)
+{
+    const double from = *left * stretch.factor + stretch.shift_px,
+                 to = *right * stretch.factor + stretch.shift_px;
+    *left = (int)lrint(CLAMP(from, -1, stretch.width_px));
+    *right = MAX((int)lrint(CLAMP(to, -1, stretch.width_px)), *left + 1);
+}
 
 static void put_background(const BcScene *scene, const BcRaster *raster, const BcTimelineRow *row,
                            int top_px)
@@ -21,85 +44,91 @@ static void put_background(const BcScene *scene, const BcRaster *raster, const B
     }
 }
 
-static void draw_captions(const BcScene *scene, cairo_surface_t *image, const BcTimelineRow *row,
-                          const GArray *captions)
+static void draw_captions(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
+                          const BcRowMarks *decided)
 {
-    cairo_t *cr = cairo_create(image);
-    for (guint i = 0; i < captions->len; i++) {
-        const BcCaption *caption = &g_array_index(captions, BcCaption, i);
+    const Stretch stretch = stretch_between(decided->columns, bc_scene_columns(scene));
+    for (guint i = 0; i < decided->captions->len; i++) {
+        BcCaption caption = g_array_index(decided->captions, BcCaption, i);
+        apply_stretch(stretch, &caption.left, &caption.right);
         const GdkRectangle box = {
-            .x = caption->left / scene->scale + CAPTION_PADDING,
-            .y = row->top - scene->scroll_y,
-            .width = (caption->right - caption->left) / scene->scale - 2 * CAPTION_PADDING,
+            .x = caption.left / scene->scale + CAPTION_PADDING,
+            .y = bc_scene_row_y(scene, row) - scene->plot.y,
+            .width = (caption.right - caption.left) / scene->scale - 2 * CAPTION_PADDING,
             .height = row->height - 1,
         };
-        bc_scene_draw_text(scene, cr, bc_thread_at(scene->report, caption->thread)->name,
+        bc_scene_draw_text(scene, cr, bc_thread_at(scene->report, caption.thread)->name,
                            BC_INK_ON_PROCESS, box);
     }
-    cairo_destroy(cr);
 }
 
-static void paint_row(const BcScene *scene, cairo_surface_t *image, const BcTimelineRow *row,
-                      const BcMarks *marks)
+static void put_marks(const BcScene *scene, const BcRaster *raster, const BcRowMarks *decided,
+                      int top_px)
 {
-    const int top_px = (row->top - scene->scroll_y) * scene->scale;
-    const BcRaster raster = bc_raster_begin(image, &scene->palette, scene->scale);
+    const Stretch stretch = stretch_between(decided->columns, bc_scene_columns(scene));
+    for (guint i = 0; i < decided->marks->len; i++) {
+        BcMark mark = g_array_index(decided->marks, BcMark, i);
+        apply_stretch(stretch, &mark.left, &mark.right);
+        bc_raster_put(raster, mark, top_px);
+    }
+}
+
+static void paint_row(BcPlot *self, const BcScene *scene, cairo_t *cr, const BcTimelineRow *row)
+{
+    const BcRowMarks *decided = bc_mark_store_get(self->marks, row);
+    const int top_px = (bc_scene_row_y(scene, row) - scene->plot.y) * scene->scale;
+    const BcRaster raster = bc_raster_begin(self->image, &scene->palette, scene->scale);
     put_background(scene, &raster, row, top_px);
-    for (guint i = 0; i < marks->marks->len; i++)
-        bc_raster_put(&raster, g_array_index(marks->marks, BcMark, i), top_px);
+    if (decided)
+        put_marks(scene, &raster, decided, top_px);
     bc_raster_end(&raster);
 
-    if (marks->captions->len)
-        draw_captions(scene, image, row, marks->captions);
+    if (decided)
+        draw_captions(scene, cr, row, decided);
 }
 
-static bool holds_whole(const BcPlot *self, const BcScene *scene, const BcTimelineRow *row)
+/* The image is kept from frame to frame, because fresh pages cost more than painting them. */
+static void fit_image(BcPlot *self, const BcScene *scene)
 {
-    return self->image && row->top >= self->scroll_y &&
-           row->top + row->height <= self->scroll_y + scene->plot.height;
-}
-
-static cairo_surface_t *render(const BcPlot *old, const BcScene *scene)
-{
-    const int scale = scene->scale;
-    cairo_surface_t *image = cairo_image_surface_create(
-        CAIRO_FORMAT_RGB24, scene->plot.width * scale, scene->plot.height * scale);
-    cairo_surface_set_device_scale(image, scale, scale);
-
-    cairo_t *cr = cairo_create(image);
-    bc_palette_use(&scene->palette, cr, BC_INK_BACKGROUND, 1);
-    cairo_paint(cr);
-    if (old->image) {
-        cairo_set_source_surface(cr, old->image, 0, old->scroll_y - scene->scroll_y);
-        cairo_paint(cr);
+    const int width_px = scene->plot.width * scene->scale,
+              height_px = scene->plot.height * scene->scale;
+    if (!self->image || cairo_image_surface_get_width(self->image) != width_px ||
+        cairo_image_surface_get_height(self->image) != height_px) {
+        g_clear_pointer(&self->image, cairo_surface_destroy);
+        self->image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width_px, height_px);
     }
+    cairo_surface_set_device_scale(self->image, scene->scale, scene->scale);
+}
+
+static void render(BcPlot *self, const BcScene *scene)
+{
+    fit_image(self, scene);
+    cairo_t *cr = cairo_create(self->image);
+    const int rows_end = bc_row_list_height(scene->rows) - scene->scroll_y;
+    if (rows_end < scene->plot.height)
+        bc_palette_fill(
+            &scene->palette, cr, BC_INK_BACKGROUND, 1,
+            (GdkRectangle){0, rows_end, scene->plot.width, scene->plot.height - rows_end});
+
+    bc_mark_store_begin(self->marks, bc_scene_columns(scene), scene->scale);
+    const BcTimelineRow *row;
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++)
+        paint_row(self, scene, cr, row);
+    bc_mark_store_end(self->marks);
     cairo_destroy(cr);
-
-    int first, end;
-    bc_scene_visible_rows(scene, &first, &end);
-    g_autoptr(BcMarks) marks = bc_marks_new(scene->report, bc_scene_columns(scene), scale);
-    for (int i = first; i < end; i++) {
-        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
-        if (holds_whole(old, scene, row))
-            continue;
-        bc_marks_decide(marks, row);
-        paint_row(scene, image, row, marks);
-    }
-    return image;
 }
 
 void bc_plot_clear(BcPlot *self)
 {
+    g_clear_pointer(&self->marks, bc_mark_store_free);
     g_clear_pointer(&self->image, cairo_surface_destroy);
 }
 
 void bc_plot_paint(BcPlot *self, const BcScene *scene, cairo_t *cr)
 {
-    if (!self->image || self->scroll_y != scene->scroll_y) {
-        cairo_surface_t *image = render(self, scene);
-        bc_plot_clear(self);
-        *self = (BcPlot){image, scene->scroll_y};
-    }
+    if (!self->is_painted)
+        render(self, scene);
+    self->is_painted = true;
     cairo_set_source_surface(cr, self->image, scene->plot.x, scene->plot.y);
     gdk_cairo_rectangle(cr, &scene->plot);
     cairo_fill(cr);

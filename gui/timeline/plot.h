@@ -1,17 +1,16 @@
 /* Paints the visible rows' data, and keeps the picture, because this is the costly part of a frame.
- * The selection and the pointer are not in it. Scrolling paints only the rows that come into sight.
- */
+ * The selection and the pointer are not in it. */
 #pragma once
 
+#include "gui/timeline/mark-store.h"
 #include "gui/timeline/scene.h"
 
-/* Starts zeroed. */
 typedef struct {
-    cairo_surface_t *image; /* in device pixels; NULL when out of date */
-    int scroll_y;
+    BcMarkStore *marks;
+    cairo_surface_t *image; /* in device pixels */
+    bool is_painted;        /* set this to false when anything changes the picture */
 } BcPlot;
 
-/* Call this when anything but the scrolling changes the picture, and to free it. */
 void bc_plot_clear(BcPlot *self);
 
 void bc_plot_paint(BcPlot *self, const BcScene *scene, cairo_t *cr);

@@ -17,9 +17,17 @@ BcRaster bc_raster_begin(cairo_surface_t *image, const BcPalette *palette, int s
     };
 }
 
+/* A quarter of the one colour in three of the other, for all channels at once. */
+static uint32_t tint(uint32_t ink, uint32_t background)
+{
+    return (ink >> 2 & 0x3f3f3f) + 3 * (background >> 2 & 0x3f3f3f);
+}
+
 void bc_raster_put(const BcRaster *self, BcMark mark, int top_px)
 {
-    const uint32_t colour = OPAQUE | self->palette->rgb[mark.ink];
+    const uint32_t *rgb = self->palette->rgb;
+    const uint32_t colour =
+        OPAQUE | (mark.faint ? tint(rgb[mark.ink], rgb[BC_INK_BACKGROUND]) : rgb[mark.ink]);
     const int left = MAX(mark.left, 0), right = MIN(mark.right, self->width_px);
     const int bottom = MIN(mark.bottom + top_px, self->height_px);
     const int period_px = HATCH_PERIOD * self->scale;

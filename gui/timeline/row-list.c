@@ -1,182 +1,131 @@
 #include "gui/timeline/row-list.h"
 
-#include "common/analysis/thread-times.h"
 #include "gui/state/subject.h"
+#include "gui/timeline/row-filter.h"
 
-/* With more than these, the rows that say least start collapsed. */
-#define FEW_CPUS 8
-#define FEW_PROCESSES 6
-
-/* A process is minor where the busiest one ran this many times as long. */
-#define MINOR_RATIO 20
-
-typedef struct {
-    uint32_t process;
-    uint32_t container; /* or BC_NO_INDEX */
-    int64_t rank;       /* the highest comes first */
-    bool expanded;
-} Group;
+/* A flame chart's height, in lines of text. */
+#define CHART_LINES 10
+#define FEWEST_CHART_LINES 3
+#define MOST_CHART_LINES 100
 
 struct BcRowList {
-    BcReport *report;
+    BcRowTree *tree;
     int line_height;
-    bool cpus_expanded;
-    bool *is_container_collapsed;
-    bool *is_thread_expanded;
-    int *chart_heights;
-    GArray *groups; /* Group, in the order shown */
-    GArray *rows;   /* BcTimelineRow */
+    char *filter;
+    int n_matches;
+    int n_hidden;
+    GPtrArray *pinned; /* BcRowNode, in the order of pinning */
+    GArray *rows;      /* BcTimelineRow */
 };
 
-static BcTimelineRow *add_row(BcRowList *self, BcRowKind kind, uint32_t index, bool expanded)
+static bool is_heading(BcRowKind kind)
+{
+    return kind != BC_ROW_CPU && kind != BC_ROW_THREAD && kind != BC_ROW_FLAME_CHART;
+}
+
+/* While a filter holds a node open, folding it leaves the user's own fold alone. */
+static bool *expansion_of(BcRowNode *node)
+{
+    return node->leads_to_match ? &node->shows_matches : &node->expanded;
+}
+
+static BcRowNode *node_at(const BcRowList *self, int position)
+{
+    const BcTimelineRow *row = bc_row_list_get(self, position);
+    return bc_row_tree_node(self->tree, row->kind, row->index);
+}
+
+static void append(BcRowList *self, BcTimelineRow row)
+{
+    row.top = self->rows->len ? bc_row_list_height(self) : 0;
+    g_array_append_val(self->rows, row);
+}
+
+static void find_parts(BcTimelineRow *row, BcRowNode *node, const BcReport *report)
+{
+    const bool is_process = node->kind == BC_ROW_PROCESS;
+    const bool is_family = is_process && !row->expanded && node->totals.n_processes > 1;
+    if (is_family || node->kind == BC_ROW_IDLE)
+        row->members = bc_row_node_members(node);
+
+    if (node->kind == BC_ROW_ALL_CPUS)
+        row->n_parts = bc_report_info(report)->n_cpus;
+    else if (is_process && !is_family)
+        row->n_parts = bc_process_at(report, node->index)->n_threads;
+    else
+        row->n_parts = MAX(node->totals.n_threads, 1);
+}
+
+static void add_rows_of(BcRowList *self, BcRowNode *node, bool is_pinned)
 {
     static const int padding[] = {
         [BC_ROW_ALL_CPUS] = 8, [BC_ROW_CPU] = 5,     [BC_ROW_CONTAINER] = 8,
-        [BC_ROW_PROCESS] = 8,  [BC_ROW_THREAD] = 11, [BC_ROW_FLAME_CHART] = 0};
-    const BcTimelineRow row = {
-        .kind = kind,
-        .index = index,
-        .top = self->rows->len ? bc_row_list_height(self) : 0,
-        .height = self->line_height + padding[kind],
-        .is_heading = kind != BC_ROW_CPU && kind != BC_ROW_THREAD && kind != BC_ROW_FLAME_CHART,
-        .expanded = expanded,
+        [BC_ROW_PROCESS] = 6,  [BC_ROW_THREAD] = 11, [BC_ROW_IDLE] = 6};
+    BcTimelineRow row = {
+        .kind = node->kind,
+        .index = node->index,
+        .height = self->line_height + padding[node->kind],
+        .depth = is_pinned ? 0 : node->depth,
+        .is_heading = is_heading(node->kind),
+        .can_expand = node->kind == BC_ROW_THREAD || (node->child && !is_pinned),
+        .is_pinned = is_pinned,
     };
-    g_array_append_val(self->rows, row);
-    return &g_array_index(self->rows, BcTimelineRow, self->rows->len - 1);
-}
+    row.expanded = row.can_expand && *expansion_of(node);
+    find_parts(&row, node, self->tree->report);
+    if (node->position < 0)
+        node->position = bc_row_list_count(self);
+    append(self, row);
 
-static void add_process_rows(BcRowList *self, const Group *group)
-{
-    const BcProcess *process = bc_process_at(self->report, group->process);
-    const bool is_inside = group->container != BC_NO_INDEX;
-    add_row(self, BC_ROW_PROCESS, group->process, group->expanded)->is_in_container = is_inside;
-    for (uint32_t t = 0; group->expanded && t < process->n_threads; t++) {
-        const uint32_t thread = process->threads[t];
-        add_row(self, BC_ROW_THREAD, thread, self->is_thread_expanded[thread])->is_in_container =
-            is_inside;
-        if (self->is_thread_expanded[thread])
-            add_row(self, BC_ROW_FLAME_CHART, thread, false)->height =
-                self->chart_heights[thread] ?: 10 * self->line_height;
-    }
+    if (node->kind == BC_ROW_THREAD && row.expanded)
+        append(self,
+               (BcTimelineRow){BC_ROW_FLAME_CHART, node->index,
+                               .height = node->chart_height ?: CHART_LINES * self->line_height,
+                               .depth = row.depth, .is_pinned = is_pinned, .n_parts = 1});
 }
 
 static void lay_out(BcRowList *self)
 {
+    BcRowNode *root = &self->tree->root;
     g_array_set_size(self->rows, 0);
-    add_row(self, BC_ROW_ALL_CPUS, 0, self->cpus_expanded);
-    for (uint32_t cpu = 0; self->cpus_expanded && cpu < bc_report_info(self->report)->n_cpus; cpu++)
-        add_row(self, BC_ROW_CPU, cpu, false);
-
-    for (guint i = 0; i < self->groups->len; i++) {
-        const Group *group = &g_array_index(self->groups, Group, i);
-        const bool is_inside = group->container != BC_NO_INDEX;
-        const bool is_shown = !is_inside || !self->is_container_collapsed[group->container];
-        if (is_inside && (i == 0 || group[-1].container != group->container))
-            add_row(self, BC_ROW_CONTAINER, group->container, is_shown);
+    self->n_hidden = 0;
+    for (size_t i = 0; i < bc_row_tree_size(self->tree); i++) {
+        self->tree->nodes[i].position = -1;
+        self->n_hidden += self->tree->nodes[i].is_hidden;
+    }
+    for (guint i = 0; i < self->pinned->len; i++) {
+        BcRowNode *node = self->pinned->pdata[i];
+        if (node->parent)
+            add_rows_of(self, node, true);
+    }
+    for (BcRowNode *node = root->child; node;) {
+        const bool has_moved = node->is_pinned && !is_heading(node->kind);
+        const bool is_shown =
+            node->kind == BC_ROW_ALL_CPUS || (node->passes && !node->is_hidden && !has_moved);
         if (is_shown)
-            add_process_rows(self, group);
+            add_rows_of(self, node, false);
+        node = bc_row_node_after(node, root, is_shown && *expansion_of(node));
     }
-}
-
-static int compare_ranks(const void *left, const void *right)
-{
-    const Group *a = left, *b = right;
-    return (a->rank < b->rank) - (a->rank > b->rank);
-}
-
-static int64_t running_ns(BcReport *report, const BcProcess *process)
-{
-    const BcSpan capture = bc_report_info(report)->span;
-    int64_t sum_ns = 0;
-    for (uint32_t t = 0; t < process->n_threads; t++) {
-        const BcThreadTimes times = bc_thread_times_within(report, process->threads[t], capture);
-        sum_ns += MIN(times.state_ns[BC_STATE_RUNNING], INT64_MAX - sum_ns);
-    }
-    return sum_ns;
-}
-
-/* In order of appearance, a machine would start with screens of idle daemons and a build with its
- * shells. So the one goes busiest first, and the other keeps its order but puts minor ones last. */
-static void put_work_first(BcRowList *self)
-{
-    Group *groups = (Group *)self->groups->data;
-    int64_t busiest_ns = 0;
-    for (guint i = 0; i < self->groups->len; i++) {
-        groups[i].rank = running_ns(self->report, bc_process_at(self->report, groups[i].process));
-        busiest_ns = MAX(busiest_ns, groups[i].rank);
-    }
-    for (guint i = 0; !bc_report_info(self->report)->system_wide && i < self->groups->len; i++)
-        groups[i].rank = i == 0 || groups[i].rank >= busiest_ns / MINOR_RATIO;
-    g_array_sort(self->groups, compare_ranks);
-}
-
-/* A container takes the place of its first process, and the others follow in their order. */
-static void gather_containers(BcRowList *self)
-{
-    size_t n_containers, n_processes;
-    const BcContainerGroup *containers = bc_report_containers(self->report, &n_containers);
-    bc_report_processes(self->report, &n_processes);
-    self->is_container_collapsed = g_new0(bool, n_containers);
-    g_autofree uint32_t *place_of = g_new(uint32_t, n_processes);
-    Group *groups = (Group *)self->groups->data;
-    for (guint i = 0; i < self->groups->len; i++) {
-        place_of[groups[i].process] = i;
-        groups[i].rank = -(int64_t)i;
-    }
-    for (uint32_t c = 0; c < n_containers; c++) {
-        uint32_t first = UINT32_MAX;
-        for (uint32_t p = 0; p < containers[c].n_processes; p++)
-            first = MIN(first, place_of[containers[c].processes[p]]);
-        for (uint32_t p = 0; p < containers[c].n_processes; p++) {
-            Group *group = &groups[place_of[containers[c].processes[p]]];
-            group->container = c;
-            group->rank = -(int64_t)first;
-        }
-    }
-    g_array_sort(self->groups, compare_ranks);
-}
-
-static void find_groups(BcRowList *self)
-{
-    size_t count;
-    const BcProcess *processes = bc_report_processes(self->report, &count);
-    for (uint32_t i = 0; i < count; i++) {
-        const Group group = {i, BC_NO_INDEX, .expanded = processes[i].n_threads > 1};
-        if (!(processes[i].flags & BC_PROCESS_OUTSIDE) && processes[i].n_threads)
-            g_array_append_val(self->groups, group);
-    }
-    for (guint i = 0; self->groups->len <= FEW_PROCESSES && i < self->groups->len; i++)
-        g_array_index(self->groups, Group, i).expanded = true;
-    if (self->groups->len > FEW_PROCESSES)
-        put_work_first(self);
 }
 
 BcRowList *bc_row_list_new(BcReport *report, int line_height)
 {
     BcRowList *self = g_new(BcRowList, 1);
     *self = (BcRowList){
-        .report = report,
+        .tree = bc_row_tree_new(report),
         .line_height = line_height,
-        .cpus_expanded = bc_report_info(report)->n_cpus <= FEW_CPUS,
-        .groups = g_array_new(FALSE, FALSE, sizeof(Group)),
+        .filter = g_strdup(""),
+        .pinned = g_ptr_array_new(),
         .rows = g_array_new(FALSE, FALSE, sizeof(BcTimelineRow)),
     };
-    size_t n_threads;
-    bc_report_threads(report, &n_threads);
-    self->is_thread_expanded = g_new0(bool, n_threads);
-    self->chart_heights = g_new0(int, n_threads);
-    find_groups(self);
-    gather_containers(self);
     lay_out(self);
     return self;
 }
 
 void bc_row_list_free(BcRowList *self)
 {
-    g_free(self->is_container_collapsed);
-    g_free(self->is_thread_expanded);
-    g_free(self->chart_heights);
-    g_array_unref(self->groups);
+    bc_row_tree_free(self->tree);
+    g_free(self->filter);
+    g_ptr_array_unref(self->pinned);
     g_array_unref(self->rows);
     g_free(self);
 }
@@ -219,48 +168,115 @@ int bc_row_list_find(const BcRowList *self, int y)
 
 int bc_row_list_position(const BcRowList *self, BcRowKind kind, uint32_t index)
 {
-    for (int i = 0; i < bc_row_list_count(self); i++) {
-        if (bc_row_list_get(self, i)->kind == kind && bc_row_list_get(self, i)->index == index)
-            return i;
-    }
-    return -1;
+    if (index == BC_NO_INDEX)
+        return -1;
+    const BcRowNode *node = bc_row_tree_node(self->tree, kind, index);
+    if (kind != BC_ROW_FLAME_CHART || node->position < 0)
+        return node->position;
+    return node->expanded ? node->position + 1 : -1;
 }
 
 int bc_row_list_reveal(BcRowList *self, uint32_t thread)
 {
-    for (guint i = 0; i < self->groups->len; i++) {
-        Group *group = &g_array_index(self->groups, Group, i);
-        if (group->process != bc_thread_at(self->report, thread)->process)
-            continue;
-        group->expanded = true;
-        if (group->container != BC_NO_INDEX)
-            self->is_container_collapsed[group->container] = false;
+    BcRowNode *node = bc_row_tree_node(self->tree, BC_ROW_THREAD, thread);
+    if (node->position >= 0 || !node->parent)
+        return node->position;
+
+    node->is_hidden = false;
+    for (BcRowNode *above = node->parent; above; above = above->parent) {
+        above->is_hidden = above->shows_matches = false;
+        above->expanded = true;
     }
+    if (*self->filter)
+        bc_row_filter_admit(node);
     lay_out(self);
-    return bc_row_list_position(self, BC_ROW_THREAD, thread);
+    return node->position;
 }
 
 void bc_row_list_resize_chart(BcRowList *self, uint32_t thread, int height)
 {
-    self->chart_heights[thread] = CLAMP(height, 3 * self->line_height, 100 * self->line_height);
+    bc_row_tree_node(self->tree, BC_ROW_THREAD, thread)->chart_height =
+        CLAMP(height, FEWEST_CHART_LINES * self->line_height, MOST_CHART_LINES * self->line_height);
     lay_out(self);
 }
 
 void bc_row_list_toggle(BcRowList *self, int position)
 {
     const BcTimelineRow *row = bc_row_list_get(self, position);
-    if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
-        self->is_thread_expanded[row->index] ^= true;
-    if (row->kind == BC_ROW_ALL_CPUS)
-        self->cpus_expanded = !row->expanded;
-    if (row->kind == BC_ROW_CONTAINER)
-        self->is_container_collapsed[row->index] = row->expanded;
-    for (guint i = 0; row->kind == BC_ROW_PROCESS && i < self->groups->len; i++) {
-        Group *group = &g_array_index(self->groups, Group, i);
-        if (group->process == row->index)
-            group->expanded = !row->expanded;
+    if (row->can_expand || row->kind == BC_ROW_FLAME_CHART)
+        *expansion_of(node_at(self, position)) ^= true;
+    lay_out(self);
+}
+
+void bc_row_list_expand_all(BcRowList *self, bool expanded)
+{
+    for (size_t i = 0; i < bc_row_tree_size(self->tree); i++) {
+        if (is_heading(self->tree->nodes[i].kind))
+            *expansion_of(&self->tree->nodes[i]) = expanded;
     }
     lay_out(self);
+}
+
+void bc_row_list_toggle_pin(BcRowList *self, int position)
+{
+    BcRowNode *node = node_at(self, position);
+    node->is_pinned = !g_ptr_array_remove(self->pinned, node);
+    if (node->is_pinned)
+        g_ptr_array_add(self->pinned, node);
+    lay_out(self);
+}
+
+bool bc_row_list_is_pinned(const BcRowList *self, int position)
+{
+    return node_at(self, position)->is_pinned;
+}
+
+void bc_row_list_hide(BcRowList *self, int position)
+{
+    BcRowNode *node = node_at(self, position);
+    if (node->kind == BC_ROW_ALL_CPUS)
+        return;
+    g_ptr_array_remove(self->pinned, node);
+    node->is_pinned = false;
+    node->is_hidden = true;
+    lay_out(self);
+}
+
+void bc_row_list_unhide_all(BcRowList *self)
+{
+    for (size_t i = 0; i < bc_row_tree_size(self->tree); i++)
+        self->tree->nodes[i].is_hidden = false;
+    lay_out(self);
+}
+
+int bc_row_list_count_hidden(const BcRowList *self)
+{
+    return self->n_hidden;
+}
+
+void bc_row_list_filter(BcRowList *self, const char *text)
+{
+    char *filter = g_strstrip(g_strdup(text));
+    g_free(self->filter);
+    self->filter = filter;
+    self->n_matches = bc_row_filter_apply(self->tree, filter);
+    lay_out(self);
+}
+
+bool bc_row_list_matches_nothing(const BcRowList *self)
+{
+    return *self->filter && !self->n_matches;
+}
+
+void bc_row_list_arrange(BcRowList *self, BcRowSort sort, bool is_flat)
+{
+    bc_row_tree_arrange(self->tree, sort, is_flat);
+    bc_row_list_filter(self, self->filter);
+}
+
+const BcRowTree *bc_row_list_tree(const BcRowList *self)
+{
+    return self->tree;
 }
 
 BcSubject bc_row_subject(const BcTimelineRow *row)
@@ -268,7 +284,7 @@ BcSubject bc_row_subject(const BcTimelineRow *row)
     if (row->kind == BC_ROW_CONTAINER)
         return (BcSubject){BC_SUBJECT_CONTAINER, row->index};
     if (row->kind == BC_ROW_PROCESS)
-        return (BcSubject){BC_SUBJECT_PROCESS, row->index};
+        return (BcSubject){row->members ? BC_SUBJECT_FAMILY : BC_SUBJECT_PROCESS, row->index};
     if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
         return (BcSubject){BC_SUBJECT_THREAD, row->index};
     return (BcSubject){BC_SUBJECT_ALL, 0};

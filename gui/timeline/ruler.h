@@ -1,4 +1,4 @@
-/* Paints the ruler, and what it measures over the plot: the selected range and the pointer. */
+/* Paints the ruler, and what it measures over the plot: the range, bookmarks and the pointer. */
 #pragma once
 
 #include "gui/timeline/scene.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define OUT_OF_SIGHT 200
+#define TICK_SPACING_LINES 6
 
 BcColumns bc_scene_columns(const BcScene *self)
 {
@@ -29,8 +30,8 @@ int bc_scene_x_of(const BcScene *self, int64_t time_ns)
 
 BcTicks bc_scene_ticks(const BcScene *self)
 {
-    /* The labels' column grows with the font, and half of it holds the longest time. */
-    return bc_ticks_for(self->view, self->plot.width / MAX(self->plot.x * 2 / 5, 1));
+    return bc_ticks_for(self->view,
+                        self->plot.width / MAX(TICK_SPACING_LINES * self->line_height, 1));
 }
 
 BcQuantity bc_scene_format_time(const BcScene *self, int64_t time_ns)
@@ -38,47 +39,78 @@ BcQuantity bc_scene_format_time(const BcScene *self, int64_t time_ns)
     return bc_ticks_format(time_ns, llround(ns_per_pixel(self)), self->view.end_ns);
 }
 
+static int in_list(const BcScene *self, int y)
+{
+    return y < self->fixed_height ? y : y + self->scroll_y;
+}
+
 int bc_scene_row_at(const BcScene *self, double y)
 {
     if (y < self->plot.y)
         return -1;
-    return bc_row_list_find(self->rows, (int)y - self->plot.y + self->scroll_y);
+    return bc_row_list_find(self->rows, in_list(self, (int)y - self->plot.y));
 }
 
 int bc_scene_row_y(const BcScene *self, const BcTimelineRow *row)
 {
-    return self->plot.y + row->top - self->scroll_y;
+    return self->plot.y + row->top - (row->top < self->fixed_height ? 0 : self->scroll_y);
 }
 
 void bc_scene_visible_rows(const BcScene *self, int *first, int *end)
 {
-    const int top = bc_scene_row_at(self, self->plot.y);
+    const int top = bc_scene_row_at(self, self->plot.y + self->fixed_height);
     const int bottom = bc_scene_row_at(self, self->plot.y + self->plot.height - 1);
     *end = bottom < 0 ? bc_row_list_count(self->rows) : bottom + 1;
     *first = top < 0 ? *end : top;
 }
 
+const BcTimelineRow *bc_scene_row_in_sight(const BcScene *self, int nth)
+{
+    int first, end;
+    bc_scene_visible_rows(self, &first, &end);
+    if (first + nth < end)
+        return bc_row_list_get(self->rows, first + nth);
+    const int position = first + nth - end;
+    const BcTimelineRow *row = position < first ? bc_row_list_get(self->rows, position) : NULL;
+    return row && row->top < self->fixed_height ? row : NULL;
+}
+
+GdkRectangle bc_scene_room_of(const BcScene *self, const BcTimelineRow *row)
+{
+    const int covered = row->top < self->fixed_height ? 0 : self->fixed_height;
+    return (GdkRectangle){self->plot.x, self->plot.y + covered, self->plot.width,
+                          self->plot.height - covered};
+}
+
 int bc_scene_text_width(const BcScene *self, const char *text)
 {
-    int width;
-    pango_layout_set_width(self->text, -1);
-    pango_layout_set_text(self->text, text, -1);
-    pango_layout_get_pixel_size(self->text, &width, NULL);
-    return width;
+    return bc_text_cache_get(self->lines, text, INT_MAX, PANGO_ELLIPSIZE_NONE)->width;
+}
+
+static int draw_line(const BcScene *self, cairo_t *cr, const BcTextLine *line, BcInk ink,
+                     GdkRectangle box)
+{
+    if (line->width > box.width)
+        return 0;
+    const int y = box.y + (box.height - line->height) / 2;
+    bc_palette_use(&self->palette, cr, ink, 1);
+    cairo_move_to(cr, box.x, y);
+    pango_cairo_show_layout(cr, line->layout);
+    cairo_new_path(cr);
+    return line->width;
 }
 
 int bc_scene_draw_text(const BcScene *self, cairo_t *cr, const char *text, BcInk ink,
                        GdkRectangle box)
 {
-    int width, height;
-    pango_layout_set_width(self->text, MAX(box.width, 0) * PANGO_SCALE);
-    pango_layout_set_text(self->text, text, -1);
-    pango_layout_get_pixel_size(self->text, &width, &height);
+    return draw_line(self, cr, bc_text_cache_get(self->lines, text, box.width, PANGO_ELLIPSIZE_END),
+                     ink, box);
+}
 
-    const int y = box.y + (box.height - height) / 2;
-    bc_palette_use(&self->palette, cr, ink, 1);
-    cairo_move_to(cr, box.x, y);
-    pango_cairo_show_layout(cr, self->text);
-    cairo_new_path(cr);
-    return width;
+int bc_scene_draw_ends(const BcScene *self, cairo_t *cr, const char *text, BcInk ink,
+                       GdkRectangle box)
+{
+    return draw_line(self, cr,
+                     bc_text_cache_get(self->lines, text, box.width, PANGO_ELLIPSIZE_MIDDLE), ink,
+                     box);
 }

@@ -1,8 +1,12 @@
 #include "gui/timeline/timeline-pane.h"
 
 #include "gui/base/widgets.h"
+#include "gui/timeline/bookmark-menu.h"
+#include "gui/timeline/filter-entry.h"
 #include "gui/timeline/input.h"
 #include "gui/timeline/legend.h"
+#include "gui/timeline/overview.h"
+#include "gui/timeline/row-menu.h"
 
 #include <math.h>
 
@@ -77,6 +81,9 @@ static GtkWidget *toolbar_new(BcCanvas *canvas)
 {
     GtkWidget *bar = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 2, "strip");
     bc_box_fill(bar, bc_legend_new(bc_canvas_scene(canvas)->report));
+    bc_box_add(bar, bc_unhide_button_new(canvas));
+    bc_box_add(bar, bc_row_menu_new(canvas));
+    bc_box_add(bar, bc_bookmark_menu_new(canvas));
     bc_box_add(bar, key_button_new(canvas, "zoom-out-symbolic", "Zoom out (S)", GDK_KEY_s));
     bc_box_add(bar,
                key_button_new(canvas, "zoom-in-symbolic", "Zoom in (W, or Ctrl+wheel)", GDK_KEY_w));
@@ -102,8 +109,9 @@ GtkWidget *bc_timeline_pane_new(BcCanvas *canvas)
     GtkGrid *grid = GTK_GRID(gtk_grid_new());
     bc_widget_add_class(GTK_WIDGET(grid), "timeline-pane");
     gtk_grid_attach(grid, toolbar_new(canvas), 0, 0, 2, 1);
-    gtk_grid_attach(grid, row_scrollbar_new(canvas), 1, 1, 1, 1);
-    gtk_grid_attach(grid, GTK_WIDGET(canvas), 0, 1, 1, 1);
-    gtk_grid_attach(grid, time_scrollbar_new(bc_canvas_state(canvas)), 0, 2, 1, 1);
+    gtk_grid_attach(grid, row_scrollbar_new(canvas), 1, 2, 1, 1);
+    gtk_grid_attach(grid, bc_overview_new(canvas), 0, 1, 1, 1);
+    gtk_grid_attach(grid, bc_filter_entry_wrap(canvas), 0, 2, 1, 1);
+    gtk_grid_attach(grid, time_scrollbar_new(bc_canvas_state(canvas)), 0, 3, 1, 1);
     return GTK_WIDGET(grid);
 }

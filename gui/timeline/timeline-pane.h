@@ -1,4 +1,4 @@
-/* The upper part of a report's page: the canvas with its scrollbars, legend and zoom buttons. */
+/* The upper part of a report's page: the canvas with its overview, scrollbars and toolbar. */
 #pragma once
 
 #include "gui/timeline/canvas.h"

@@ -57,12 +57,19 @@ static void append_title(GString *text, const BcReport *report, const BcTimeline
         append_process(text, bc_process_at(report, row->index));
     else if (row->kind == BC_ROW_CONTAINER)
         append_container(text, bc_container_at(report, row->index));
+    else if (row->kind == BC_ROW_IDLE)
+        g_string_append_printf(text, "%s idle threads, each awake for under 1 ms",
+                               bc_quantity_count(row->n_parts).text);
     else if (row->kind == BC_ROW_CPU)
         g_string_append_printf(text, "CPU %u", row->index);
     else
         g_string_append(text, "All CPUs");
 
-    if (bc_row_subject(row).kind == BC_SUBJECT_ALL && !bc_report_info(report)->system_wide)
+    if (bc_row_subject(row).kind == BC_SUBJECT_FAMILY)
+        g_string_append_printf(text, "\nWith its %u descendant%s", row->members->len - 1,
+                               row->members->len == 2 ? "" : "s");
+    if ((row->kind == BC_ROW_CPU || row->kind == BC_ROW_ALL_CPUS) &&
+        !bc_report_info(report)->system_wide)
         g_string_append(text, " (recorded threads only)");
 }
 
@@ -132,10 +139,7 @@ static void explain_usage(GString *text, const BcScene *scene, const BcTimelineR
                           BcColumns pixel)
 {
     BcThreadColumn column;
-    if (row->kind == BC_ROW_CONTAINER)
-        bc_timeline_container(scene->report, row->index, pixel, &column);
-    else
-        bc_timeline_process(scene->report, row->index, pixel, &column);
+    bc_row_sum_threads(row, scene->report, pixel, &column);
     if (column.state_ns[BC_STATE_UNKNOWN] > 0)
         g_string_append(text, "\nSome of its threads' states are unknown here");
     else
@@ -211,7 +215,7 @@ static void explain(GString *text, const BcScene *scene, const BcTimelineRow *ro
 
     if (row->kind == BC_ROW_THREAD || row->kind == BC_ROW_FLAME_CHART)
         explain_thread(text, scene, row->index, pixel);
-    else if (row->kind == BC_ROW_PROCESS || row->kind == BC_ROW_CONTAINER)
+    else if (row->kind != BC_ROW_CPU && row->kind != BC_ROW_ALL_CPUS)
         explain_usage(text, scene, row, pixel);
     else if (explain_loss(text, scene, row, pixel.span))
         return;
@@ -223,8 +227,44 @@ static void explain(GString *text, const BcScene *scene, const BcTimelineRow *ro
         explain_all_cpus(text, scene, pixel);
 }
 
+static void explain_label(GString *text, const BcScene *scene, const BcTimelineRow *row)
+{
+    if (bc_row_subject(row).kind == BC_SUBJECT_ALL)
+        return;
+    const BcRowTotals *totals =
+        &bc_row_tree_node(bc_row_list_tree(scene->rows), row->kind, row->index)->totals;
+    if (bc_report_info(scene->report)->has_switches)
+        g_string_append_printf(
+            text, "\nIn all%s: running %s, runnable %s, blocked %s",
+            row->kind == BC_ROW_PROCESS && totals->n_processes > 1 ? ", with descendants" : "",
+            bc_quantity_duration(totals->running_ns).text,
+            bc_quantity_duration(totals->runnable_ns).text,
+            bc_quantity_duration(totals->blocked_ns).text);
+    g_string_append(text, "\nClick to analyse only this; Ctrl+click to add it");
+}
+
+char *bc_tooltip_of_time(const BcScene *scene, int64_t time_ns)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "At %s", bc_scene_format_time(scene, time_ns).text);
+    for (guint i = 0; i < bc_bookmarks_count(scene->bookmarks); i++) {
+        const BcBookmark *bookmark = bc_bookmarks_get(scene->bookmarks, i);
+        if (bc_span_contains(bookmark->span, time_ns))
+            g_string_append_printf(text, "\nBookmark: %s (%s)", bookmark->name,
+                                   bc_quantity_duration(bc_span_length_ns(bookmark->span)).text);
+    }
+    if (bc_span_contains(scene->range, time_ns))
+        g_string_append_printf(text, "\nSelected: %s to %s (%s)",
+                               bc_scene_format_time(scene, scene->range.start_ns).text,
+                               bc_scene_format_time(scene, scene->range.end_ns).text,
+                               bc_quantity_duration(bc_span_length_ns(scene->range)).text);
+    return g_string_free(text, FALSE);
+}
+
 char *bc_tooltip_at(const BcScene *scene, int x, int y)
 {
+    if (y < scene->plot.y && x >= scene->plot.x)
+        return bc_tooltip_of_time(scene, bc_scene_time_at(scene, x));
     const int position = bc_scene_row_at(scene, y);
     if (position < 0)
         return NULL;
@@ -234,8 +274,8 @@ char *bc_tooltip_at(const BcScene *scene, int x, int y)
     append_title(text, scene->report, row);
     if (x >= scene->plot.x)
         explain(text, scene, row, x);
-    else if (bc_row_subject(row).kind != BC_SUBJECT_ALL)
-        g_string_append(text, "\nClick to count only its samples");
+    else
+        explain_label(text, scene, row);
     if (x >= scene->plot.x && bc_report_info(scene->report)->has_sampled_states)
         g_string_append(text, "\nAn estimate: states were sampled, not traced");
     return g_string_free(text, FALSE);

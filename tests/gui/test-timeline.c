@@ -179,6 +179,8 @@ static void test_no_events(BcDriver *driver, const void *data)
 static void test_many_rows(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 5000);
+    g_assert_cmpint(bc_row_list_count(scene_of(driver)->rows), ==, BC_KNOWN_N_ROWS + 1);
+    bc_driver_input("key e");
     point_at(driver, BC_KNOWN_MAIN, 1);
     bc_driver_input("click 5");
     g_assert_cmpint(scene_of(driver)->scroll_y, >, 0);
@@ -186,7 +188,7 @@ static void test_many_rows(BcDriver *driver, const void *data)
     bc_driver_input("key End Return");
     int first, end;
     bc_scene_visible_rows(scene_of(driver), &first, &end);
-    g_assert_cmpint(end, ==, BC_KNOWN_N_ROWS + 5000);
+    g_assert_cmpint(end, ==, BC_KNOWN_N_ROWS + 1 + 5000);
     g_assert_cmpint(end - first, <, 20);
     g_assert_nonnull(bc_driver_find(driver->window, "thread idle (5999)"));
 }
@@ -202,6 +204,7 @@ static GBytes *picture_of(BcDriver *driver)
 static void test_scrolled_picture(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 50);
+    bc_driver_input("key e");
     const GdkPoint corner = bc_driver_label_point(driver, BC_KNOWN_ALL_CPUS, ON_NAME);
     bc_driver_input("mousemove %d %d", corner.x, corner.y - 20);
     g_autoptr(GBytes) before = picture_of(driver);
@@ -272,7 +275,7 @@ static void assert_outline(BcDriver *driver, const char *expected)
         if (row->kind == BC_ROW_CONTAINER)
             g_string_append_printf(text, " [%s]", bc_container_at(scene->report, row->index)->name);
         else if (row->kind == BC_ROW_PROCESS)
-            g_string_append_printf(text, " %s%s", row->is_in_container ? ">" : "",
+            g_string_append_printf(text, " %s%s", row->depth ? ">" : "",
                                    bc_process_at(scene->report, row->index)->name);
         else
             g_string_append_c(text, '.');
