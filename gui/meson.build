@@ -14,6 +14,7 @@ gui_sources = files(
   'timeline/bookmark-menu.c',
   'timeline/bookmarks.c',
   'timeline/canvas.c',
+  'timeline/command-line.c',
   'timeline/filter-entry.c',
   'timeline/flame-chart.c',
   'timeline/flame-chart-frames.c',

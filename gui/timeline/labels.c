@@ -1,15 +1,13 @@
 #include "gui/timeline/labels.h"
 
 #include "gui/state/subject.h"
+#include "gui/timeline/command-line.h"
 
 #define SWATCH 10
 #define GAP 6
 #define INDENT 12
 #define DEEPEST_INDENT 8
 #define NARROWEST_DETAIL 40
-
-/* Far more than a label has room for. */
-#define MOST_DETAIL_CHARS 240
 
 int bc_label_indent(const BcTimelineRow *row)
 {
@@ -49,41 +47,36 @@ static void draw_name(const BcScene *scene, cairo_t *cr, GdkRectangle box, const
         bc_scene_draw_ends(scene, cr, detail, BC_INK_DIM_TEXT, box);
 }
 
-/* The command line, without its first word where that only repeats the name. The file that a tool
- * works on tends to come last, so a long one keeps both its ends. */
-static char *arguments_of(const BcProcess *process)
+static char *name_of_process(const BcScene *scene, const BcTimelineRow *row)
 {
-    const char *text = process->command;
-    g_autofree char *program = g_strndup(text, strcspn(text, " "));
-    const char *slash = strrchr(program, '/');
-    if (g_str_has_prefix(slash ? slash + 1 : program, process->name))
-        text += strlen(program) + (text[strlen(program)] == ' ');
-
-    const glong length = g_utf8_strlen(text, -1);
-    if (length <= MOST_DETAIL_CHARS)
-        return g_strdup(text);
-    g_autofree char *start = g_utf8_substring(text, 0, MOST_DETAIL_CHARS / 2);
-    return g_strconcat(start, "…", g_utf8_offset_to_pointer(text, length - MOST_DETAIL_CHARS / 2),
-                       NULL);
+    const char *name = bc_process_at(scene->report, row->index)->name;
+    const char *busiest = bc_process_at(scene->report, row->busiest)->name;
+    if (!row->members)
+        return g_strdup(name);
+    if (g_str_equal(name, busiest))
+        return g_strdup_printf("%s +%u", name, row->members->len - 1);
+    return g_strdup_printf("%s › %s", name, busiest);
 }
 
 static void draw_process(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
                          GdkRectangle box)
 {
     const BcProcess *process = bc_process_at(scene->report, row->index);
-    bc_palette_fill(&scene->palette, cr, bc_ink_of_process(row->index), 1,
+    bc_palette_fill(&scene->palette, cr, bc_ink_of_process(row->busiest), 1,
                     (GdkRectangle){box.x, box.y + (box.height - SWATCH) / 2, SWATCH, SWATCH});
     box.x += SWATCH + GAP;
     box.width -= SWATCH + GAP;
 
-    g_autofree char *name = row->members
-                                ? g_strdup_printf("%s +%u", process->name, row->members->len - 1)
-                                : g_strdup(process->name);
-    g_autofree char *arguments = arguments_of(process);
+    g_autofree char *name = name_of_process(scene, row);
+    g_autofree char *arguments = bc_command_arguments(process);
     g_autofree char *pids = bc_process_has_inner_pid(process)
                                 ? g_strdup_printf("%u (%u)", process->pid, process->ns_pid)
                                 : g_strdup_printf("%u", process->pid);
-    draw_name(scene, cr, box, name, arguments, pids);
+    const int room =
+        box.width - bc_scene_text_width(scene, name) - bc_scene_text_width(scene, pids) - 2 * GAP;
+    const bool fits = bc_scene_text_width(scene, arguments) <= room;
+    draw_name(scene, cr, box, name,
+              fits ? arguments : bc_row_tree_gist(bc_row_list_tree(scene->rows), row->index), pids);
 }
 
 static void draw_thread(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,

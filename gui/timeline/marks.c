@@ -283,7 +283,8 @@ void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns co
 
 static void decide_sum(BcMarks *self, const BcTimelineRow *row, Lane lane)
 {
-    const BcInk ink = row->kind == BC_ROW_PROCESS ? bc_ink_of_process(row->index) : BC_INK_ALL_CPUS;
+    const BcInk ink =
+        row->kind == BC_ROW_PROCESS ? bc_ink_of_process(row->busiest) : BC_INK_ALL_CPUS;
     divide_view(self, row->n_parts);
     bc_row_sum_threads(row, self->report, self->columns, self->threads);
     add_lifetime(self, lane, ink);

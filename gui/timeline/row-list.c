@@ -47,6 +47,7 @@ static void find_parts(BcTimelineRow *row, BcRowNode *node, const BcReport *repo
     const bool is_family = is_process && !row->expanded && node->totals.n_processes > 1;
     if (is_family || node->kind == BC_ROW_IDLE)
         row->members = bc_row_node_members(node);
+    row->busiest = is_family ? node->busiest->index : node->index;
 
     if (node->kind == BC_ROW_ALL_CPUS)
         row->n_parts = bc_report_info(report)->n_cpus;

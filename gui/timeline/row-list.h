@@ -19,6 +19,7 @@ typedef struct {
     /* An idle row's threads, or the processes that a collapsed parent stands for; otherwise NULL.
      */
     GArray *members;
+    uint32_t busiest; /* of those processes, which lends its colour; otherwise `index` */
     uint32_t n_parts; /* how many threads or CPUs it sums */
 } BcTimelineRow;
 

@@ -3,6 +3,7 @@
 #include "common/analysis/thread-times.h"
 #include "common/model/tally.h"
 #include "gui/state/subject.h"
+#include "gui/timeline/command-line.h"
 #include "gui/timeline/row-order.h"
 
 /* With more than these, the rows that say least start collapsed. */
@@ -19,6 +20,14 @@
 BcRowNode *bc_row_tree_node(const BcRowTree *self, BcRowKind kind, uint32_t index)
 {
     return &self->nodes[self->first_of[kind == BC_ROW_FLAME_CHART ? BC_ROW_THREAD : kind] + index];
+}
+
+const char *bc_row_tree_gist(const BcRowTree *self, uint32_t process)
+{
+    BcRowNode *node = bc_row_tree_node(self, BC_ROW_PROCESS, process);
+    if (!node->gist)
+        node->gist = bc_command_gist(self->report, process);
+    return node->gist;
 }
 
 static uint32_t count_of(const BcRowTree *self, BcRowKind kind)
@@ -109,6 +118,9 @@ static void detach_all(BcRowTree *self)
     for (size_t i = 0; i < bc_row_tree_size(self); i++) {
         BcRowNode *node = &self->nodes[i];
         node->parent = node->child = node->next = NULL;
+        node->busiest = node;
+        node->own_running_ns = 0;
+        g_clear_pointer(&node->gist, g_free);
         g_clear_pointer(&node->members, g_array_unref);
         if (node->kind != BC_ROW_THREAD)
             node->totals = (BcRowTotals){.n_processes = node->kind == BC_ROW_PROCESS};
@@ -181,6 +193,18 @@ static void fold_idle_children(BcRowTree *self, BcRowNode *parent)
     attach(fold, parent);
 }
 
+static void find_busiest(BcRowNode *process)
+{
+    for (const BcRowNode *child = process->child; child; child = child->next) {
+        if (child->kind == BC_ROW_THREAD)
+            process->own_running_ns = bc_sum_ns(process->own_running_ns, child->totals.running_ns);
+    }
+    for (const BcRowNode *child = process->child; child; child = child->next) {
+        if (child->busiest->own_running_ns > process->busiest->own_running_ns)
+            process->busiest = child->busiest;
+    }
+}
+
 void bc_row_tree_arrange(BcRowTree *self, BcRowSort sort, bool is_flat)
 {
     self->sort = sort;
@@ -193,6 +217,8 @@ void bc_row_tree_arrange(BcRowTree *self, BcRowSort sort, bool is_flat)
         BcRowNode *node = unfolded->pdata[i];
         if (node->parent)
             add_totals(&node->parent->totals, &node->totals);
+        if (node->kind == BC_ROW_PROCESS)
+            find_busiest(node);
         fold_idle_children(self, node);
     }
 

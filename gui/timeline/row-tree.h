@@ -42,6 +42,9 @@ typedef struct BcRowNode {
     struct BcRowNode *parent, *child, *next; /* an unused node has no parent */
     int depth;
     BcRowTotals totals;
+    const struct BcRowNode *busiest; /* among a process and its descendants */
+    int64_t own_running_ns;
+    char *gist;
     GArray *members; /* see bc_row_node_members() */
 
     /* What the user has asked for. */
@@ -74,6 +77,9 @@ void bc_row_tree_arrange(BcRowTree *self, BcRowSort sort, bool is_flat);
 
 /* A flame chart gives its thread's node. */
 BcRowNode *bc_row_tree_node(const BcRowTree *self, BcRowKind kind, uint32_t index);
+
+/* bc_command_gist(), kept. */
+const char *bc_row_tree_gist(const BcRowTree *self, uint32_t process);
 
 static inline size_t bc_row_tree_size(const BcRowTree *self)
 {

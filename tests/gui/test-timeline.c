@@ -205,7 +205,7 @@ static void test_scrolled_picture(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 50);
     bc_driver_input("key e");
-    const GdkPoint corner = bc_driver_label_point(driver, BC_KNOWN_ALL_CPUS, ON_NAME);
+    const GdkPoint corner = bc_driver_label_point(driver, BC_KNOWN_ALL_CPUS, 1);
     bc_driver_input("mousemove %d %d", corner.x, corner.y - 20);
     g_autoptr(GBytes) before = picture_of(driver);
 
