@@ -64,7 +64,7 @@ static int middle_y(const BcScene *scene, const BcTimelineRow *row)
 
 static bool is_in_sight(const BcScene *scene, const BcTimelineRow *row)
 {
-    return row && middle_y(scene, row) >= scene->plot.y &&
+    return row && middle_y(scene, row) >= bc_scene_room_of(scene, row).y &&
            middle_y(scene, row) < scene->plot.y + scene->plot.height;
 }
 

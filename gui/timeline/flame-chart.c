@@ -240,8 +240,9 @@ static void paint_row(BcFlameCharts *self, cairo_t *cr, const BcTimelineRow *row
     const BcScene *scene = bc_canvas_scene(self->canvas);
     const GdkRectangle whole = {0, bc_scene_row_y(scene, row), scene->plot.x + scene->plot.width,
                                 row->height - 1};
+    const GdkRectangle room = bc_scene_room_of(scene, row);
     GdkRectangle seen;
-    if (!gdk_rectangle_intersect(&whole, &scene->plot, &seen))
+    if (!gdk_rectangle_intersect(&whole, &room, &seen))
         return;
     Chart *chart = chart_of(self, row->index);
     const bool is_ready = bc_grain_loader_follow(&chart->loader, scene);
@@ -292,10 +293,8 @@ void bc_flame_charts_paint(BcFlameCharts *self, cairo_t *cr)
     G_GNUC_UNUSED g_autoptr(BcMatches) old = self->matches;
     self->matches = matches ? bc_matches_ref(matches) : NULL;
 
-    int first, end;
-    bc_scene_visible_rows(scene, &first, &end);
-    for (int i = first; i < end; i++) {
-        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+    const BcTimelineRow *row;
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++) {
         if (row->kind == BC_ROW_FLAME_CHART)
             paint_row(self, cr, row);
     }

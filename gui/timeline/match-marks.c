@@ -97,18 +97,19 @@ void bc_match_marks_paint(BcMatchMarks *self, cairo_t *cr)
     const BcMatchMap *map = self->loader.result;
 
     cairo_save(cr);
-    gdk_cairo_rectangle(cr, &scene->plot);
-    cairo_clip(cr);
     bc_palette_use(&scene->palette, cr, BC_INK_MATCH, 1);
-    int first, end;
-    bc_scene_visible_rows(scene, &first, &end);
-    for (int i = first; map && i < end; i++) {
-        const BcTimelineRow *row = bc_row_list_get(scene->rows, i);
+    const BcTimelineRow *row;
+    for (int i = 0; map && (row = bc_scene_row_in_sight(scene, i)); i++) {
+        const GdkRectangle room = bc_scene_room_of(scene, row);
+        cairo_save(cr);
+        gdk_cairo_rectangle(cr, &room);
+        cairo_clip(cr);
         const int y = bc_scene_row_y(scene, row);
         paint_lane(scene, cr, map, bits_of(map, row, false), y + 1,
                    row->kind == BC_ROW_CPU ? CPU_SAMPLE_HEIGHT : SAMPLE_HEIGHT);
         paint_lane(scene, cr, map, bits_of(map, row, true), y + row->height - 1 - WAIT_HEIGHT,
                    WAIT_HEIGHT);
+        cairo_restore(cr);
     }
     if (!is_ready)
         bc_arrow_draw_tag(scene, cr, "Marking matches…", scene->plot.x + scene->plot.width,
