@@ -125,7 +125,7 @@ static void find_rivals(BcCauses *self, BcReport *report, const BcStay *stay, Bc
     }
 }
 
-static void find_chain(BcCauses *self, BcReport *report, BcWait wait, BcProgress *progress)
+static void find_chain(BcRelay *self, BcReport *report, BcWait wait, BcProgress *progress)
 {
     BcStay source;
     int64_t time_ns;
@@ -158,9 +158,16 @@ BcCauses bc_causes_find(BcReport *report, const BcInspection *inspection, BcProg
         self.heaviest = heaviest_of(report, wait->waker.thread, wait->span, progress);
         self.waker_times = bc_thread_times_within(report, wait->waker.thread, wait->span);
     }
+    return self;
+}
+
+BcRelay bc_relay_find(BcReport *report, const BcInspection *inspection, BcProgress *progress)
+{
+    BcRelay self = {0};
+    const BcStay *stay = &inspection->stay;
     if (inspection->has_wait)
-        find_chain(&self, report, *wait, progress);
-    if (stay->state != BC_STATE_UNKNOWN)
+        find_chain(&self, report, inspection->wait, progress);
+    if (inspection->has_stay && !inspection->has_sample && stay->state != BC_STATE_UNKNOWN)
         self.n_woken = bc_wake_ups_ahead(report, stay, stay->span.start_ns, self.woken,
                                          BC_MAX_WOKEN, progress);
     return self;

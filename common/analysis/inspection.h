@@ -1,5 +1,5 @@
-/* What a report knows about one moment of one thread, in two parts: the facts, which take a few
- * windows to find, and their causes, which take a pass over the stay. Both block. */
+/* What a report knows about one moment of one thread, in parts, so that the first can be shown
+ * while the next is found: the facts, their causes, and the wake-ups around them. Each blocks. */
 #pragma once
 
 #include "common/analysis/meanwhile.h"
@@ -45,14 +45,18 @@ typedef struct {
     BcRival rivals[BC_MAX_RIVALS]; /* longest first */
     size_t n_rivals;
     int64_t unclaimed_ns; /* no recorded thread ran there */
+} BcCauses;
 
+/* They are incomplete if it is cancelled. */
+BcCauses bc_causes_find(BcReport *report, const BcInspection *inspection, BcProgress *progress);
+
+typedef struct {
     /* The inspection's wait, then the one that its waker last came out of, and so on. */
     BcWait chain[BC_MAX_CHAIN];
     size_t n_chain;
 
     BcWait woken[BC_MAX_WOKEN]; /* see bc_wake_ups_ahead(); from the stay's start */
     size_t n_woken;             /* may be more than are listed */
-} BcCauses;
+} BcRelay;
 
-/* They are incomplete if it is cancelled. */
-BcCauses bc_causes_find(BcReport *report, const BcInspection *inspection, BcProgress *progress);
+BcRelay bc_relay_find(BcReport *report, const BcInspection *inspection, BcProgress *progress);

@@ -1,5 +1,6 @@
 common_sources += files(
   'call-tree.c',
+  'ended-waits.c',
   'functions.c',
   'inspection.c',
   'latency.c',

@@ -69,7 +69,11 @@ static void walk_window(Walk *self, BcReport *report, size_t window)
     g_autoptr(GArray) samples = bc_report_read_samples(report, window);
     g_autoptr(GArray) openings = NULL;
     g_autoptr(GArray) changes = NULL;
-    bc_report_read_states(report, window, &openings, &changes);
+    /* Inside a grain this wide, it cannot show where a switch cuts a sample's time short. */
+    if (self->chart->grains.grain_ns > 2 * self->period_ns)
+        changes = g_array_new(false, false, sizeof(BcChangeRow));
+    else
+        bc_report_read_states(report, window, &openings, &changes);
 
     for (size_t s = 0, c = 0; s < samples->len || c < changes->len;) {
         const BcSampleRow *sample =

@@ -1,16 +1,38 @@
 #include "common/analysis/wake-ups.h"
 
-/* For a wait whose end was not clipped. */
-static BcWait made_whole(const BcWait *wait)
+#include "common/analysis/ended-waits.h"
+
+#include <string.h>
+
+static void measure_latency(BcReport *report, BcWait *wait)
 {
-    BcWait whole = *wait;
-    whole.span.start_ns = wait->span.end_ns - wait->whole_ns;
-    return whole;
+    BcStay stay = {.span.end_ns = wait->span.end_ns, .state = BC_STATE_RUNNABLE};
+    for (int i = 0; i < BC_WAKE_UP_REACH_STAYS && bc_state_is_ready(stay.state); i++) {
+        if (!bc_timeline_thread_stay(report, wait->thread, stay.span.end_ns, &stay))
+            return;
+    }
+    if (stay.state == BC_STATE_RUNNING && !bc_report_info(report)->has_sampled_states)
+        wait->latency_ns = MAX(stay.span.start_ns - wait->span.end_ns, 0);
 }
 
-static void keep_wait(const BcWait *wait, void *kept)
+static bool find_ended_at(BcReport *report, uint32_t thread, bool as_waker, int64_t end_ns,
+                          BcWait *wait, BcProgress *progress)
 {
-    *(BcWait *)kept = made_whole(wait);
+    g_autoptr(GArray) waits =
+        bc_waits_ended_in(report, (BcSpan){end_ns - 1, end_ns}, thread, as_waker, progress);
+    if (!waits || !waits->len)
+        return false;
+    *wait = g_array_index(waits, BcWait, 0);
+    measure_latency(report, wait);
+    return true;
+}
+
+/* The visit clips its start. */
+static void keep_wait(const BcWait *wait, void *data)
+{
+    BcWait *kept = data;
+    *kept = *wait;
+    kept->span.start_ns = wait->span.end_ns - wait->whole_ns;
 }
 
 bool bc_wake_up_behind(BcReport *report, const BcStay *stay, BcWait *wait, BcProgress *progress)
@@ -23,7 +45,10 @@ bool bc_wake_up_behind(BcReport *report, const BcStay *stay, BcWait *wait, BcPro
     }
     if (!bc_state_is_blocked(at.state))
         return false;
+    if (find_ended_at(report, stay->thread, false, at.span.end_ns, wait, progress))
+        return true;
 
+    /* No wake-up ended it, or its row is lost. */
     g_autoptr(BcSelection) selection = bc_selection_new(report);
     bc_selection_add_thread(selection, stay->thread);
     bc_selection_set_range(selection, (BcSpan){at.span.end_ns - 1, at.span.end_ns});
@@ -46,39 +71,6 @@ bool bc_wake_up_source(BcReport *report, const BcWait *wait, BcStay *stay, int64
     return bc_timeline_thread_stay(report, wait->waker.thread, *time_ns, stay);
 }
 
-typedef struct {
-    uint32_t waker;
-    int64_t clipped_ns;
-    BcWait *waits;
-    size_t limit;
-    size_t count;
-} Woken;
-
-static void keep_if_early(const BcWait *wait, void *data)
-{
-    Woken *self = data;
-    if (!wait->ended || wait->waker.thread != self->waker || wait->span.end_ns >= self->clipped_ns)
-        return;
-    size_t place = MIN(self->count, self->limit);
-    for (; place && self->waits[place - 1].span.end_ns > wait->span.end_ns; place--)
-        if (place < self->limit)
-            self->waits[place] = self->waits[place - 1];
-    if (place < self->limit)
-        self->waits[place] = made_whole(wait);
-    self->count++;
-}
-
-static size_t find_woken(BcReport *report, uint32_t waker, BcSpan span, BcWait *waits, size_t limit,
-                         BcProgress *progress)
-{
-    /* One more nanosecond tells the waits that end with `span` from those that go on. */
-    span.end_ns++;
-    g_autoptr(BcSelection) selection = bc_selection_new(report);
-    bc_selection_set_range(selection, span);
-    Woken woken = {waker, span.end_ns, waits, limit};
-    return bc_waits_visit(selection, keep_if_early, &woken, progress) ? woken.count : 0;
-}
-
 size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, BcWait *waits,
                          size_t limit, BcProgress *progress)
 {
@@ -90,11 +82,16 @@ size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, 
                     bc_state_is_awake(next.state);
          i++)
         awake.end_ns = next.span.end_ns;
-    return find_woken(report, stay->thread, awake, waits, limit, progress);
+
+    g_autoptr(GArray) all = bc_waits_ended_in(report, awake, stay->thread, true, progress);
+    if (!all || !all->len)
+        return 0;
+    memcpy(waits, all->data, MIN(all->len, limit) * sizeof *waits);
+    return all->len;
 }
 
 bool bc_wake_up_made_at(BcReport *report, uint32_t thread, int64_t time_ns, BcWait *wait,
                         BcProgress *progress)
 {
-    return find_woken(report, thread, (BcSpan){time_ns, time_ns + 1}, wait, 1, progress) > 0;
+    return find_ended_at(report, thread, true, time_ns + 1, wait, progress);
 }

@@ -17,7 +17,7 @@ bool bc_wake_up_source(BcReport *report, const BcWait *wait, BcStay *stay, int64
 
 /* The first whole waits that the stay's thread ended, in order, from `time_ns` until it next
  * blocked. For a wait, that is once it has woken. Fills up to `limit` and returns how many there
- * were in all. */
+ * were in all. Their latencies are not filled in. */
 size_t bc_wake_ups_ahead(BcReport *report, const BcStay *stay, int64_t time_ns, BcWait *waits,
                          size_t limit, BcProgress *progress);
 

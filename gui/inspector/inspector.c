@@ -18,7 +18,7 @@ struct _BcInspector {
     GtkWidget *buttons;
     GtkWidget *scroller;
 
-    BcJob *job; /* for the pick's facts, and then for its causes */
+    BcJob *job; /* for the pick's facts, then its causes, then its relay */
     guint patience_timer;
     BcJob *stalls_job;
     GArray *stalls;
@@ -31,6 +31,7 @@ typedef struct {
     BcPick pick;
     BcInspection inspection;
     BcCauses causes;
+    BcRelay relay;
     GArray *stalls;
 } Work;
 
@@ -74,6 +75,21 @@ static void stop_working(BcInspector *self)
     gtk_spinner_stop(GTK_SPINNER(self->spinner));
 }
 
+static void relay_run(void *data, BcProgress *progress)
+{
+    Work *work = data;
+    work->relay = bc_relay_find(work->report, &work->inspection, progress);
+}
+
+static void relay_done(void *data, void *owner)
+{
+    const Work *work = data;
+    BcInspector *self = owner;
+    self->job = NULL;
+    stop_working(self);
+    bc_story_tell_relay(&self->card, &work->relay);
+}
+
 static void causes_run(void *data, BcProgress *progress)
 {
     Work *work = data;
@@ -82,11 +98,11 @@ static void causes_run(void *data, BcProgress *progress)
 
 static void causes_done(void *data, void *owner)
 {
+    static const BcJobType type = {relay_run, relay_done, work_free};
     const Work *work = data;
     BcInspector *self = owner;
-    self->job = NULL;
-    stop_working(self);
     bc_story_tell_causes(&self->card, &work->inspection, &work->causes);
+    self->job = start(self, &type, *work);
 }
 
 static void facts_run(void *data, BcProgress *progress)

@@ -191,34 +191,6 @@ static void tell_last_wait(BcCard *card, const BcWait *wait)
     tell_waker(card, wait);
 }
 
-static void tell_chain(BcCard *card, const BcCauses *causes)
-{
-    bc_card_gap(card);
-    bc_card_line(card, "<b>Chain of wakers</b>, latest first");
-    for (size_t i = 0; i < causes->n_chain; i++) {
-        const BcWait *wait = &causes->chain[i];
-        bc_card_line(card, "%s<a href='%s'>%s</a>, which had waited %s", i ? "← " : "",
-                     link_to_wait(wait).text, bc_thread_at(card->report, wait->thread)->name,
-                     DURATION(wait->whole_ns));
-    }
-    g_autofree char *name = bc_waker_name(card->report, &causes->chain[causes->n_chain - 1].waker);
-    bc_card_line(card, "← %s%s", name, causes->n_chain == BC_MAX_CHAIN ? " …" : "");
-}
-
-static void tell_woken(BcCard *card, const BcCauses *causes)
-{
-    bc_card_gap(card);
-    bc_card_line(card, "<b>It went on to wake</b>");
-    for (size_t i = 0; i < MIN(causes->n_woken, BC_MAX_WOKEN); i++) {
-        const BcWait *wait = &causes->woken[i];
-        const BcThread *thread = bc_thread_at(card->report, wait->thread);
-        bc_card_line(card, "→ <a href='%s'>%s (%u)</a>, which had waited %s",
-                     link_to_wait(wait).text, thread->name, thread->tid, DURATION(wait->whole_ns));
-    }
-    if (causes->n_woken > BC_MAX_WOKEN)
-        bc_card_line(card, "and %s more", bc_quantity_count(causes->n_woken - BC_MAX_WOKEN).text);
-}
-
 void bc_story_tell_causes(BcCard *card, const BcInspection *inspection, const BcCauses *causes)
 {
     const BcStay *stay = &inspection->stay;
@@ -236,8 +208,42 @@ void bc_story_tell_causes(BcCard *card, const BcInspection *inspection, const Bc
     }
     if (inspection->has_wait && !bc_state_is_blocked(stay->state))
         tell_last_wait(card, &inspection->wait);
-    if (causes->n_chain > 1)
-        tell_chain(card, causes);
-    if (causes->n_woken)
-        tell_woken(card, causes);
+}
+
+/* The wake-ups around it */
+
+static void tell_chain(BcCard *card, const BcRelay *relay)
+{
+    bc_card_gap(card);
+    bc_card_line(card, "<b>Chain of wakers</b>, latest first");
+    for (size_t i = 0; i < relay->n_chain; i++) {
+        const BcWait *wait = &relay->chain[i];
+        bc_card_line(card, "%s<a href='%s'>%s</a>, which had waited %s", i ? "← " : "",
+                     link_to_wait(wait).text, bc_thread_at(card->report, wait->thread)->name,
+                     DURATION(wait->whole_ns));
+    }
+    g_autofree char *name = bc_waker_name(card->report, &relay->chain[relay->n_chain - 1].waker);
+    bc_card_line(card, "← %s%s", name, relay->n_chain == BC_MAX_CHAIN ? " …" : "");
+}
+
+static void tell_woken(BcCard *card, const BcRelay *relay)
+{
+    bc_card_gap(card);
+    bc_card_line(card, "<b>It went on to wake</b>");
+    for (size_t i = 0; i < MIN(relay->n_woken, BC_MAX_WOKEN); i++) {
+        const BcWait *wait = &relay->woken[i];
+        const BcThread *thread = bc_thread_at(card->report, wait->thread);
+        bc_card_line(card, "→ <a href='%s'>%s (%u)</a>, which had waited %s",
+                     link_to_wait(wait).text, thread->name, thread->tid, DURATION(wait->whole_ns));
+    }
+    if (relay->n_woken > BC_MAX_WOKEN)
+        bc_card_line(card, "and %s more", bc_quantity_count(relay->n_woken - BC_MAX_WOKEN).text);
+}
+
+void bc_story_tell_relay(BcCard *card, const BcRelay *relay)
+{
+    if (relay->n_chain > 1)
+        tell_chain(card, relay);
+    if (relay->n_woken)
+        tell_woken(card, relay);
 }

@@ -7,6 +7,7 @@
 /* Such as "Sleeping for 31.7 ms". Use g_free(). */
 char *bc_story_title(const BcInspection *inspection);
 
-/* The causes go on from where the facts end. */
+/* Each goes on from where the one before ends. */
 void bc_story_tell_facts(BcCard *card, const BcInspection *inspection);
 void bc_story_tell_causes(BcCard *card, const BcInspection *inspection, const BcCauses *causes);
+void bc_story_tell_relay(BcCard *card, const BcRelay *relay);

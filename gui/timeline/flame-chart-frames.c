@@ -1,7 +1,7 @@
 #include "gui/timeline/flame-chart-frames.h"
 
-/* A blank this narrow stays blank, but does not cut a call in two and so lose its label. */
-#define WIDEST_GAP_PX 2
+/* A call is taken to go on through a gap this narrow, or busy threads would have no labels. */
+#define WIDEST_GAP_PX 16
 
 const BcChartPiece *bc_chart_piece_in_column(const BcStackChart *chart, BcColumns columns, int x)
 {

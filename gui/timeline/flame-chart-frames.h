@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     GArray *frames; /* BcChartFrame: a call, for as long as it and its callers stay the same */
-    GArray *parts;  /* BcChartFrame: those again, cut where the thread starts or stops waiting */
+    GArray *parts;  /* BcChartFrame: where in those a sample or a wait bears them out */
     GArray *cut;    /* BcChartFrame, of which only the edges count: where stacks go deeper */
     int end_px;     /* where the last of them ends */
 } BcChartFrames;

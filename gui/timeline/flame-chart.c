@@ -102,42 +102,69 @@ static BcFunction function_at(const BcScene *scene, uint32_t function)
 
 /* The picture */
 
+static BcInk ink_of(const BcScene *scene, const Look *look, uint32_t function)
+{
+    return bc_matches_has_function(look->matches, function)
+               ? BC_INK_MATCH
+               : bc_ink_of_frame(function_at(scene, function).kind);
+}
+
+static uint32_t faded(uint32_t rgb, uint32_t background)
+{
+    uint32_t mixed = 0;
+    for (int shift = 0; shift < 24; shift += 8)
+        mixed |= ((rgb >> shift & 0xff) + 2 * (background >> shift & 0xff)) / 3 << shift;
+    return mixed;
+}
+
+/* A match stays strong, as its label could not be read otherwise. */
+static BcPalette pale_palette(const BcPalette *palette)
+{
+    BcPalette pale = *palette;
+    for (BcModuleKind kind = 0; kind < BC_N_MODULE_KINDS; kind++) {
+        const BcInk ink = bc_ink_of_frame(kind);
+        pale.rgb[ink] = faded(palette->rgb[ink], palette->rgb[BC_INK_BACKGROUND]);
+    }
+    return pale;
+}
+
+static void put_in_level(const BcRaster *raster, const Look *look, int level, BcMark mark)
+{
+    mark.bottom = mark.bottom ?: (look->level_height - 1) * look->scale;
+    bc_raster_put(raster, mark, (MARGIN - look->top + level * look->level_height) * look->scale);
+}
+
 static void put_frames(const BcScene *scene, const Look *look, const BcChartFrames *all,
                        cairo_surface_t *image)
 {
-    const int scale = look->scale, level_px = look->level_height * scale;
-    const int top_px = (MARGIN - look->top) * scale;
-    const BcRaster raster = bc_raster_begin(image, &scene->palette, scale);
+    const BcPalette pale_inks = pale_palette(&scene->palette);
+    const BcRaster raster = bc_raster_begin(image, &scene->palette, look->scale);
+    const BcRaster pale = bc_raster_begin(image, &pale_inks, look->scale);
     bc_raster_put(&raster, (BcMark){0, raster.width_px, 0, raster.height_px, BC_INK_BACKGROUND}, 0);
 
+    for (guint i = 0; i < all->frames->len; i++) {
+        const BcChartFrame *frame = &g_array_index(all->frames, BcChartFrame, i);
+        put_in_level(
+            &pale, look, frame->level,
+            (BcMark){frame->left, frame->right, .ink = ink_of(scene, look, frame->function)});
+    }
     for (guint i = 0; i < all->parts->len; i++) {
         const BcChartFrame *part = &g_array_index(all->parts, BcChartFrame, i);
-        const bool is_match = bc_matches_has_function(look->matches, part->function);
-        const BcInk ink = bc_ink_of_frame(function_at(scene, part->function).kind);
-        const int y = top_px + part->level * level_px;
-        bc_raster_put(&raster,
-                      (BcMark){part->left, part->right, 0, level_px - scale,
-                               is_match ? BC_INK_MATCH : ink, part->is_wait && !is_match},
-                      y);
+        put_in_level(&raster, look, part->level,
+                     (BcMark){part->left, part->right, .ink = ink_of(scene, look, part->function),
+                              .hatched = part->is_wait});
     }
     for (guint i = 0; i < all->frames->len; i++) {
         const BcChartFrame *frame = &g_array_index(all->frames, BcChartFrame, i);
-        if (frame->right - frame->left < NARROWEST_EDGED * scale)
-            continue;
-        const BcInk ink = bc_matches_has_function(look->matches, frame->function)
-                              ? BC_INK_MATCH
-                              : bc_ink_of_frame(function_at(scene, frame->function).kind);
-        const int y = top_px + frame->level * level_px;
-        bc_raster_put(&raster, (BcMark){frame->left, frame->left + scale, 0, level_px - scale, ink},
-                      y);
-        bc_raster_put(&raster,
-                      (BcMark){frame->right - scale, frame->right, 0, level_px, BC_INK_BACKGROUND},
-                      y);
+        if (frame->right - frame->left >= NARROWEST_EDGED * look->scale)
+            put_in_level(
+                &raster, look, frame->level,
+                (BcMark){frame->right - look->scale, frame->right, .ink = BC_INK_BACKGROUND});
     }
     for (guint i = 0; i < all->cut->len; i++) {
         const BcChartFrame *cut = &g_array_index(all->cut, BcChartFrame, i);
-        bc_raster_put(&raster, (BcMark){cut->left, cut->right, 0, scale, BC_INK_DIM_TEXT},
-                      top_px + look->n_levels * level_px);
+        put_in_level(&raster, look, look->n_levels,
+                     (BcMark){cut->left, cut->right, 0, look->scale, BC_INK_DIM_TEXT});
     }
     bc_raster_end(&raster);
 }
@@ -205,6 +232,7 @@ static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, Gd
         : has_samples ? poll
                       : "No samples recorded",
         bc_report_info(scene->report)->has_switches ? "Hatched: waiting" : "No waits recorded",
+        "Pale: no sample here",
         chart->is_cut ? "Shift+↓ shows deeper" : "",
     };
     const int height = level_height(scene);

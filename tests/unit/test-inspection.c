@@ -1,5 +1,6 @@
 /* The look-ups behind the inspector, the flame chart and search marks, against the plain lists of
  * random stories and against small reports made by hand. */
+#include "common/analysis/ended-waits.h"
 #include "common/analysis/inspection.h"
 #include "common/analysis/match-map.h"
 #include "common/analysis/stack-chart.h"
@@ -45,6 +46,27 @@ static void check_waits(Story *story, BcReport *report)
         if (stay->waker_kind == BC_WAKER_THREAD)
             g_assert_cmpuint(found.wait.waker.thread, ==, thread_of(report, stay->waker));
         n_checked++;
+    }
+    g_assert_cmpuint(n_checked, >, 20);
+}
+
+static void check_woken(Story *story, BcReport *report)
+{
+    size_t n_checked = 0;
+    for (uint32_t i = 0; i < 60; i++) {
+        const BcSpan span = story_pick_range(story);
+        const uint32_t waker = i % STORY_THREADS;
+        size_t count = 0;
+        for (size_t s = 0; s < story->stays->len; s++) {
+            const StoryStay *stay = stay_at(story, s);
+            count += bc_state_is_blocked(stay->state) && bc_state_is_awake(stay->next_state) &&
+                     stay->waker_kind == BC_WAKER_THREAD && stay->waker == waker &&
+                     bc_span_length_ns(stay->span) && bc_span_contains(span, stay->span.end_ns - 1);
+        }
+        g_autoptr(GArray) waits =
+            bc_waits_ended_in(report, span, thread_of(report, waker), true, NULL);
+        g_assert_cmpuint(waits->len, ==, count);
+        n_checked += count;
     }
     g_assert_cmpuint(n_checked, >, 20);
 }
@@ -165,10 +187,16 @@ static BcCauses causes_at(BcReport *report, uint32_t tid, int64_t ms)
     return bc_causes_find(report, &found, NULL);
 }
 
+static BcRelay relay_at(BcReport *report, uint32_t tid, int64_t ms)
+{
+    const BcInspection found = bc_inspect_stay(report, find_thread(report, tid), ms * MS, NULL);
+    return bc_relay_find(report, &found, NULL);
+}
+
 static void test_chain(void)
 {
     g_autoptr(BcReport) report = open_relay();
-    const BcCauses last = causes_at(report, 3, 25);
+    const BcRelay last = relay_at(report, 3, 25);
     g_assert_cmpuint(last.n_chain, ==, 2);
     g_assert_true(bc_span_equal(last.chain[0].span, (BcSpan){0, 15 * MS}));
     g_assert_cmpint(last.chain[0].latency_ns, ==, 5 * MS);
@@ -176,13 +204,15 @@ static void test_chain(void)
     g_assert_cmpuint(last.chain[1].waker.thread, ==, find_thread(report, 1));
     g_assert_cmpuint(last.n_woken, ==, 0);
 
-    const BcCauses middle = causes_at(report, 2, 1);
+    const BcRelay middle = relay_at(report, 2, 1);
     g_assert_cmpuint(middle.n_woken, ==, 1);
     g_assert_cmpuint(middle.woken[0].thread, ==, find_thread(report, 3));
     g_assert_true(bc_span_equal(middle.woken[0].span, (BcSpan){0, 15 * MS}));
-    g_assert_cmpuint(middle.heaviest.count, ==, 2); /* the sample at 9.5 came too late */
-    g_assert_cmpint(middle.heaviest.heaviest[0].ns, ==, MS);
-    g_assert_cmpint(middle.waker_times.state_ns[BC_STATE_RUNNING], ==, 8 * MS);
+
+    const BcCauses causes = causes_at(report, 2, 1);
+    g_assert_cmpuint(causes.heaviest.count, ==, 2); /* the sample at 9.5 came too late */
+    g_assert_cmpint(causes.heaviest.heaviest[0].ns, ==, MS);
+    g_assert_cmpint(causes.waker_times.state_ns[BC_STATE_RUNNING], ==, 8 * MS);
 }
 
 static void test_rivals(void)
@@ -236,6 +266,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/inspection/finds-each-whole-wait", check_waits, check_stories);
+    g_test_add_data_func("/inspection/counts-each-wake-up-once", check_woken, check_stories);
     g_test_add_data_func("/inspection/finds-the-nearest-sample", check_samples, check_stories);
     g_test_add_data_func("/inspection/maps-matches-to-their-times", check_matches, check_stories);
     g_test_add_func("/inspection/follows-wake-ups-both-ways", test_chain);

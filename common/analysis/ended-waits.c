@@ -1,0 +1,96 @@
+#include "common/analysis/ended-waits.h"
+
+#include "common/model/events.h"
+
+/* A wait's stack or waker can be amended after its end, but not for long. */
+#define AMENDING_WINDOWS 4
+
+typedef struct {
+    BcSpan span;
+    uint32_t thread;
+    bool as_waker;
+    GArray *waits;
+    guint *latest; /* by thread: the place of its last in `waits`, plus one */
+} Search;
+
+static void offer(Search *self, const BcWaitRow *row)
+{
+    const int64_t end_ns = row->start_ns + row->blocked_ns;
+    if (!row->woken || row->blocked_ns <= 0 || !bc_span_contains(self->span, end_ns - 1) ||
+        (self->as_waker ? row->waker.thread : row->thread) != self->thread)
+        return;
+    const BcWait wait = {{row->start_ns, end_ns},
+                         row->blocked_ns,
+                         BC_NOT_YET,
+                         row->thread,
+                         row->state,
+                         row->stack,
+                         row->waker,
+                         true};
+    guint *place = &self->latest[row->thread];
+    if (*place && g_array_index(self->waits, BcWait, *place - 1).span.start_ns == row->start_ns)
+        g_array_index(self->waits, BcWait, *place - 1) = wait;
+    else
+        *place = g_array_append_val(self->waits, wait)->len;
+}
+
+/* A wait that is not carried ends with its thread's next change, in the same window. */
+static void offer_changes(Search *self, BcReport *report, size_t window)
+{
+    size_t n_threads;
+    bc_report_threads(report, &n_threads);
+    g_autofree const BcChangeRow **open = g_new0(const BcChangeRow *, n_threads);
+    g_autoptr(GArray) openings = NULL;
+    g_autoptr(GArray) changes = NULL;
+    bc_report_read_states(report, window, &openings, &changes);
+    for (size_t i = 0; i < changes->len; i++) {
+        const BcChangeRow *change = &g_array_index(changes, BcChangeRow, i);
+        const BcChangeRow *start = open[change->thread];
+        if (start)
+            offer(self, &(BcWaitRow){start->thread, start->state, start->time_ns,
+                                     change->time_ns - start->time_ns, BC_NOT_YET, start->stack,
+                                     start->waker, bc_state_is_awake(change->state)});
+        open[change->thread] =
+            bc_state_is_blocked(change->state) && !change->carried ? change : NULL;
+    }
+}
+
+static void offer_rows(Search *self, const GArray *rows, BcSpan starting_in)
+{
+    for (size_t i = 0; i < rows->len; i++) {
+        const BcWaitRow *row = &g_array_index(rows, BcWaitRow, i);
+        if (bc_span_contains(starting_in, row->start_ns))
+            offer(self, row);
+    }
+}
+
+static int by_end(const void *a, const void *b)
+{
+    const BcWait *left = a;
+    const BcWait *right = b;
+    return (left->span.end_ns > right->span.end_ns) - (left->span.end_ns < right->span.end_ns);
+}
+
+GArray *bc_waits_ended_in(BcReport *report, BcSpan span, uint32_t thread, bool as_waker,
+                          BcProgress *progress)
+{
+    size_t n_threads, first, end;
+    bc_report_threads(report, &n_threads);
+    bc_report_find_windows(report, (BcSpan){span.start_ns, span.end_ns + 1}, &first, &end);
+    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(BcWait));
+    g_autofree guint *latest = g_new0(guint, n_threads);
+    Search search = {span, thread, as_waker, waits, latest};
+
+    for (size_t i = first; i < MIN(end + AMENDING_WINDOWS, bc_report_count_windows(report)); i++) {
+        if (!bc_progress_step(progress, i - first, end + AMENDING_WINDOWS - first))
+            return NULL;
+        const int64_t start_ns = bc_report_window(report, i).span.start_ns;
+        g_autoptr(GArray) rows = bc_report_read_waits(report, i);
+        offer_rows(&search, rows, (BcSpan){0, start_ns});
+        if (i < end)
+            offer_changes(&search, report, i);
+        offer_rows(&search, rows, (BcSpan){start_ns, INT64_MAX});
+    }
+    g_array_sort(waits, by_end);
+    return g_steal_pointer(&waits);
+}
