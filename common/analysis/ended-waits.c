@@ -2,13 +2,15 @@
 
 #include "common/model/events.h"
 
-/* A wait's stack or waker can be amended after its end, but not for long. */
+/* A wait can be amended until its thread's next. Its waker is known by the time it ends, or just
+ * after, but its stack may only come when the thread runs again. */
 #define AMENDING_WINDOWS 4
 
 typedef struct {
     BcSpan span;
     uint32_t thread;
     bool as_waker;
+    bool has_moved_on; /* `thread` has begun a later wait, so its earlier ones are final */
     GArray *waits;
     guint *latest; /* by thread: the place of its last in `waits`, plus one */
 } Search;
@@ -61,6 +63,7 @@ static void offer_rows(Search *self, const GArray *rows, BcSpan starting_in)
         const BcWaitRow *row = &g_array_index(rows, BcWaitRow, i);
         if (bc_span_contains(starting_in, row->start_ns))
             offer(self, row);
+        self->has_moved_on |= row->thread == self->thread && row->start_ns >= self->span.end_ns;
     }
 }
 
@@ -79,10 +82,12 @@ GArray *bc_waits_ended_in(BcReport *report, BcSpan span, uint32_t thread, bool a
     bc_report_find_windows(report, (BcSpan){span.start_ns, span.end_ns + 1}, &first, &end);
     g_autoptr(GArray) waits = g_array_new(false, false, sizeof(BcWait));
     g_autofree guint *latest = g_new0(guint, n_threads);
-    Search search = {span, thread, as_waker, waits, latest};
+    Search search = {span, thread, as_waker, false, waits, latest};
 
-    for (size_t i = first; i < MIN(end + AMENDING_WINDOWS, bc_report_count_windows(report)); i++) {
-        if (!bc_progress_step(progress, i - first, end + AMENDING_WINDOWS - first))
+    for (size_t i = first; i < bc_report_count_windows(report); i++) {
+        if (as_waker ? i >= end + AMENDING_WINDOWS : i >= end && (search.has_moved_on || !waits->len))
+            break;
+        if (!bc_progress_step(progress, MIN(i, end) - first, end - first))
             return NULL;
         const int64_t start_ns = bc_report_window(report, i).span.start_ns;
         g_autoptr(GArray) rows = bc_report_read_waits(report, i);

@@ -1,5 +1,5 @@
-/* The waits that a wake-up ended in a short stretch of time. Unlike bc_waits_visit(), it reads only
- * the windows of that stretch and a few more, however long ago the waits began. */
+/* The waits that a wake-up ended in a short stretch of time. Unlike bc_waits_visit(), it reads
+ * nothing before that stretch, however long ago the waits began, and little after it. */
 #pragma once
 
 #include "common/analysis/waits.h"

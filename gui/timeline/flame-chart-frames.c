@@ -72,6 +72,9 @@ BcChartFrames bc_chart_frames_decide(const BcStackChart *chart, const BcReport *
                look_alike(piece, bc_chart_piece_in_column(chart, columns, right)))
             right++;
         bc_chart_piece_functions(piece, report, functions);
+        /* Short waits often have no stack, and would cut every call to pieces. */
+        if (!functions->len && right - left <= WIDEST_GAP_PX)
+            continue;
         if (!functions->len)
             g_array_append_vals(functions, &(uint32_t){BC_NO_INDEX}, 1);
         add_stack(&self, open, n_levels, functions,

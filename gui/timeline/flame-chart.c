@@ -232,7 +232,7 @@ static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, Gd
         : has_samples ? poll
                       : "No samples recorded",
         bc_report_info(scene->report)->has_switches ? "Hatched: waiting" : "No waits recorded",
-        "Pale: no sample here",
+        "Pale: between stacks",
         chart->is_cut ? "Shift+↓ shows deeper" : "",
     };
     const int height = level_height(scene);
