@@ -4,7 +4,7 @@
 
 /* A wait can be amended until its thread's next. Its waker is known by the time it ends, or just
  * after, but its stack may only come when the thread runs again. */
-#define AMENDING_WINDOWS 4
+#define WAKER_AMENDING_NS BC_NS_PER_S
 
 typedef struct {
     BcSpan span;
@@ -18,9 +18,9 @@ typedef struct {
 static void offer(Search *self, const BcWaitRow *row)
 {
     const int64_t end_ns = row->start_ns + row->blocked_ns;
-    if (!row->woken || row->blocked_ns <= 0 || !bc_span_contains(self->span, end_ns - 1) ||
-        (self->as_waker ? row->waker.thread : row->thread) != self->thread)
-        return;
+    const bool is_wanted = row->woken && row->blocked_ns > 0 &&
+                           bc_span_contains(self->span, end_ns - 1) &&
+                           (self->as_waker ? row->waker.thread : row->thread) == self->thread;
     const BcWait wait = {{row->start_ns, end_ns},
                          row->blocked_ns,
                          BC_NOT_YET,
@@ -28,11 +28,11 @@ static void offer(Search *self, const BcWaitRow *row)
                          row->state,
                          row->stack,
                          row->waker,
-                         true};
+                         .ended = is_wanted};
     guint *place = &self->latest[row->thread];
     if (*place && g_array_index(self->waits, BcWait, *place - 1).span.start_ns == row->start_ns)
         g_array_index(self->waits, BcWait, *place - 1) = wait;
-    else
+    else if (is_wanted)
         *place = g_array_append_val(self->waits, wait)->len;
 }
 
@@ -85,16 +85,22 @@ GArray *bc_waits_ended_in(BcReport *report, BcSpan span, uint32_t thread, bool a
     Search search = {span, thread, as_waker, false, waits, latest};
 
     for (size_t i = first; i < bc_report_count_windows(report); i++) {
-        if (as_waker ? i >= end + AMENDING_WINDOWS : i >= end && (search.has_moved_on || !waits->len))
+        const int64_t start_ns = bc_report_window(report, i).span.start_ns;
+        const bool is_final = as_waker ? start_ns - span.end_ns > WAKER_AMENDING_NS
+                                       : search.has_moved_on || !waits->len;
+        if (i >= end && is_final)
             break;
         if (!bc_progress_step(progress, MIN(i, end) - first, end - first))
             return NULL;
-        const int64_t start_ns = bc_report_window(report, i).span.start_ns;
         g_autoptr(GArray) rows = bc_report_read_waits(report, i);
         offer_rows(&search, rows, (BcSpan){0, start_ns});
         if (i < end)
             offer_changes(&search, report, i);
         offer_rows(&search, rows, (BcSpan){start_ns, INT64_MAX});
+    }
+    for (guint i = waits->len; i--;) {
+        if (!g_array_index(waits, BcWait, i).ended) /* an amendment named another waker */
+            g_array_remove_index_fast(waits, i);
     }
     g_array_sort(waits, by_end);
     return g_steal_pointer(&waits);

@@ -39,10 +39,13 @@ static const char *tag_of(const BcFunction *function)
 
 static char *describe_place(const BcReport *report, const BcLocation *location, bool in_full)
 {
-    const char *module = function_of(report, location)->module;
+    const BcFunction *function = function_of(report, location);
+    const char *module = function->module;
+    const bool is_unnamed = g_str_has_prefix(function->name, module) &&
+                            g_str_has_prefix(function->name + strlen(module), "+0x");
     const char *slash = strrchr(location->file, '/');
     if (!*location->file || !location->line)
-        return g_strdup(module);
+        return g_strdup(is_unnamed ? "" : module);
     if (in_full)
         return g_strdup_printf("%s:%u  %s", location->file, location->line, module);
     return g_strdup_printf("%s:%u", slash ? slash + 1 : location->file, location->line);
