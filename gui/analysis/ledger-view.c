@@ -213,7 +213,7 @@ static gboolean on_key_press(BcLedgerView *self, GdkEventKey *event)
 
     if (modifiers == GDK_CONTROL_MASK && key == GDK_KEY_c)
         copy_selected(self);
-    else if (modifiers == (GDK_CONTROL_MASK | GDK_SHIFT_MASK) && key == GDK_KEY_c)
+    else if (!modifiers && key == GDK_KEY_t)
         copy_all(self);
     else if (!modifiers && path && key == GDK_KEY_Right)
         return gtk_tree_view_expand_row(self->table, path, FALSE);

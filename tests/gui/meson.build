@@ -35,6 +35,7 @@ test('inspector',
   protocol: 'tap',
   timeout: 600,
 )
+
 stalls_env = {'STALLS_REPORT': meson.current_source_dir() / 'reports/stalls.bpfrep'}
 stats_program = []
 if get_option('collector')

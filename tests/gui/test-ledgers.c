@@ -1,5 +1,6 @@
 /* The Waits, Threads and Diagnostics tabs. reports/stalls.bpfrep is a real recording of `waits
- * stalls`, whose flusher holds the worker's mutex six times for 30 ms: see docs/images/remake. */
+ * stalls`, whose flusher holds the worker's mutex six times for 30 ms: it was made in a
+ * one-CPU guest of tests/lab/run, as tests/lab/record-demo records the demo. */
 #include "common/model/timeline.h"
 #include "gui/analysis/ledger-columns.h"
 #include "gui/inspector/inspector.h"

@@ -189,15 +189,17 @@ static void die_with_parent(void *data)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
+/* Weston shows on the X server, because its headless back end has no seat, which GTK needs. The
+ * viewer itself cannot reach that server. */
 static void test_wayland(void)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
         G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
     g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
     g_autoptr(GSubprocess) weston = g_subprocess_launcher_spawn(
-        launcher, NULL, "weston", "--backend=headless-backend.so", "--socket=wayland-test",
-        "--no-config", "--shell=kiosk-shell.so", "--width=1280", "--height=720", "--idle-time=0",
-        NULL);
+        launcher, NULL, "weston", "--backend=x11-backend.so", "--use-pixman",
+        "--socket=wayland-test", "--no-config", "--shell=kiosk-shell.so", "--width=1280",
+        "--height=720", "--idle-time=0", NULL);
     if (!weston) {
         g_test_skip("weston is not installed");
         return;

@@ -165,9 +165,9 @@ static void test_waits_json(void)
                 "waker':null}]");
     assert_json(root, "$.waits[1].waker",
                 "[{'kind':'softirq','tid':0,'name':'[softirq NET_RX]','stack':[]}]");
-    assert_json(
-        root, "$.waits[2].waker",
-        "[{'kind':'thread','tid':99,'name':'client','pid':99,'recorded':false,'stack':[]}]");
+    assert_json(root, "$.waits[2].waker",
+                "[{'kind':'thread','tid':99,'name':'client','pid':99,'container':null,'recorded':"
+                "false,'stack':[]}]");
     assert_json(root, "$.waits[3].waker.stack", "[['main','unlock']]");
     assert_json(root, "$.waits[3].waker.meanwhile[*]",
                 "[{'kind':'cpu','ns':15000000,'stack':['main','slow','slow']},"
