@@ -18,6 +18,7 @@ gui_sources = files(
   'timeline/filter-entry.c',
   'timeline/flame-chart.c',
   'timeline/flame-chart-frames.c',
+  'timeline/flame-chart-picture.c',
   'timeline/grain-loader.c',
   'timeline/keys.c',
   'timeline/labels.c',

@@ -65,16 +65,19 @@ static void take_wait(const BcWait *wait, void *data)
         mark(search->map, BC_MATCH_THREAD, wait->thread, true, wait->span);
 }
 
+static void add_bits(const BcMatchMap *self, uint64_t *sum, const BcMatchBits *bits)
+{
+    const uint64_t *part = (const uint64_t *)bits;
+    for (size_t i = 0, count = count_words(self); i < count; i++)
+        sum[i] |= part[i];
+}
+
 static void add_thread_to(BcMatchMap *self, BcMatchOwner owner, uint32_t index, uint32_t thread)
 {
     for (int of_waits = 0; of_waits <= (owner != BC_MATCH_ALL_CPUS); of_waits++) {
-        const uint64_t *part =
-            (const uint64_t *)bc_match_map_bits(self, BC_MATCH_THREAD, thread, of_waits);
-        if (!part)
-            continue;
-        uint64_t *sum = make_bits(self, owner, index, of_waits);
-        for (size_t i = 0; i < count_words(self); i++)
-            sum[i] |= part[i];
+        const BcMatchBits *part = bc_match_map_bits(self, BC_MATCH_THREAD, thread, of_waits);
+        if (part)
+            add_bits(self, make_bits(self, owner, index, of_waits), part);
     }
 }
 
@@ -124,6 +127,20 @@ const BcMatchBits *bc_match_map_bits(const BcMatchMap *self, BcMatchOwner owner,
 {
     const size_t place = 2 * (size_t)index + of_waits;
     return place < self->bits[owner]->len ? self->bits[owner]->pdata[place] : NULL;
+}
+
+BcMatchBits *bc_match_map_unite(const BcMatchMap *self, BcMatchOwner owner, const uint32_t *indices,
+                                size_t count, bool of_waits)
+{
+    uint64_t *sum = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const BcMatchBits *part = bc_match_map_bits(self, owner, indices[i], of_waits);
+        if (!part)
+            continue;
+        sum = sum ?: g_new0(uint64_t, count_words(self));
+        add_bits(self, sum, part);
+    }
+    return (BcMatchBits *)sum;
 }
 
 bool bc_match_map_has(const BcMatchMap *self, const BcMatchBits *bits, BcSpan span)

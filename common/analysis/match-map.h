@@ -27,5 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMatchMap, bc_match_map_free)
 const BcMatchBits *bc_match_map_bits(const BcMatchMap *self, BcMatchOwner owner, uint32_t index,
                                      bool of_waits);
 
+/* The same for several owners together. Use g_free(). */
+BcMatchBits *bc_match_map_unite(const BcMatchMap *self, BcMatchOwner owner, const uint32_t *indices,
+                                size_t count, bool of_waits);
+
 /* Whether a grain that overlaps `span` has a match. */
 bool bc_match_map_has(const BcMatchMap *self, const BcMatchBits *bits, BcSpan span);

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define GAP 7
+#define NO_TIME (-1)
 
 BcLink bc_link_to(uint32_t thread, int64_t time_ns, BcSpan span)
 {
@@ -13,6 +14,21 @@ BcLink bc_link_to(uint32_t thread, int64_t time_ns, BcSpan span)
     g_snprintf(link.text, sizeof link.text, "%u %" PRId64 " %" PRId64 " %" PRId64, thread, time_ns,
                span.start_ns, span.end_ns);
     return link;
+}
+
+BcLink bc_link_to_analysis(uint32_t thread, BcSpan span)
+{
+    return bc_link_to(thread, NO_TIME, span);
+}
+
+static void analyse(BcViewState *state, uint32_t thread, BcSpan span)
+{
+    BcRecipe recipe = *bc_view_state_recipe(state);
+    recipe.measure = BC_MEASURE_BOTH;
+    bc_view_state_begin(state, BC_GESTURE_SINGLE, 0);
+    bc_view_state_select_range(state, span);
+    bc_view_state_select_subject(state, (BcSubject){BC_SUBJECT_THREAD, thread});
+    bc_view_state_set_recipe(state, &recipe);
 }
 
 static gboolean follow_link(BcCard *self, const char *href)
@@ -26,7 +42,9 @@ static gboolean follow_link(BcCard *self, const char *href)
     pick.time_ns = g_ascii_strtoll(rest, &rest, 10);
     BcSpan span = {g_ascii_strtoll(rest, &rest, 10)};
     span.end_ns = g_ascii_strtoll(rest, NULL, 10);
-    if (bc_span_length_ns(span)) {
+    if (pick.time_ns == NO_TIME) {
+        analyse(self->state, pick.thread, span);
+    } else if (bc_span_length_ns(span)) {
         bc_view_state_begin(self->state, BC_GESTURE_SINGLE, 0);
         bc_view_state_reveal(self->state, pick, span);
     } else {
@@ -54,17 +72,25 @@ void bc_card_gap(BcCard *self)
     g_string_append_c(self->text, '\n');
 }
 
+/* Tab passes over plain lines, but one whose text is being selected needs the focus for Ctrl+C. */
+static gboolean allow_focus(GtkWidget *label)
+{
+    gtk_widget_set_can_focus(label, TRUE);
+    return GDK_EVENT_PROPAGATE;
+}
+
 G_GNUC_PRINTF(2, 0)
 static GtkWidget *label_new(BcCard *self, const char *format, va_list arguments)
 {
     g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
     GtkWidget *label = gtk_label_new(NULL);
     gtk_label_set_markup(GTK_LABEL(label), markup);
-    /* A selectable label's link takes two presses of Tab to reach, and Enter does not follow it. */
     g_object_set(label, "xalign", 0.0, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
                  "track-visited-links", FALSE, NULL);
-    if (!strstr(format, "<a "))
+    if (!strstr(format, "<a ")) {
         g_object_set(label, "selectable", TRUE, "can-focus", FALSE, NULL);
+        g_signal_connect(label, "button-press-event", G_CALLBACK(allow_focus), NULL);
+    }
     g_signal_connect_swapped(label, "activate-link", G_CALLBACK(follow_link), self);
     g_string_append_printf(self->text, "%s\n", gtk_label_get_text(GTK_LABEL(label)));
     return label;

@@ -35,3 +35,6 @@ BcLink bc_link_to(uint32_t thread, int64_t time_ns, BcSpan span);
 
 /* The href of a link that takes a step to the waker. */
 #define BC_LINK_TO_WAKER "waker"
+
+/* The href of a link that has the analyses cover a thread in `span`, running and waiting. */
+BcLink bc_link_to_analysis(uint32_t thread, BcSpan span);

@@ -63,5 +63,6 @@ void bc_invitation_tell(BcCard *card, const GArray *stalls)
         return;
     bc_card_gap(card);
     bc_card_line(card, "<tt><b>, .</b></tt>  the thread’s previous and next state\n"
-                       "<tt><b>[ ]</b></tt>  who woke it, and whom it woke");
+                       "<tt><b>[ ]</b></tt>  who woke it, and whom it woke\n"
+                       "<tt><b> Z </b></tt>  zoom to it");
 }

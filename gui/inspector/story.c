@@ -144,8 +144,9 @@ static void tell_meanwhile(BcCard *card, const BcWait *wait, const BcCauses *cau
 {
     const int64_t *state_ns = causes->waker_times.state_ns;
     bc_card_gap(card);
-    bc_card_line(card, "<b>Meanwhile</b>, %s",
-                 bc_thread_at(card->report, wait->waker.thread)->name);
+    bc_card_line(card, "<b>Meanwhile</b>, %s (<a href='%s'>analyse below</a>)",
+                 bc_thread_at(card->report, wait->waker.thread)->name,
+                 bc_link_to_analysis(wait->waker.thread, wait->span).text);
 
     /* These have no stacks, but may be the whole cause. */
     static const BcState stackless[] = {BC_STATE_RUNNABLE, BC_STATE_THROTTLED, BC_STATE_UNKNOWN};
@@ -200,7 +201,8 @@ void bc_story_tell_causes(BcCard *card, const BcInspection *inspection, const Bc
         tell_rivals(card, stay, causes);
     } else if (!bc_state_is_blocked(stay->state)) {
         bc_card_gap(card);
-        bc_card_line(card, "<b>Heaviest stacks</b>");
+        bc_card_line(card, "<b>Heaviest stacks</b> (<a href='%s'>analyse below</a>)",
+                     bc_link_to_analysis(stay->thread, stay->span).text);
         tell_activities(card, &causes->heaviest, stay->span);
     } else if (inspection->has_wait &&
                bc_wait_has_recorded_waker(card->report, &inspection->wait)) {

@@ -19,6 +19,7 @@ typedef struct {
     BcReport *report;
     BcPickStep step;
     BcPick from, to;
+    BcStay stay; /* to zoom to */
 } Look;
 
 /* On the worker */
@@ -113,6 +114,8 @@ static void look_run(void *data, BcProgress *progress)
         look->to = find_sample(look->report, step.row, step.around);
     else if (step.kind == BC_STEP_SLICE)
         look->to = find_slice(look->report, step.row, step.around);
+    else if (step.kind == BC_STEP_ZOOM && look->from.kind)
+        bc_timeline_thread_stay(look->report, look->from.thread, look->from.time_ns, &look->stay);
     else
         look->to = find_relative(look->report, look->from, step.kind, progress);
 }
@@ -143,6 +146,13 @@ static void look_done(void *data, void *owner)
         bc_view_state_set_pick(self->state, look->to);
     } else if (!overtaken && look->to.kind) {
         bc_pick_go_to(self->state, look->to);
+    } else if (!overtaken && bc_span_length_ns(look->stay.span)) {
+        const BcSpan span = look->stay.span;
+        const int64_t margin_ns = bc_span_length_ns(span) / 4;
+        bc_view_state_begin(self->state, BC_GESTURE_SINGLE, 0);
+        bc_view_state_show(self->state,
+                           (BcSpan){span.start_ns - margin_ns, span.end_ns + margin_ns});
+        bc_view_state_reveal(self->state, now, bc_view_state_view(self->state));
     }
     begin_next(self);
 }
@@ -199,6 +209,7 @@ bool bc_pick_step_by_key(BcViewState *state, BcReport *report, guint keyval)
         [BC_STEP_NEXT] = GDK_KEY_period,
         [BC_STEP_WAKER] = GDK_KEY_bracketleft,
         [BC_STEP_WOKEN] = GDK_KEY_bracketright,
+        [BC_STEP_ZOOM] = GDK_KEY_z,
     };
     for (BcStepKind kind = 0; kind < G_N_ELEMENTS(keyvals); kind++) {
         if (keyvals[kind] == keyval) {

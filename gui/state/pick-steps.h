@@ -11,6 +11,7 @@ typedef enum {
     BC_STEP_NEXT,
     BC_STEP_WAKER,  /* the thread that last woke it, as it did so; failing one, that wait */
     BC_STEP_WOKEN,  /* the next wait that the picked thread ended */
+    BC_STEP_ZOOM,   /* nowhere, but fits the view to the picked stay */
     BC_STEP_STAY,   /* what stands out in `around` on the row of thread `row` */
     BC_STEP_SAMPLE, /* that thread's sample in `around`, or else as above */
     BC_STEP_SLICE,  /* a stay in `around` on CPU `row` */
@@ -25,7 +26,7 @@ typedef struct {
 
 void bc_pick_step(BcViewState *state, BcReport *report, BcPickStep step);
 
-/* Takes the step that [, ], comma or full stop stands for. Returns false for any other key. */
+/* Takes the step that [, ], comma, full stop or Z stands for. Returns false for any other key. */
 bool bc_pick_step_by_key(BcViewState *state, BcReport *report, guint keyval);
 
 bool bc_pick_steps_are_settled(BcViewState *state);

@@ -12,15 +12,28 @@
 #define WIDEST_TAG 260
 #define TAG_REACH 34
 
+static bool has_member(const BcTimelineRow *row, uint32_t member)
+{
+    for (guint i = 0; row->members && !row->expanded && i < row->members->len; i++)
+        if (g_array_index(row->members, uint32_t, i) == member)
+            return true;
+    return false;
+}
+
 const BcTimelineRow *bc_arrow_row_of(const BcScene *scene, uint32_t thread)
 {
     int position = bc_row_list_position(scene->rows, BC_ROW_THREAD, thread);
     if (position >= 0)
         return bc_row_list_get(scene->rows, position);
-    position = bc_row_list_position(scene->rows, BC_ROW_PROCESS,
-                                    bc_thread_at(scene->report, thread)->process);
+    const uint32_t process = bc_thread_at(scene->report, thread)->process;
+    position = bc_row_list_position(scene->rows, BC_ROW_PROCESS, process);
     const BcTimelineRow *row = position < 0 ? NULL : bc_row_list_get(scene->rows, position);
-    return row && !row->expanded ? row : NULL;
+    if (row && !row->expanded)
+        return row;
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++)
+        if (has_member(row, row->kind == BC_ROW_IDLE ? thread : process))
+            return row;
+    return NULL;
 }
 
 void bc_arrow_draw_tag(const BcScene *scene, cairo_t *cr, const char *text, int x, int y)

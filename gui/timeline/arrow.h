@@ -12,5 +12,5 @@ void bc_arrow_paint(const BcScene *scene, cairo_t *cr, const BcWait *wait);
 /* A short text on a plate, centred on a point as nearly as the plot's edges allow. */
 void bc_arrow_draw_tag(const BcScene *scene, cairo_t *cr, const char *text, int x, int y);
 
-/* The thread's row, or else its collapsed process's, or NULL. */
+/* The thread's row, or else a collapsed one that stands for it, or NULL. */
 const BcTimelineRow *bc_arrow_row_of(const BcScene *scene, uint32_t thread);

@@ -1,33 +1,15 @@
 #include "gui/timeline/flame-chart.h"
 
-#include "gui/timeline/flame-chart-frames.h"
+#include "gui/timeline/flame-chart-picture.h"
 #include "gui/timeline/grain-loader.h"
-#include "gui/timeline/raster.h"
 
-/* In logical pixels. */
-#define MARGIN 2
-#define TEXT_PADDING 3
-#define NARROWEST_LABEL 30
-#define NARROWEST_EDGED 4
 #define NOTE_INDENT 56
-
-#define MAX_LABELS 120 /* text is most of a chart's cost */
 #define FEWEST_LEVELS 4
-
-/* All that a picture depends on. It has no padding, so that it can be compared as bytes. */
-typedef struct {
-    BcSpan view;
-    const BcMatches *matches;
-    guint version;
-    int width, scale, level_height, n_levels;
-    int top, height; /* the part of the row that is in sight */
-    uint32_t background;
-} Look;
 
 typedef struct {
     BcGrainLoader loader;
     cairo_surface_t *image;
-    Look look;
+    BcChartLook look;
     bool is_cut;
     bool is_fitted; /* its row has been given the height that it needs */
     bool is_seen;
@@ -86,136 +68,7 @@ void bc_flame_charts_free(BcFlameCharts *self)
 
 static int level_height(const BcScene *scene)
 {
-    int height;
-    pango_layout_set_text(scene->text, "Xg", -1);
-    pango_layout_get_pixel_size(scene->text, NULL, &height);
-    return height + 1;
-}
-
-static BcFunction function_at(const BcScene *scene, uint32_t function)
-{
-    size_t count;
-    if (function == BC_NO_INDEX)
-        return (BcFunction){"[no stack was recorded]", "", BC_MODULE_UNKNOWN};
-    return bc_report_functions(scene->report, &count)[function];
-}
-
-/* The picture */
-
-static BcInk ink_of(const BcScene *scene, const Look *look, uint32_t function)
-{
-    return bc_matches_has_function(look->matches, function)
-               ? BC_INK_MATCH
-               : bc_ink_of_frame(function_at(scene, function).kind);
-}
-
-static uint32_t faded(uint32_t rgb, uint32_t background)
-{
-    uint32_t mixed = 0;
-    for (int shift = 0; shift < 24; shift += 8)
-        mixed |= ((rgb >> shift & 0xff) + 2 * (background >> shift & 0xff)) / 3 << shift;
-    return mixed;
-}
-
-/* A match stays strong, as its label could not be read otherwise. */
-static BcPalette pale_palette(const BcPalette *palette)
-{
-    BcPalette pale = *palette;
-    for (BcModuleKind kind = 0; kind < BC_N_MODULE_KINDS; kind++) {
-        const BcInk ink = bc_ink_of_frame(kind);
-        pale.rgb[ink] = faded(palette->rgb[ink], palette->rgb[BC_INK_BACKGROUND]);
-    }
-    return pale;
-}
-
-static void put_in_level(const BcRaster *raster, const Look *look, int level, BcMark mark)
-{
-    mark.bottom = mark.bottom ?: (look->level_height - 1) * look->scale;
-    bc_raster_put(raster, mark, (MARGIN - look->top + level * look->level_height) * look->scale);
-}
-
-static void put_frames(const BcScene *scene, const Look *look, const BcChartFrames *all,
-                       cairo_surface_t *image)
-{
-    const BcPalette pale_inks = pale_palette(&scene->palette);
-    const BcRaster raster = bc_raster_begin(image, &scene->palette, look->scale);
-    const BcRaster pale = bc_raster_begin(image, &pale_inks, look->scale);
-    bc_raster_put(&raster, (BcMark){0, raster.width_px, 0, raster.height_px, BC_INK_BACKGROUND}, 0);
-
-    for (guint i = 0; i < all->frames->len; i++) {
-        const BcChartFrame *frame = &g_array_index(all->frames, BcChartFrame, i);
-        put_in_level(
-            &pale, look, frame->level,
-            (BcMark){frame->left, frame->right, .ink = ink_of(scene, look, frame->function)});
-    }
-    for (guint i = 0; i < all->parts->len; i++) {
-        const BcChartFrame *part = &g_array_index(all->parts, BcChartFrame, i);
-        put_in_level(&raster, look, part->level,
-                     (BcMark){part->left, part->right, .ink = ink_of(scene, look, part->function),
-                              .hatched = part->is_wait});
-    }
-    for (guint i = 0; i < all->frames->len; i++) {
-        const BcChartFrame *frame = &g_array_index(all->frames, BcChartFrame, i);
-        if (frame->right - frame->left >= NARROWEST_EDGED * look->scale)
-            put_in_level(
-                &raster, look, frame->level,
-                (BcMark){frame->right - look->scale, frame->right, .ink = BC_INK_BACKGROUND});
-    }
-    for (guint i = 0; i < all->cut->len; i++) {
-        const BcChartFrame *cut = &g_array_index(all->cut, BcChartFrame, i);
-        put_in_level(&raster, look, look->n_levels,
-                     (BcMark){cut->left, cut->right, 0, look->scale, BC_INK_DIM_TEXT});
-    }
-    bc_raster_end(&raster);
-}
-
-static int widest_first(const void *a, const void *b)
-{
-    const BcChartFrame *left = a;
-    const BcChartFrame *right = b;
-    return (right->right - right->left) - (left->right - left->left);
-}
-
-static void draw_labels(const BcScene *scene, const Look *look, const GArray *frames,
-                        cairo_surface_t *image)
-{
-    g_autoptr(GArray) wide = g_array_new(FALSE, FALSE, sizeof(BcChartFrame));
-    for (guint i = 0; i < frames->len; i++) {
-        const BcChartFrame *frame = &g_array_index(frames, BcChartFrame, i);
-        const int y = MARGIN + frame->level * look->level_height - look->top;
-        if (frame->right - frame->left >= NARROWEST_LABEL * look->scale &&
-            y > -look->level_height && y < look->height)
-            g_array_append_vals(wide, frame, 1);
-    }
-    g_array_sort(wide, widest_first);
-
-    cairo_t *cr = cairo_create(image);
-    for (guint i = 0; i < MIN(wide->len, MAX_LABELS); i++) {
-        const BcChartFrame *frame = &g_array_index(wide, BcChartFrame, i);
-        const GdkRectangle box = {frame->left / look->scale + TEXT_PADDING,
-                                  MARGIN + frame->level * look->level_height - look->top,
-                                  (frame->right - frame->left) / look->scale - 2 * TEXT_PADDING,
-                                  look->level_height - 1};
-        const bool is_match = bc_matches_has_function(look->matches, frame->function);
-        bc_scene_draw_text(scene, cr, function_at(scene, frame->function).name,
-                           is_match ? BC_INK_ON_MATCH : BC_INK_ON_FRAME, box);
-    }
-    cairo_destroy(cr);
-}
-
-static void render(Chart *chart, const BcScene *scene, const Look *look)
-{
-    g_clear_pointer(&chart->image, cairo_surface_destroy);
-    chart->look = *look;
-    chart->image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, look->width * look->scale,
-                                              look->height * look->scale);
-    cairo_surface_set_device_scale(chart->image, look->scale, look->scale);
-
-    g_auto(BcChartFrames) frames = bc_chart_frames_decide(chart->loader.result, scene->report,
-                                                          bc_scene_columns(scene), look->n_levels);
-    chart->is_cut = frames.cut->len > 0;
-    put_frames(scene, look, &frames, chart->image);
-    draw_labels(scene, look, frames.frames, chart->image);
+    return scene->line_height + 1;
 }
 
 /* Where the row's name would be, says how to read it. */
@@ -238,8 +91,8 @@ static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, Gd
     const int height = level_height(scene);
     for (int i = 0; i < (int)G_N_ELEMENTS(notes) && (i + 1) * height <= row.height; i++)
         bc_scene_draw_text(scene, cr, notes[i], BC_INK_DIM_TEXT,
-                           (GdkRectangle){NOTE_INDENT, row.y + MARGIN + i * height,
-                                          scene->plot.x - NOTE_INDENT - MARGIN, height});
+                           (GdkRectangle){NOTE_INDENT, row.y + BC_CHART_MARGIN + i * height,
+                                          scene->plot.x - NOTE_INDENT - BC_CHART_MARGIN, height});
 }
 
 /* Not while painting, as it moves the rows. */
@@ -257,7 +110,8 @@ static gboolean fit_rows(void *data)
         const int depth = (int)bc_stack_chart_usual_depth(chart->loader.result) + 1;
         chart->is_fitted = true;
         bc_canvas_resize_chart(self->canvas, chart->loader.query.thread,
-                               CLAMP(depth, FEWEST_LEVELS, most) * height + 2 * MARGIN + 1);
+                               CLAMP(depth, FEWEST_LEVELS, most) * height + 2 * BC_CHART_MARGIN +
+                                   1);
     }
     self->fitting = 0;
     return G_SOURCE_REMOVE;
@@ -279,20 +133,23 @@ static void paint_row(BcFlameCharts *self, cairo_t *cr, const BcTimelineRow *row
         self->fitting = g_idle_add(fit_rows, self);
 
     const int height = level_height(scene);
-    const Look look = {
+    const BcChartLook look = {
         scene->view,
         self->matches,
         chart->loader.version,
         seen.width,
         scene->scale,
         height,
-        MAX(whole.height - 2 * MARGIN, 0) / height,
+        MAX(whole.height - 2 * BC_CHART_MARGIN, 0) / height,
         seen.y - whole.y,
         seen.height,
         scene->palette.rgb[BC_INK_BACKGROUND],
     };
-    if (chart->loader.result && (!chart->image || memcmp(&look, &chart->look, sizeof look) != 0))
-        render(chart, scene, &look);
+    if (chart->loader.result && (!chart->image || memcmp(&look, &chart->look, sizeof look) != 0)) {
+        g_clear_pointer(&chart->image, cairo_surface_destroy);
+        chart->look = look;
+        chart->image = bc_chart_picture_new(chart->loader.result, scene, &look, &chart->is_cut);
+    }
 
     cairo_save(cr);
     cairo_rectangle(cr, 0, seen.y, whole.width, seen.height);
@@ -377,11 +234,12 @@ char *bc_flame_charts_explain(BcFlameCharts *self, int x, int y)
         return NULL;
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     bc_chart_piece_functions(piece, scene->report, functions);
-    const guint level = MAX(y - bc_scene_row_y(scene, row) - MARGIN, 0) / level_height(scene);
+    const guint level =
+        MAX(y - bc_scene_row_y(scene, row) - BC_CHART_MARGIN, 0) / level_height(scene);
     if (level >= functions->len)
         return NULL;
 
-    const BcFunction function = function_at(scene, g_array_index(functions, uint32_t, level));
+    const BcFunction function = bc_chart_function(scene, g_array_index(functions, uint32_t, level));
     const BcSpan loaded = bc_grains_span(chart_of(self, row->index)->loader.grains);
     const bool is_whole =
         piece->span.start_ns > loaded.start_ns && piece->span.end_ns < loaded.end_ns;

@@ -46,24 +46,27 @@ void bc_match_marks_free(BcMatchMarks *self)
     g_free(self);
 }
 
-static const BcMatchBits *bits_of(const BcMatchMap *map, const BcTimelineRow *row, bool of_waits)
+/* Use g_free(). */
+static BcMatchBits *bits_of(const BcMatchMap *map, const BcTimelineRow *row, bool of_waits)
 {
-    if (row->kind == BC_ROW_THREAD)
-        return bc_match_map_bits(map, BC_MATCH_THREAD, row->index, of_waits);
-    if (row->kind == BC_ROW_PROCESS)
-        return bc_match_map_bits(map, BC_MATCH_PROCESS, row->index, of_waits);
-    if (row->kind == BC_ROW_CONTAINER)
-        return bc_match_map_bits(map, BC_MATCH_CONTAINER, row->index, of_waits);
-    if (row->kind == BC_ROW_CPU)
-        return bc_match_map_bits(map, BC_MATCH_CPU, row->index, of_waits);
-    return row->kind == BC_ROW_ALL_CPUS ? bc_match_map_bits(map, BC_MATCH_ALL_CPUS, 0, of_waits)
-                                        : NULL;
+    static const BcMatchOwner owners[] = {
+        [BC_ROW_ALL_CPUS] = BC_MATCH_ALL_CPUS,   [BC_ROW_CPU] = BC_MATCH_CPU,
+        [BC_ROW_CONTAINER] = BC_MATCH_CONTAINER, [BC_ROW_PROCESS] = BC_MATCH_PROCESS,
+        [BC_ROW_THREAD] = BC_MATCH_THREAD,       [BC_ROW_IDLE] = BC_MATCH_THREAD,
+    };
+    if (row->kind == BC_ROW_FLAME_CHART)
+        return NULL;
+    if (row->members)
+        return bc_match_map_unite(map, owners[row->kind], (const uint32_t *)row->members->data,
+                                  row->members->len, of_waits);
+    return bc_match_map_unite(map, owners[row->kind], &row->index, 1, of_waits);
 }
 
 /* Through a mask one pixel high, which costs the same however many marks there are. */
 static void paint_lane(const BcScene *scene, cairo_t *cr, const BcMatchMap *map,
-                       const BcMatchBits *bits, int y, int height)
+                       const BcTimelineRow *row, bool of_waits, int y, int height)
 {
+    g_autofree BcMatchBits *bits = bits_of(map, row, of_waits);
     if (!bits)
         return;
     const int count = MAX(scene->plot.width / STEP, 1);
@@ -105,10 +108,9 @@ void bc_match_marks_paint(BcMatchMarks *self, cairo_t *cr)
         gdk_cairo_rectangle(cr, &room);
         cairo_clip(cr);
         const int y = bc_scene_row_y(scene, row);
-        paint_lane(scene, cr, map, bits_of(map, row, false), y + 1,
+        paint_lane(scene, cr, map, row, false, y + 1,
                    row->kind == BC_ROW_CPU ? CPU_SAMPLE_HEIGHT : SAMPLE_HEIGHT);
-        paint_lane(scene, cr, map, bits_of(map, row, true), y + row->height - 1 - WAIT_HEIGHT,
-                   WAIT_HEIGHT);
+        paint_lane(scene, cr, map, row, true, y + row->height - 1 - WAIT_HEIGHT, WAIT_HEIGHT);
         cairo_restore(cr);
     }
     if (!is_ready)

@@ -115,6 +115,10 @@ static void outline(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
         return;
     const int left = bc_scene_x_of(scene, span.start_ns), right = bc_scene_x_of(scene, span.end_ns);
     const int spare = MAX(NARROWEST_OUTLINE - (right - left), 0) / 2;
+    const GdkRectangle room = bc_scene_room_of(scene, row);
+    cairo_save(cr);
+    gdk_cairo_rectangle(cr, &room);
+    cairo_clip(cr);
     cairo_rectangle(cr, left - spare, bc_scene_row_y(scene, row) + 1, right - left + 2 * spare,
                     row->height - 3);
     bc_palette_use(&scene->palette, cr, BC_INK_ACCENT, 0.14);
@@ -122,6 +126,7 @@ static void outline(const BcScene *scene, cairo_t *cr, const BcTimelineRow *row,
     cairo_set_line_width(cr, 2);
     bc_palette_use(&scene->palette, cr, BC_INK_ACCENT, 1);
     cairo_stroke(cr);
+    cairo_restore(cr);
 }
 
 static const BcTimelineRow *find_row(const BcScene *scene, BcRowKind kind, uint32_t index)
@@ -173,15 +178,15 @@ static bool pick_on_row(BcCanvas *canvas, const BcTimelineRow *row, int x, bool 
     return true;
 }
 
-/* A process of one thread starts collapsed, and its row stands for that thread. */
+/* The row of a process with one thread stands for that thread, and a family's for its busiest. */
 static BcTimelineRow row_to_pick_on(const BcScene *scene, int position)
 {
     BcTimelineRow row = *bc_row_list_get(scene->rows, position);
     size_t count;
     const BcProcess *processes = bc_report_processes(scene->report, &count);
-    if (row.kind == BC_ROW_PROCESS && processes[row.index].n_threads == 1) {
+    if (row.kind == BC_ROW_PROCESS && processes[row.busiest].n_threads == 1) {
         row.kind = BC_ROW_THREAD;
-        row.index = processes[row.index].threads[0];
+        row.index = processes[row.busiest].threads[0];
     }
     return row;
 }

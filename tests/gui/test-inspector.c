@@ -175,6 +175,30 @@ static void test_keys(BcDriver *driver, const void *data)
     }
 }
 
+static void test_links(BcDriver *driver, const void *data)
+{
+    open_stall(driver);
+    BcViewState *state = bc_canvas_state(bc_driver_canvas(driver));
+    click_thread(driver, WORKER, 0.2);
+    assert_says(driver, "Sleeping for 300 ms");
+    bc_driver_input("key z");
+    bc_driver_settle(driver);
+    g_assert_true(bc_span_equal(bc_view_state_view(state), (BcSpan){25 * MS, 475 * MS}));
+
+    gtk_widget_grab_focus(bc_driver_find(inspector_of(driver), "analyse below"));
+    bc_driver_input("key Return");
+    bc_driver_settle(driver);
+    g_assert_true(bc_span_equal(bc_view_state_range(state), (BcSpan){100 * MS, 400 * MS}));
+    g_assert_cmpuint(bc_view_state_subject(state).index, ==,
+                     find_thread(scene_of(driver)->report, HOLDER));
+
+    gtk_widget_grab_focus(bc_driver_find(inspector_of(driver), "Woken by"));
+    bc_driver_input("key Return");
+    assert_says(driver, "Running for 320 ms");
+    bc_driver_input("key bracketright");
+    assert_says(driver, "Sleeping for 300 ms");
+}
+
 static void test_slice_and_sample(BcDriver *driver, const void *data)
 {
     open_stall(driver);
@@ -266,6 +290,7 @@ int main(int argc, char **argv)
     bc_session_start(&argc, &argv);
     bc_driver_add("/inspector/one-click-shows-a-stalls-cause-without-scrolling", test_one_click);
     bc_driver_add("/inspector/keys-follow-wake-ups-and-states", test_keys);
+    bc_driver_add("/inspector/links-work-from-the-keyboard", test_links);
     bc_driver_add("/inspector/clicks-pick-cpu-slices-and-samples", test_slice_and_sample);
     bc_driver_add("/inspector/the-flame-chart-has-samples-waits-and-gaps", test_chart);
     bc_driver_add("/inspector/the-pick-its-arrow-and-matches-are-drawn", test_marks);
