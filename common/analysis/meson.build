@@ -1,4 +1,7 @@
 common_sources += files(
+  'call-paths.c',
+  'call-profile.c',
+  'call-source.c',
   'call-tree.c',
   'ended-waits.c',
   'functions.c',

@@ -1,5 +1,7 @@
 #include "common/analysis/recipe.h"
 
+#include "common/analysis/call-paths.h"
+
 bool bc_recipe_add(BcRecipe *self, BcFilter filter)
 {
     const uint32_t count = self->n_filters;
@@ -19,8 +21,7 @@ void bc_recipe_remove(BcRecipe *self, uint32_t place)
 
 char *bc_filter_describe(BcFilter filter, const BcReport *report)
 {
-    size_t count;
-    const BcFunction *function = &bc_report_functions(report, &count)[filter.function];
+    const BcFunction *function = bc_call_function(report, filter.function);
     switch (filter.kind) {
     case BC_FILTER_FOCUS_FUNCTION:
         return g_strconcat("Focus on ", function->name, NULL);

@@ -18,7 +18,7 @@ typedef enum {
     BC_FILTER_HIDE_FUNCTION, /* takes its frames out; their weight goes to their callers */
     BC_FILTER_HIDE_MODULE,
     BC_FILTER_HIDE_KERNEL,
-    BC_FILTER_COLLAPSE_RECURSION,
+    BC_FILTER_COLLAPSE_RECURSION, /* a function that calls itself directly shows once */
 } BcFilterKind;
 
 typedef struct {

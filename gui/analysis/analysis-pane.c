@@ -1,9 +1,11 @@
 #include "gui/analysis/analysis-pane.h"
 
 #include "gui/analysis/diagnostics-view.h"
+#include "gui/analysis/flame-view.h"
+#include "gui/analysis/functions-view.h"
 #include "gui/analysis/recipe-bar.h"
 #include "gui/analysis/threads-view.h"
-#include "gui/analysis/top-down.h"
+#include "gui/analysis/tree-views.h"
 #include "gui/analysis/waits-view.h"
 #include "gui/base/key.h"
 #include "gui/base/widgets.h"
@@ -14,7 +16,10 @@ static const struct {
     const char *title;
     GtkWidget *(*make)(BcReport *report, BcViewState *state); /* gives a BcLiveView */
 } tabs[] = {
+    {"Flame graph", bc_flame_view_new},
     {"Top-down", bc_top_down_new},
+    {"Bottom-up", bc_bottom_up_new},
+    {"Functions", bc_functions_view_new},
     {"Waits", bc_waits_view_new},
     {"Threads", bc_threads_view_new},
     {"Diagnostics", bc_diagnostics_view_new},
@@ -142,8 +147,21 @@ static void bc_analysis_pane_init(BcAnalysisPane *self)
     g_signal_connect(self, "key-press-event", G_CALLBACK(on_key_press), NULL);
 }
 
+/* The page sets the height. Otherwise its divider would jump with each tab and each message. */
+static void get_preferred_height(GtkWidget *widget, int *least, int *natural)
+{
+    *least = *natural = 0;
+}
+
+static GtkSizeRequestMode get_request_mode(GtkWidget *widget)
+{
+    return GTK_SIZE_REQUEST_CONSTANT_SIZE;
+}
+
 static void bc_analysis_pane_class_init(BcAnalysisPaneClass *class)
 {
+    GTK_WIDGET_CLASS(class)->get_preferred_height = get_preferred_height;
+    GTK_WIDGET_CLASS(class)->get_request_mode = get_request_mode;
     tab_changed = g_signal_new("tab-changed", BC_TYPE_ANALYSIS_PANE, G_SIGNAL_RUN_LAST, 0, NULL,
                                NULL, NULL, G_TYPE_NONE, 0);
 }

@@ -1,17 +1,15 @@
 #include "gui/analysis/call-columns.h"
 
+#include "gui/analysis/call-text.h"
 #include "gui/analysis/share-cell.h"
 #include "gui/base/palette.h"
 
 /* Widths are in digits of the table's font. */
-#define SHARE_DIGITS 11
-#define COUNT_DIGITS 11
-#define NAME_DIGITS 36
-#define MODULE_DIGITS 22
+#define SHARE_DIGITS 10
+#define COUNT_DIGITS 10
+#define NAME_DIGITS 24
+#define MODULE_DIGITS 20
 #define INDENT_PIXELS 18
-
-#define MAX_TOOLTIP_CHARS 1000
-#define KERNEL_TAG " kernel "
 
 static int digits_width(GtkTreeView *view, int digits)
 {
@@ -21,9 +19,9 @@ static int digits_width(GtkTreeView *view, int digits)
     return width * digits;
 }
 
-static bool is_truncation(const BcFunction *function)
+static const BcCallProfile *profile_of(GtkTreeModel *model)
 {
-    return !*function->module && g_str_equal(function->name, "[truncated]");
+    return bc_call_tree_profile(bc_call_model_tree(BC_CALL_MODEL(model)));
 }
 
 static uint64_t count_in(GtkTreeModel *model, GtkTreeIter *iter, void *model_column)
@@ -37,18 +35,21 @@ static void fill_share(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTree
                        GtkTreeIter *iter, void *model_column)
 {
     bc_share_cell_set(BC_SHARE_CELL(cell), count_in(model, iter, model_column),
-                      bc_call_model_samples(BC_CALL_MODEL(model)));
+                      profile_of(model)->totals[0]);
 }
 
 static void fill_count(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model,
                        GtkTreeIter *iter, void *model_column)
 {
     const uint64_t count = count_in(model, iter, model_column);
-    g_object_set(cell, "text", count ? bc_quantity_count(count).text : "", NULL);
+    g_object_set(cell, "text", count ? bc_call_weight_format(profile_of(model), count).text : "",
+                 NULL);
 }
 
-static void add_attribute(PangoAttrList *list, PangoAttribute *attribute, size_t from_byte)
+static void add_attribute(PangoAttrList *list, PangoAttribute *attribute, size_t from_byte,
+                          size_t to_byte)
 {
+    attribute->end_index = (guint)to_byte;
     attribute->start_index = (guint)from_byte;
     pango_attr_list_insert(list, attribute);
 }
@@ -60,85 +61,126 @@ static PangoAttribute *colour_attribute(PangoAttribute *(*make)(guint16, guint16
                 (guint16)(colour.blue * G_MAXUINT16));
 }
 
-static void fill_kernel_function(GtkCellRenderer *cell, GtkWidget *view, const char *name)
+static void add_colours(PangoAttrList *list, const BcPalette *palette, BcInk paper, BcInk ink,
+                        size_t from_byte, size_t to_byte)
 {
-    const BcPalette palette = bc_palette_of(view);
-    const GdkRGBA ink = bc_palette_rgba(&palette, BC_INK_KERNEL, 1);
-    const GdkRGBA paper = bc_palette_rgba(&palette, BC_INK_KERNEL_TAG, 1);
-    g_autofree char *text = g_strconcat(name, "  " KERNEL_TAG, NULL);
-    const size_t tag = strlen(text) - strlen(KERNEL_TAG);
+    add_attribute(list,
+                  colour_attribute(pango_attr_background_new, bc_palette_rgba(palette, paper, 1)),
+                  from_byte, to_byte);
+    add_attribute(list,
+                  colour_attribute(pango_attr_foreground_new, bc_palette_rgba(palette, ink, 1)),
+                  from_byte, to_byte);
+}
 
-    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
-    add_attribute(attributes, pango_attr_scale_new(0.8), tag);
-    add_attribute(attributes, pango_attr_rise_new(PANGO_SCALE), tag);
-    add_attribute(attributes, colour_attribute(pango_attr_background_new, paper), tag);
-    add_attribute(attributes, colour_attribute(pango_attr_foreground_new, ink), tag);
-    g_object_set(cell, "text", text, "attributes", attributes, "foreground-rgba", &ink, NULL);
+/* The program's own functions go without. */
+static void append_tag(GString *text, PangoAttrList *list, const BcPalette *palette,
+                       BcModuleKind kind)
+{
+    if (kind == BC_MODULE_PROGRAM || kind == BC_MODULE_UNKNOWN)
+        return;
+    const size_t tag = g_string_append(text, "  ")->len;
+    g_string_append_printf(text, " %s ", bc_frame_kind_name(kind));
+    add_attribute(list, pango_attr_scale_new(0.8), tag, text->len);
+    add_attribute(list, pango_attr_rise_new(PANGO_SCALE), tag, text->len);
+    add_colours(list, palette, bc_ink_of_frame(kind), BC_INK_ON_FRAME, tag, text->len);
 }
 
 static void fill_function(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeModel *model,
-                          GtkTreeIter *iter, void *data)
+                          GtkTreeIter *iter, void *state)
 {
-    const BcFunction *function = bc_call_model_function(BC_CALL_MODEL(model), iter);
-    g_object_set(cell, "style", is_truncation(function) ? PANGO_STYLE_ITALIC : PANGO_STYLE_NORMAL,
-                 NULL);
-    if (function->kind == BC_MODULE_KERNEL)
-        fill_kernel_function(cell, gtk_tree_view_column_get_tree_view(column), function->name);
-    else
-        g_object_set(cell, "text", function->name, "attributes", NULL, "foreground-set", FALSE,
-                     NULL);
+    const BcCallProfile *profile = profile_of(model);
+    const BcCallNode node =
+        bc_call_tree_node(bc_call_model_tree(BC_CALL_MODEL(model)), bc_call_model_node_of(iter));
+    const BcFunction *function = bc_call_function(profile->report, node.function);
+    const BcPalette palette = bc_palette_of(gtk_tree_view_column_get_tree_view(column));
+
+    g_autoptr(GString) text = g_string_new(function->name);
+    g_autoptr(PangoAttrList) list = pango_attr_list_new();
+    if (!*function->module)
+        add_attribute(list, pango_attr_style_new(PANGO_STYLE_ITALIC), 0, text->len);
+    if (bc_call_profile_is_match(profile, bc_view_state_matches(state), node.function)) {
+        add_attribute(list, pango_attr_weight_new(PANGO_WEIGHT_BOLD), 0, text->len);
+        add_colours(list, &palette, BC_INK_MATCH, BC_INK_ON_MATCH, 0, text->len);
+    }
+    append_tag(text, list, &palette, function->kind);
+    g_object_set(cell, "text", text->str, "attributes", list, NULL);
 }
 
 static GtkTreeViewColumn *add_column(GtkTreeView *view, const char *title, GtkCellRenderer *cell,
-                                     int digits)
+                                     int digits, BcCallColumn content)
 {
     GtkTreeViewColumn *column = gtk_tree_view_column_new_with_attributes(title, cell, NULL);
-    g_object_set(cell, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 4, "ypad", 1, NULL);
+    g_object_set(cell, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 4, "ypad", 0, NULL);
     g_object_set(column, "sizing", GTK_TREE_VIEW_COLUMN_FIXED, "fixed-width",
                  digits_width(view, digits), "resizable", TRUE, NULL);
+    g_object_set_data(G_OBJECT(column), "content", GINT_TO_POINTER(content));
     gtk_tree_view_append_column(view, column);
     return column;
 }
 
-static void add_measure(GtkTreeView *view, const char *title, const char *meaning,
-                        BcCallColumn model_column)
+static void add_weights(GtkTreeView *view, size_t count)
 {
-    g_autofree char *share_title = g_strconcat(title, " %", NULL);
-    const struct {
+    static const char total[] = "In the function and all that it called";
+    static const char self[] = "In the function itself";
+    static const struct {
         const char *title;
-        GtkCellRenderer *cell;
-        int digits;
-        GtkTreeCellDataFunc fill;
-    } parts[] = {
-        {share_title, bc_share_cell_new(), SHARE_DIGITS, fill_share},
-        {title, gtk_cell_renderer_text_new(), COUNT_DIGITS, fill_count},
+        const char *meaning;
+        BcCallColumn content;
+        bool is_share;
+    } weights[] = {
+        {"Total %", total, BC_CALL_COLUMN_TOTAL, true},
+        {"Total", total, BC_CALL_COLUMN_TOTAL},
+        {"Self %", self, BC_CALL_COLUMN_SELF, true},
+        {"Self", self, BC_CALL_COLUMN_SELF},
+        {"On CPU", "The part of the total that was on a CPU", BC_CALL_COLUMN_RUNNING},
+        {"Waiting", "The part of the total that was blocked", BC_CALL_COLUMN_WAITING},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+    for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(weights)); i++) {
+        const bool is_share = weights[i].is_share;
+        GtkCellRenderer *cell = is_share ? bc_share_cell_new() : gtk_cell_renderer_text_new();
         GtkTreeViewColumn *column =
-            add_column(view, parts[i].title, parts[i].cell, parts[i].digits);
-        gtk_tree_view_column_set_cell_data_func(column, parts[i].cell, parts[i].fill,
-                                                GINT_TO_POINTER(model_column), NULL);
+            add_column(view, weights[i].title, cell, is_share ? SHARE_DIGITS : COUNT_DIGITS,
+                       weights[i].content);
+        gtk_tree_view_column_set_cell_data_func(column, cell, is_share ? fill_share : fill_count,
+                                                GINT_TO_POINTER(weights[i].content), NULL);
         gtk_tree_view_column_set_alignment(column, 1);
-        gtk_cell_renderer_set_alignment(parts[i].cell, 1, 0.5F);
-        gtk_widget_set_tooltip_text(gtk_tree_view_column_get_button(column), meaning);
+        gtk_cell_renderer_set_alignment(cell, 1, 0.5F);
+        gtk_widget_set_tooltip_text(gtk_tree_view_column_get_button(column), weights[i].meaning);
     }
 }
 
-void bc_call_columns_add(GtkTreeView *view)
+void bc_call_columns_add(GtkTreeView *view, BcViewState *state, const char *brief_title)
 {
-    add_measure(view, "Total", "Samples in the function and all that it called",
-                BC_CALL_COLUMN_TOTAL);
-    add_measure(view, "Self", "Samples in the function itself", BC_CALL_COLUMN_SELF);
+    add_weights(view, brief_title ? 2 : SIZE_MAX);
 
     GtkCellRenderer *cell = gtk_cell_renderer_text_new();
-    GtkTreeViewColumn *column = add_column(view, "Function", cell, NAME_DIGITS);
-    gtk_tree_view_column_set_cell_data_func(column, cell, fill_function, NULL, NULL);
+    GtkTreeViewColumn *column =
+        add_column(view, brief_title ?: "Function", cell, NAME_DIGITS, BC_CALL_COLUMN_FUNCTION);
+    gtk_tree_view_column_set_cell_data_func(column, cell, fill_function, state, NULL);
     gtk_tree_view_column_set_expand(column, TRUE);
     gtk_tree_view_set_expander_column(view, column);
+    if (brief_title)
+        return;
 
     cell = gtk_cell_renderer_text_new();
-    column = add_column(view, "Module", cell, MODULE_DIGITS);
+    column = add_column(view, "Module", cell, MODULE_DIGITS, BC_CALL_COLUMN_MODULE);
     gtk_tree_view_column_add_attribute(column, cell, "text", BC_CALL_COLUMN_MODULE);
+}
+
+BcCallColumn bc_call_column_content(GtkTreeViewColumn *column)
+{
+    return GPOINTER_TO_INT(g_object_get_data(G_OBJECT(column), "content"));
+}
+
+void bc_call_columns_suit(GtkTreeView *view, BcMeasure measure)
+{
+    for (int i = 0; i < (int)gtk_tree_view_get_n_columns(view); i++) {
+        GtkTreeViewColumn *column = gtk_tree_view_get_column(view, i);
+        if (bc_call_column_content(column) >= BC_CALL_COLUMN_RUNNING)
+            gtk_tree_view_column_set_visible(column, measure == BC_MEASURE_BOTH);
+    }
+    gtk_tree_view_column_set_fixed_width(gtk_tree_view_get_expander_column(view),
+                                         digits_width(view, NAME_DIGITS));
 }
 
 void bc_call_columns_make_room(GtkTreeView *view, int depth)
@@ -147,29 +189,4 @@ void bc_call_columns_make_room(GtkTreeView *view, int depth)
     const int width = depth * INDENT_PIXELS + digits_width(view, NAME_DIGITS);
     if (width > gtk_tree_view_column_get_fixed_width(column))
         gtk_tree_view_column_set_fixed_width(column, width);
-}
-
-char *bc_call_row_text(BcCallModel *model, const GtkTreeIter *iter)
-{
-    const BcCallNode *node = bc_call_model_node(model, iter);
-    const BcFunction *function = bc_call_model_function(model, iter);
-    const uint64_t samples = bc_call_model_samples(model);
-    return g_strdup_printf("%s\t%" G_GUINT64_FORMAT "\t%s\t%" G_GUINT64_FORMAT "\t%s\t%s",
-                           bc_share_format(node->total, samples).text, node->total,
-                           bc_share_format(node->self, samples).text, node->self, function->name,
-                           function->module);
-}
-
-char *bc_call_row_tooltip(BcCallModel *model, const GtkTreeIter *iter)
-{
-    const BcFunction *function = bc_call_model_function(model, iter);
-    if (is_truncation(function))
-        return g_strdup("These stacks could not be followed to their outermost caller, so they "
-                        "start part of the way down. Their samples still count. The usual causes "
-                        "are code without frame pointers or unwind tables, and very deep stacks.");
-
-    const glong length = g_utf8_strlen(function->name, -1);
-    g_autofree char *name = g_utf8_substring(function->name, 0, MIN(length, MAX_TOOLTIP_CHARS));
-    return g_strdup_printf("%s%s%s%s", name, length > MAX_TOOLTIP_CHARS ? "…" : "",
-                           *function->module ? "\nin " : "", function->module);
 }

@@ -1,13 +1,11 @@
 #include "gui/analysis/call-model.h"
 
-#define ROOT 0
+#define ROOT BC_CALL_ROOT
 #define COOLEST_HOT_SHARE 0.05
 
 struct _BcCallModel {
     GObject parent;
-    BcReport *report;
     BcCallTree *tree;
-    const BcCallNode *nodes;
 };
 
 static void tree_model_init(GtkTreeModelIface *iface);
@@ -27,21 +25,21 @@ static gboolean point_at(GtkTreeIter *iter, uint32_t index)
     return index != ROOT;
 }
 
-static const BcCallNode *node_at(GtkTreeModel *model, uint32_t index)
+static BcCallNode node_at(GtkTreeModel *model, uint32_t index)
 {
-    return &BC_CALL_MODEL(model)->nodes[index];
+    return bc_call_tree_node(BC_CALL_MODEL(model)->tree, index);
 }
 
 /* ROOT where there is none. */
 static uint32_t nth_child(GtkTreeModel *model, uint32_t parent, int64_t n)
 {
-    const BcCallNode *node = node_at(model, parent);
-    return n >= 0 && n < node->n_children ? node->first_child + (uint32_t)n : ROOT;
+    const BcCallNode node = bc_call_tree_open(BC_CALL_MODEL(model)->tree, parent);
+    return n >= 0 && n < node.n_children ? node.first_child + (uint32_t)n : ROOT;
 }
 
 static int place_among_siblings(GtkTreeModel *model, uint32_t index)
 {
-    return (int)(index - node_at(model, node_at(model, index)->parent)->first_child);
+    return (int)(index - node_at(model, node_at(model, index).parent).first_child);
 }
 
 static GtkTreeModelFlags get_flags(GtkTreeModel *model)
@@ -72,27 +70,34 @@ static gboolean get_iter(GtkTreeModel *model, GtkTreeIter *iter, GtkTreePath *pa
 static GtkTreePath *get_path(GtkTreeModel *model, GtkTreeIter *iter)
 {
     GtkTreePath *path = gtk_tree_path_new();
-    for (uint32_t index = index_of(iter); index != ROOT; index = node_at(model, index)->parent)
+    for (uint32_t index = index_of(iter); index != ROOT; index = node_at(model, index).parent)
         gtk_tree_path_prepend_index(path, place_among_siblings(model, index));
     return path;
 }
 
 static void get_value(GtkTreeModel *model, GtkTreeIter *iter, int column, GValue *value)
 {
-    const BcCallNode *node = node_at(model, index_of(iter));
-    const BcFunction *function = bc_call_model_function(BC_CALL_MODEL(model), iter);
+    const BcCallNode node = node_at(model, index_of(iter));
+    const BcFunction *function =
+        bc_call_function(bc_call_tree_profile(BC_CALL_MODEL(model)->tree)->report, node.function);
+    const uint64_t weights[BC_N_CALL_COLUMNS] = {
+        [BC_CALL_COLUMN_TOTAL] = node.total,
+        [BC_CALL_COLUMN_SELF] = node.self,
+        [BC_CALL_COLUMN_RUNNING] = node.total - node.waiting_ns,
+        [BC_CALL_COLUMN_WAITING] = node.waiting_ns,
+    };
     g_value_init(value, get_column_type(model, column));
     if (G_VALUE_HOLDS_STRING(value))
         g_value_set_static_string(value, column == BC_CALL_COLUMN_FUNCTION ? function->name
                                                                            : function->module);
     else
-        g_value_set_uint64(value, column == BC_CALL_COLUMN_TOTAL ? node->total : node->self);
+        g_value_set_uint64(value, weights[column]);
 }
 
 static gboolean iter_next(GtkTreeModel *model, GtkTreeIter *iter)
 {
     const uint32_t index = index_of(iter);
-    return point_at(iter, nth_child(model, node_at(model, index)->parent,
+    return point_at(iter, nth_child(model, node_at(model, index).parent,
                                     place_among_siblings(model, index) + 1));
 }
 
@@ -108,17 +113,17 @@ static gboolean iter_children(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIte
 
 static int iter_n_children(GtkTreeModel *model, GtkTreeIter *iter)
 {
-    return (int)node_at(model, index_of(iter))->n_children;
+    return (int)bc_call_tree_open(BC_CALL_MODEL(model)->tree, index_of(iter)).n_children;
 }
 
 static gboolean iter_has_child(GtkTreeModel *model, GtkTreeIter *iter)
 {
-    return iter_n_children(model, iter) > 0;
+    return node_at(model, index_of(iter)).has_children;
 }
 
 static gboolean iter_parent(GtkTreeModel *model, GtkTreeIter *iter, GtkTreeIter *child)
 {
-    return point_at(iter, node_at(model, index_of(child))->parent);
+    return point_at(iter, node_at(model, index_of(child)).parent);
 }
 
 static void tree_model_init(GtkTreeModelIface *iface)
@@ -141,7 +146,6 @@ static void finalize(GObject *object)
 {
     BcCallModel *self = BC_CALL_MODEL(object);
     bc_call_tree_free(self->tree);
-    bc_report_unref(self->report);
     G_OBJECT_CLASS(bc_call_model_parent_class)->finalize(object);
 }
 
@@ -154,40 +158,41 @@ static void bc_call_model_init(BcCallModel *self)
 {
 }
 
-BcCallModel *bc_call_model_new(BcReport *report, BcCallTree *tree)
+BcCallModel *bc_call_model_new(BcCallTree *tree)
 {
-    size_t count;
     BcCallModel *self = g_object_new(BC_TYPE_CALL_MODEL, NULL);
-    self->report = bc_report_ref(report);
     self->tree = tree;
-    self->nodes = bc_call_tree_nodes(tree, &count);
     return self;
 }
 
-uint64_t bc_call_model_samples(BcCallModel *self)
+BcCallTree *bc_call_model_tree(BcCallModel *self)
 {
-    return self->nodes[ROOT].total;
+    return self->tree;
 }
 
-const BcCallNode *bc_call_model_node(BcCallModel *self, const GtkTreeIter *iter)
+uint32_t bc_call_model_node_of(const GtkTreeIter *iter)
 {
-    return &self->nodes[index_of(iter)];
+    return index_of(iter);
 }
 
-const BcFunction *bc_call_model_function(BcCallModel *self, const GtkTreeIter *iter)
+GtkTreePath *bc_call_model_path_to(BcCallModel *self, uint32_t node)
 {
-    size_t count;
-    return &bc_report_functions(self->report, &count)[bc_call_model_node(self, iter)->function];
+    GtkTreeIter iter;
+    point_at(&iter, node);
+    return get_path(GTK_TREE_MODEL(self), &iter);
 }
 
 GtkTreePath *bc_call_model_hot_path(BcCallModel *self)
 {
-    const double coolest = COOLEST_HOT_SHARE * (double)bc_call_model_samples(self);
+    BcCallNode node = bc_call_tree_open(self->tree, ROOT);
+    const double coolest = COOLEST_HOT_SHARE * (double)node.total;
     GtkTreePath *path = gtk_tree_path_new();
-    for (const BcCallNode *node = &self->nodes[ROOT]; node->n_children;) {
-        node = &self->nodes[node->first_child];
-        if (node->self >= node->total - node->self || (double)node->total < coolest)
+    while (node.n_children) {
+        const uint32_t heaviest = node.first_child;
+        node = bc_call_tree_node(self->tree, heaviest);
+        if (node.self >= node.total - node.self || (double)node.total < coolest)
             break;
+        node = bc_call_tree_open(self->tree, heaviest);
         gtk_tree_path_append_index(path, 0);
     }
     return path;

@@ -9,8 +9,10 @@
 typedef enum {
     BC_CALL_COLUMN_FUNCTION, /* string */
     BC_CALL_COLUMN_MODULE,   /* string */
-    BC_CALL_COLUMN_TOTAL,    /* guint64 */
-    BC_CALL_COLUMN_SELF,     /* guint64 */
+    BC_CALL_COLUMN_TOTAL,    /* guint64, as are the rest */
+    BC_CALL_COLUMN_SELF,
+    BC_CALL_COLUMN_RUNNING,
+    BC_CALL_COLUMN_WAITING,
     BC_N_CALL_COLUMNS,
 } BcCallColumn;
 
@@ -18,13 +20,12 @@ typedef enum {
 G_DECLARE_FINAL_TYPE(BcCallModel, bc_call_model, BC, CALL_MODEL, GObject)
 
 /* Takes `tree`. */
-BcCallModel *bc_call_model_new(BcReport *report, BcCallTree *tree);
+BcCallModel *bc_call_model_new(BcCallTree *tree);
+BcCallTree *bc_call_model_tree(BcCallModel *self);
 
-/* Those of the whole selection. */
-uint64_t bc_call_model_samples(BcCallModel *self);
-
-const BcCallNode *bc_call_model_node(BcCallModel *self, const GtkTreeIter *iter);
-const BcFunction *bc_call_model_function(BcCallModel *self, const GtkTreeIter *iter);
+/* A row's node in the tree, and the way back. */
+uint32_t bc_call_model_node_of(const GtkTreeIter *iter);
+GtkTreePath *bc_call_model_path_to(BcCallModel *self, uint32_t node);
 
 /* The rows worth expanding: the heaviest callee at each depth, for as long as it matters and spends
  * most of its time in its own callees. The path may be empty. */

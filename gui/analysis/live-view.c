@@ -1,5 +1,6 @@
 #include "gui/analysis/live-view.h"
 
+#include "common/analysis/call-source.h"
 #include "gui/base/job.h"
 #include "gui/base/widgets.h"
 #include "gui/state/subject.h"
@@ -9,7 +10,7 @@
 
 struct _BcLiveView {
     GtkStack parent;
-    const BcAnalysis *analysis;
+    BcAnalysis analysis;
     BcReport *report;
     BcViewState *state;
     GtkWidget *content;
@@ -27,7 +28,8 @@ G_DEFINE_TYPE(BcLiveView, bc_live_view, GTK_TYPE_STACK)
 static guint changed;
 
 typedef struct {
-    const BcAnalysis *analysis;
+    BcAnalysis analysis;
+    BcCallSource *source;
     BcSelection *selection;
     BcRecipe recipe;
     void *result;
@@ -56,7 +58,13 @@ static void turn_to(BcLiveView *self, const char *page)
 static void work_run(void *data, BcProgress *progress)
 {
     Work *work = data;
-    work->result = work->analysis->compute(work->selection, &work->recipe, progress);
+    if (!work->source) {
+        work->result = work->analysis.compute(work->selection, &work->recipe, progress);
+        return;
+    }
+    g_autoptr(BcCallProfile) profile =
+        bc_call_source_weigh(work->source, work->selection, &work->recipe, progress);
+    work->result = profile ? work->analysis.plant(profile) : NULL;
 }
 
 static void work_done(void *data, void *owner)
@@ -68,7 +76,7 @@ static void work_done(void *data, void *owner)
     self->has_result = true;
     g_clear_handle_id(&self->progress_timer, g_source_remove);
 
-    const BcEmptiness empty = self->analysis->show(self->content, g_steal_pointer(&work->result));
+    const BcEmptiness empty = self->analysis.show(self->content, g_steal_pointer(&work->result));
     gtk_label_set_text(GTK_LABEL(self->title), empty.title);
     gtk_label_set_text(GTK_LABEL(self->advice), empty.advice);
     turn_to(self, empty.title ? "empty" : "content");
@@ -78,7 +86,8 @@ static void work_done(void *data, void *owner)
 static void work_free(void *data)
 {
     Work *work = data;
-    g_clear_pointer(&work->result, work->analysis->free_result);
+    g_clear_pointer(&work->result, work->analysis.free_result);
+    g_clear_pointer(&work->source, bc_call_source_unref);
     bc_selection_free(work->selection);
     g_free(work);
 }
@@ -97,6 +106,15 @@ static void stop(BcLiveView *self)
     g_clear_handle_id(&self->progress_timer, g_source_remove);
 }
 
+static BcCallSource *shared_source(BcLiveView *self)
+{
+    GObject *state = G_OBJECT(self->state);
+    if (!g_object_get_data(state, "call-source"))
+        g_object_set_data_full(state, "call-source", bc_call_source_new(self->report),
+                               (GDestroyNotify)bc_call_source_unref);
+    return g_object_get_data(state, "call-source");
+}
+
 static void catch_up(BcLiveView *self)
 {
     static const BcJobType type = {work_run, work_done, work_free};
@@ -104,6 +122,7 @@ static void catch_up(BcLiveView *self)
         return;
     Work *work = g_new0(Work, 1);
     work->analysis = self->analysis;
+    work->source = self->analysis.plant ? bc_call_source_ref(shared_source(self)) : NULL;
     work->selection = bc_selection_from_view_state(self->state, self->report);
     work->recipe = *bc_view_state_recipe(self->state);
     self->job = bc_job_start(&type, work, self);
@@ -156,9 +175,9 @@ static void add_pages(BcLiveView *self)
     self->advice = bc_box_add(empty, bc_paragraph_new("", "dim-label"));
 
     GtkWidget *working = add_page(self, "working");
-    bc_box_add(working, bc_paragraph_new(self->analysis->working, "heading"));
+    bc_box_add(working, bc_paragraph_new(self->analysis.working, "heading"));
     self->progress = bc_box_add(working, gtk_progress_bar_new());
-    bc_widget_set_accessible_name(self->progress, self->analysis->working);
+    bc_widget_set_accessible_name(self->progress, self->analysis.working);
     add_button(self, working, "Cancel", G_CALLBACK(cancel));
 
     GtkWidget *cancelled = add_page(self, "cancelled");
@@ -197,7 +216,7 @@ GtkWidget *bc_live_view_new(const BcAnalysis *analysis, GtkWidget *content, BcRe
                             BcViewState *state)
 {
     BcLiveView *self = g_object_new(BC_TYPE_LIVE_VIEW, NULL);
-    self->analysis = analysis;
+    self->analysis = *analysis;
     self->content = content;
     self->report = bc_report_ref(report);
     self->state = g_object_ref(state);
@@ -221,18 +240,18 @@ bool bc_live_view_is_settled(BcLiveView *self)
 
 bool bc_live_view_follows_recipe(BcLiveView *self)
 {
-    return self->analysis->follows_recipe;
+    return self->analysis.follows_recipe;
 }
 
 char *bc_live_view_summarize(BcLiveView *self)
 {
-    const BcAnalysis *analysis = self->analysis;
+    const BcAnalysis *analysis = &self->analysis;
     return self->has_result && analysis->summarize ? analysis->summarize(self->content) : NULL;
 }
 
 char *bc_live_view_to_text(BcLiveView *self)
 {
-    const BcAnalysis *analysis = self->analysis;
+    const BcAnalysis *analysis = &self->analysis;
     return self->has_result && analysis->to_text ? analysis->to_text(self->content) : NULL;
 }
 

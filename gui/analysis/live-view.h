@@ -4,7 +4,7 @@
  * It emits "changed" when it starts and when it stops working. */
 #pragma once
 
-#include "common/analysis/selection.h"
+#include "common/analysis/call-tree.h"
 #include "gui/state/view-state.h"
 
 #include <gtk/gtk.h>
@@ -35,9 +35,13 @@ typedef struct {
      * words for the strip, such as "1,050 samples", and the second all of it, to be copied. */
     char *(*summarize)(GtkWidget *content);
     char *(*to_text)(GtkWidget *content);
+
+    /* A view of call stacks gives this in place of `compute`. Those of one view state share their
+     * profile, so that another tab or another filter reads no events. */
+    BcCallTree *(*plant)(BcCallProfile *profile);
 } BcAnalysis;
 
-/* `analysis` must be static. `content` shows its results, and becomes a child. */
+/* `analysis` is copied. `content` shows its results, and becomes a child. */
 GtkWidget *bc_live_view_new(const BcAnalysis *analysis, GtkWidget *content, BcReport *report,
                             BcViewState *state);
 

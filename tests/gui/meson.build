@@ -55,3 +55,17 @@ foreach name : ['ledgers', 'window']
     depends: stats_program,
   )
 endforeach
+
+foreach name : ['call-numbers', 'calls']
+  test('viewer-' + name,
+    executable('test-' + name, 'test-' + name + '.c',
+      link_with: [gui_fixture, story_lib],
+      dependencies: gui_dep,
+    ),
+    suite: 'gui',
+    protocol: 'tap',
+    timeout: 600,
+    env: unit_env,
+    depends: unit_programs,
+  )
+endforeach

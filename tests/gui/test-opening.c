@@ -110,7 +110,7 @@ static void test_drop_anywhere(BcDriver *driver, const void *data)
     bc_driver_open_known(driver, 0);
 
     /* The last is a tab's label. */
-    static const char *const places[] = {"Top-down tree", "Timeline", NULL, "known.bpfrep"};
+    static const char *const places[] = {"Flame graph of", "Timeline", NULL, "known.bpfrep"};
     for (int i = 0; i < (int)G_N_ELEMENTS(places); i++) {
         g_autofree char *name = g_strdup_printf("drop %d.bpfrep", i);
         g_autofree char *uri = write_as_uri(name);

@@ -1,5 +1,6 @@
 /* The timeline and the tree, under real keys and a real mouse. */
-#include "gui/analysis/call-columns.h"
+#include "gui/analysis/call-table.h"
+#include "gui/analysis/call-text.h"
 #include "gui/state/subject.h"
 #include "gui/timeline/marks.h"
 #include "tests/gui/fixture/driver.h"
@@ -359,7 +360,10 @@ static char *function_cell_text(GtkTreeView *table, const char *path, gboolean *
 
     char *text;
     g_autoptr(GList) cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(column));
-    g_object_get(cells->data, "text", &text, "foreground-set", coloured, NULL);
+    g_autoptr(PangoAttrList) attributes = NULL;
+    g_object_get(cells->data, "text", &text, "attributes", &attributes, NULL);
+    g_autoptr(PangoAttrList) plain = pango_attr_list_new();
+    *coloured = !pango_attr_list_equal(attributes, plain);
     return text;
 }
 
@@ -378,7 +382,7 @@ static void test_frames(BcDriver *driver, const void *data)
     GtkTreeIter iter;
     g_assert_true(gtk_tree_model_get_iter_from_string(gtk_tree_view_get_model(table), &iter, "1"));
     g_autofree char *why =
-        bc_call_row_tooltip(BC_CALL_MODEL(gtk_tree_view_get_model(table)), &iter);
+        bc_call_node_tooltip(bc_call_table_tree(table), bc_call_model_node_of(&iter));
     g_assert_nonnull(strstr(why, "could not be followed"));
 }
 

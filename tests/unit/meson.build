@@ -1,7 +1,7 @@
 story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common_dep)
 
 # name: what it needs besides common/
-unit_tests = {'base': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
+unit_tests = {'base': [], 'calls': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
 unit_tests += {'inspection': []}
 unit_tests += {'scheduling': []}
 unit_env = {
