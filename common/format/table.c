@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Rows are encoded this many at a time, so that each column finds them in the cache. */
+/* Rows are coded this many at a time, so that each column finds them in the cache. */
 #define BLOCK_ROWS 256
 
 /* Tables and columns share one frame: an id, a number (rows, or the encoding) and a length. */
@@ -147,29 +147,78 @@ void bc_table_encode(const BcTable *table, const void *rows, size_t n_rows, GByt
     frame_section(payload, table_start, table->id, n_rows);
 }
 
-static bool decode_numbers(const BcColumn *column, Section stored, uint8_t *field, size_t stride,
+/* One numeric column while it is decoded. */
+typedef struct {
+    Section stored; /* what is left of it; NULL where it is missing */
+    uint64_t previous;
+    bool is_small; /* a byte for each row */
+} Decoder;
+
+static bool start_numbers(Decoder *self, Section stored, size_t n_rows)
+{
+    *self = (Decoder){stored, .is_small = (size_t)(stored.end - stored.data) == n_rows};
+    return stored.number == BC_ENCODING_PLAIN || stored.number == BC_ENCODING_DELTA ||
+           stored.number == BC_ENCODING_SIGNED;
+}
+
+static bool take_varints(Decoder *self, uint64_t *values, size_t n_rows)
+{
+    const uint8_t *cursor = self->stored.data, *end = self->stored.end;
+    uint8_t any = 0;
+    if (self->is_small) {
+        for (size_t row = 0; row < n_rows; row++)
+            any |= values[row] = *cursor++;
+    } else {
+        for (size_t row = 0; row < n_rows; row++)
+            if (!bc_varint_get(&cursor, end, &values[row]))
+                return false;
+    }
+    self->stored.data = cursor;
+    return any < 0x80;
+}
+
+static bool decode_numbers(Decoder *self, const BcColumn *column, uint8_t *field, size_t stride,
                            size_t n_rows)
 {
-    if (stored.number != BC_ENCODING_PLAIN && stored.number != BC_ENCODING_DELTA &&
-        stored.number != BC_ENCODING_SIGNED)
+    uint64_t values[BLOCK_ROWS];
+    if (!take_varints(self, values, n_rows))
         return false;
-    uint64_t previous = 0;
-    for (size_t row = 0; row < n_rows; row++, field += stride) {
-        uint64_t value;
-        if (!bc_varint_get(&stored.data, stored.end, &value))
-            return false;
-        if (stored.number != BC_ENCODING_PLAIN)
-            value = previous + unzigzag(value);
-        if (stored.number == BC_ENCODING_DELTA)
-            previous = value;
-        if (column->field_bytes == 8)
-            *(uint64_t *)field = value;
-        else if (value <= UINT32_MAX)
-            *(uint32_t *)field = value;
-        else
-            return false;
+    if (self->stored.number != BC_ENCODING_PLAIN) {
+        const bool is_delta = self->stored.number == BC_ENCODING_DELTA;
+        uint64_t previous = self->previous;
+        for (size_t row = 0; row < n_rows; row++)
+            values[row] = previous = (is_delta ? previous : 0) + unzigzag(values[row]);
+        self->previous = previous;
     }
-    return stored.data == stored.end;
+    uint64_t any = 0;
+    if (column->field_bytes == 8) {
+        for (size_t row = 0; row < n_rows; row++, field += stride)
+            *(uint64_t *)field = values[row];
+    } else {
+        for (size_t row = 0; row < n_rows; row++, field += stride) {
+            *(uint32_t *)field = values[row];
+            any |= values[row];
+        }
+    }
+    return any <= UINT32_MAX;
+}
+
+static bool decode_blocks(const BcTable *table, Decoder *decoders, uint8_t *rows, size_t n_rows)
+{
+    for (size_t row = 0; row < n_rows; row += BLOCK_ROWS) {
+        for (size_t i = 0; i < table->n_columns; i++) {
+            const BcColumn *column = &table->columns[i];
+            if (decoders[i].stored.data &&
+                !decode_numbers(&decoders[i], column,
+                                rows + row * table->row_bytes + column->field_offset,
+                                table->row_bytes, MIN(n_rows - row, BLOCK_ROWS)))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < table->n_columns; i++)
+        if (decoders[i].stored.data != decoders[i].stored.end)
+            return false;
+    return true;
 }
 
 static bool decode_texts(Section stored, uint8_t *field, size_t stride, size_t n_rows)
@@ -206,6 +255,7 @@ static bool decode_rows(const BcTable *table, Section stored, GArray *rows)
     g_array_set_size(rows, n_rows);
     fill_missing_texts(table, (uint8_t *)rows->data, n_rows);
 
+    g_autofree Decoder *decoders = g_new0(Decoder, table->n_columns);
     while (stored.data < stored.end) {
         Section values;
         if (!next_section(&stored.data, stored.end, &values))
@@ -216,11 +266,11 @@ static bool decode_rows(const BcTable *table, Section stored, GArray *rows)
             if (column->id == values.id &&
                 !(column->encoding == BC_ENCODING_TEXT
                       ? decode_texts(values, field, table->row_bytes, n_rows)
-                      : decode_numbers(column, values, field, table->row_bytes, n_rows)))
+                      : start_numbers(&decoders[i], values, n_rows)))
                 return false;
         }
     }
-    return true;
+    return decode_blocks(table, decoders, (uint8_t *)rows->data, n_rows);
 }
 
 GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error)

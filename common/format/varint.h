@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define BC_VARINT_MAX_BYTES 10
 
@@ -16,6 +17,20 @@ static inline uint8_t *bc_varint_put(uint8_t *out, uint64_t value)
 
 static inline bool bc_varint_get(const uint8_t **cursor, const uint8_t *end, uint64_t *value)
 {
+    /* Lengths are unpredictable, so up to eight bytes are taken without a branch for each. */
+    if (end - *cursor >= 8) {
+        uint64_t word;
+        memcpy(&word, *cursor, sizeof word);
+        const uint64_t stops = ~word & 0x8080808080808080U;
+        if (stops) {
+            *cursor += __builtin_ctzll(stops) / 8 + 1;
+            word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fU;
+            word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+            word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+            *value = (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4;
+            return true;
+        }
+    }
     uint64_t result = 0;
     for (unsigned shift = 0; *cursor < end && shift < 64; shift += 7) {
         const uint8_t byte = *(*cursor)++;

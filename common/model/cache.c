@@ -2,7 +2,7 @@
 
 #include "common/model/report-private.h"
 
-#define DEFAULT_LIMIT_BYTES (256U << 20)
+#define DEFAULT_LIMIT_BYTES (128U << 20)
 
 /* A range's two edges stay, whatever their size, as each thread's times need both. */
 #define MIN_WINDOWS 2

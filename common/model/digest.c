@@ -3,8 +3,6 @@
 #include "common/model/events.h"
 #include "common/model/report-private.h"
 
-#include <string.h>
-
 #define RECENT_STACKS 256
 
 /* One thread's rows, which start where the last run's end. */
@@ -13,12 +11,20 @@ typedef struct {
     uint32_t end;
 } Run;
 
+/* A run as it is kept. A report has under 2^27 threads, and a long run takes several. */
+#define MOST_RUN_ROWS 31
+typedef struct {
+    uint32_t thread : 27;
+    uint32_t n_rows : 5;
+} ShortRun;
+
 struct BcDigest {
     size_t bytes;
     size_t n_runs;
-    Run *runs;
+    ShortRun *runs;
     uint32_t *stacks;
-    uint64_t *weights; /* NULL where each row weighs 1 */
+    uint32_t *weights;      /* NULL where each row weighs 1 */
+    uint32_t *high_weights; /* their upper halves; NULL in a window too short to need them */
 };
 
 typedef struct {
@@ -101,6 +107,32 @@ static size_t merge_repeats(Row *rows, Run *runs, size_t n_runs)
     return n_kept;
 }
 
+static BcDigest *pack(const Row *rows, size_t n_rows, const Run *runs, size_t n_runs,
+                      size_t weight_words)
+{
+    const size_t n_words = (1 + weight_words) * n_rows;
+    const size_t bytes = sizeof(BcDigest) + n_words * sizeof(uint32_t) +
+                         (n_runs + n_rows / MOST_RUN_ROWS) * sizeof(ShortRun);
+    BcDigest *self = g_malloc(bytes);
+    uint32_t *words = (uint32_t *)(self + 1);
+    *self = (BcDigest){bytes,
+                       0,
+                       (ShortRun *)(words + n_words),
+                       words,
+                       weight_words ? words + n_rows : NULL,
+                       weight_words > 1 ? words + 2 * n_rows : NULL};
+    for (size_t run = 0, row = 0; run < n_runs; row = runs[run++].end)
+        for (; row < runs[run].end; row += MOST_RUN_ROWS)
+            self->runs[self->n_runs++] =
+                (ShortRun){runs[run].thread, MIN(runs[run].end - row, MOST_RUN_ROWS)};
+    for (size_t i = 0; i < n_rows; i++) {
+        self->stacks[i] = rows[i].stack;
+        for (size_t word = 0; word < weight_words; word++)
+            words[(1 + word) * n_rows + i] = rows[i].weight >> 32 * word;
+    }
+    return self;
+}
+
 BcDigest *bc_digest_new(BcReport *report, BcDigestKind kind, size_t window, BcSpan range)
 {
     const bool is_weighed = kind == BC_DIGEST_WAITS;
@@ -112,20 +144,8 @@ BcDigest *bc_digest_new(BcReport *report, BcDigestKind kind, size_t window, BcSp
     if (is_weighed)
         n_rows = merge_repeats(rows, runs, n_runs);
 
-    const size_t n_weights = is_weighed ? n_rows : 0;
-    const size_t bytes = sizeof(BcDigest) + n_weights * sizeof(uint64_t) + n_runs * sizeof(Run) +
-                         n_rows * sizeof(uint32_t);
-    BcDigest *self = g_malloc(bytes);
-    uint64_t *weights = (uint64_t *)(self + 1);
-    *self = (BcDigest){bytes, n_runs, (Run *)(weights + n_weights),
-                       .weights = is_weighed ? weights : NULL};
-    self->stacks = (uint32_t *)(self->runs + n_runs);
-    memcpy(self->runs, runs, n_runs * sizeof(Run));
-    for (size_t i = 0; i < n_rows; i++)
-        self->stacks[i] = rows[i].stack;
-    for (size_t i = 0; i < n_weights; i++)
-        weights[i] = rows[i].weight;
-    return self;
+    const bool is_long = bc_span_length_ns(bc_report_window_at(report, window)->span) > UINT32_MAX;
+    return pack(rows, n_rows, runs, n_runs, is_weighed ? 1 + is_long : 0);
 }
 
 size_t bc_digest_bytes(const BcDigest *self)
@@ -136,19 +156,21 @@ size_t bc_digest_bytes(const BcDigest *self)
 static void add_rows(const BcDigest *self, size_t first, size_t end, uint64_t *weights)
 {
     const uint32_t *stacks = self->stacks;
-    const uint64_t *own = self->weights;
+    const uint32_t *own = self->weights;
     for (size_t i = first; i < end; i++)
         weights[stacks[i]] += own ? own[i] : 1;
+    for (size_t i = first; self->high_weights && i < end; i++)
+        weights[stacks[i]] += (uint64_t)self->high_weights[i] << 32;
 }
 
 void bc_digest_add_to(const BcDigest *self, const bool *threads, uint64_t *weights)
 {
     /* Neighbouring runs go in one loop, which lets its cache misses overlap. */
     size_t first = 0, end = 0;
-    for (size_t i = 0; i < self->n_runs; end = self->runs[i++].end) {
+    for (size_t i = 0; i < self->n_runs; end += self->runs[i++].n_rows) {
         if (!threads[self->runs[i].thread]) {
             add_rows(self, first, end, weights);
-            first = self->runs[i].end;
+            first = end + self->runs[i].n_rows;
         }
     }
     add_rows(self, first, end, weights);

@@ -111,6 +111,7 @@ static void resolve_threads(const BcReport *self, GArray *rows, size_t offset)
 
 static const BcEpoch *find_epoch(const BcReport *self, uint32_t number)
 {
+    bc_stacks_count(self);
     return g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(number));
 }
 

@@ -1,9 +1,8 @@
 #include "common/model/groups.h"
 
-#include "common/model/events.h"
 #include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
-#include "common/model/search.h"
+#include "common/model/room.h"
 
 #include <string.h>
 

@@ -29,12 +29,6 @@ typedef struct {
 /* Returns a BcGroup for each process, and then for each container. */
 GArray *bc_groups_list(const BcReport *report);
 
-/* An array is full when its length is a power of two, so no capacity need be kept. */
-static inline void *bc_make_room(void *array, size_t count, size_t element_bytes)
-{
-    return count & (count - 1) ? array : g_realloc_n(array, MAX(2 * count, 1), element_bytes);
-}
-
 /* The changes and samples of a group's threads in one window. */
 typedef struct BcGroupTrack BcGroupTrack;
 

@@ -1,16 +1,26 @@
 #include "common/model/history.h"
 
-#include "common/format/varint.h"
 #include "common/model/report.h"
+#include "common/model/room.h"
 #include "common/model/search.h"
 
-#define ENTRIES_PER_MARK 16
+#include <string.h>
 
-/* An entry is packed as: states and has_changes; the gap before it; its thread plus one; a bit for
- * each value that is not zero; those values. */
-#define STATE_BITS 3
-#define STATE_MASK ((1U << STATE_BITS) - 1)
-#define ENTRY_MAX_BYTES ((4 + BC_TALLY_VALUES) * BC_VARINT_MAX_BYTES)
+#define ENTRIES_PER_MARK 32
+
+/* An entry is a head and then its numbers: the tally's values, the gap before it, and its thread
+ * plus one. The head has a size for each number, the states and has_changes. Sizes in one place,
+ * unlike a varint's, let an entry be read without a branch. */
+#define N_NUMBERS (BC_TALLY_VALUES + 2)
+#define FIELD_BITS 3
+#define FIELD_MASK ((1U << FIELD_BITS) - 1)
+#define HEAD_BYTES 6
+#define ENTRY_MAX_BYTES (HEAD_BYTES + 8 * N_NUMBERS)
+#define PADDING_BYTES 8 /* numbers are read a word at a time */
+
+static const uint8_t bytes_for_size[] = {0, 1, 2, 3, 4, 5, 6, 8};
+static const uint64_t mask_for_size[] = {0,          0xff,         0xffff,         0xffffff,
+                                         0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
 
 static const BcHistoryMark first_mark = {
     .eventful_ns = -1,
@@ -20,17 +30,13 @@ static const BcHistoryMark first_mark = {
 
 void bc_history_init(BcHistory *self)
 {
-    *self = (BcHistory){
-        .packed = g_byte_array_new(),
-        .marks = g_array_new(false, false, sizeof(BcHistoryMark)),
-        .end = first_mark,
-    };
+    *self = (BcHistory){.end = first_mark};
 }
 
 void bc_history_clear(BcHistory *self)
 {
-    g_byte_array_unref(self->packed);
-    g_array_unref(self->marks);
+    g_free(self->packed);
+    g_free(self->marks);
 }
 
 static bool is_eventful(const BcHistoryMark *before, const BcHistoryEntry *entry)
@@ -38,7 +44,8 @@ static bool is_eventful(const BcHistoryMark *before, const BcHistoryEntry *entry
     return entry->has_changes || entry->opening_state != before->state;
 }
 
-static void pass_entry(BcHistoryMark *mark, const BcHistoryEntry *entry, uint32_t next_offset)
+static inline void pass_entry(BcHistoryMark *mark, const BcHistoryEntry *entry,
+                              uint32_t next_offset)
 {
     mark->total.state_ns[mark->state] += entry->span.start_ns - mark->time_ns;
     bc_tally_add(&mark->total, &entry->tally);
@@ -51,56 +58,84 @@ static void pass_entry(BcHistoryMark *mark, const BcHistoryEntry *entry, uint32_
     mark->offset = next_offset;
 }
 
-void bc_history_append(BcHistory *self, const BcHistoryEntry *entry)
+static inline uint64_t put_number(uint8_t **out, uint64_t value)
 {
-    uint64_t present = 0;
-    for (size_t i = 0; i < BC_TALLY_VALUES; i++)
-        present |= (uint64_t)(entry->tally.values[i] != 0) << i;
-
-    uint8_t bytes[ENTRY_MAX_BYTES];
-    uint8_t *out = bytes;
-    *out++ = entry->opening_state | entry->closing_state << STATE_BITS |
-             entry->has_changes << 2 * STATE_BITS;
-    out = bc_varint_put(out, entry->span.start_ns - self->end.time_ns);
-    out = bc_varint_put(out, (uint32_t)(entry->thread + 1));
-    out = bc_varint_put(out, present);
-    for (; present; present &= present - 1)
-        out = bc_varint_put(out, entry->tally.values[__builtin_ctzll(present)]);
-    g_byte_array_append(self->packed, bytes, out - bytes);
-
-    pass_entry(&self->end, entry, self->packed->len);
-    if (++self->n_entries % ENTRIES_PER_MARK == 0)
-        g_array_append_val(self->marks, self->end);
+    const unsigned bytes = (64 + 7 - __builtin_clzll(value | 1)) / 8 - !value;
+    const unsigned size = MIN(bytes, FIELD_MASK);
+    memcpy(*out, &value, sizeof value);
+    *out += bytes_for_size[size];
+    return size;
 }
 
-static inline uint64_t take(const uint8_t **in, const uint8_t *end)
+static inline uint64_t take_number(const uint8_t **in, uint64_t *head)
 {
-    uint64_t value = 0;
-    bc_varint_get(in, end, &value);
-    return value;
+    uint64_t value;
+    memcpy(&value, *in, sizeof value);
+    const unsigned size = *head & FIELD_MASK;
+    *head >>= FIELD_BITS;
+    *in += bytes_for_size[size];
+    return value & mask_for_size[size];
+}
+
+void bc_history_append(BcHistory *self, const BcHistoryEntry *entry)
+{
+    if (self->room_bytes - self->end.offset < ENTRY_MAX_BYTES + PADDING_BYTES) {
+        self->room_bytes += self->room_bytes / 2 + ENTRY_MAX_BYTES + PADDING_BYTES;
+        self->packed = g_realloc(self->packed, self->room_bytes);
+    }
+    uint8_t *start = self->packed + self->end.offset;
+    uint8_t *out = start + HEAD_BYTES;
+    uint64_t head = entry->opening_state | entry->closing_state << FIELD_BITS |
+                    entry->has_changes << 2 * FIELD_BITS;
+    head <<= N_NUMBERS * FIELD_BITS;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < BC_TALLY_VALUES; i++)
+        head |= put_number(&out, entry->tally.values[i]) << i * FIELD_BITS;
+    head |= put_number(&out, entry->span.start_ns - self->end.time_ns)
+            << BC_TALLY_VALUES * FIELD_BITS;
+    head |= put_number(&out, (uint32_t)(entry->thread + 1)) << (BC_TALLY_VALUES + 1) * FIELD_BITS;
+    memcpy(start, &head, HEAD_BYTES);
+
+    pass_entry(&self->end, entry, out - self->packed);
+    if (++self->n_entries % ENTRIES_PER_MARK == 0) {
+        const size_t mark = self->n_entries / ENTRIES_PER_MARK - 1;
+        self->marks = bc_make_room(self->marks, mark, sizeof *self->marks);
+        self->marks[mark] = self->end;
+    }
+}
+
+void bc_history_finish(BcHistory *self)
+{
+    self->room_bytes = self->n_entries ? self->end.offset + PADDING_BYTES : 0;
+    self->packed = g_realloc(self->packed, self->room_bytes);
+    self->marks = g_renew(BcHistoryMark, self->marks, self->n_entries / ENTRIES_PER_MARK);
 }
 
 static void unpack_entry(BcHistoryCursor *cursor)
 {
-    const GByteArray *packed = cursor->history->packed;
+    const BcHistory *history = cursor->history;
     BcHistoryEntry *entry = &cursor->entry;
-    *entry = (BcHistoryEntry){.span = {INT64_MAX, INT64_MAX}, .thread = BC_NO_INDEX};
-    if (cursor->before.offset == packed->len)
+    if (cursor->before.offset == history->end.offset) {
+        *entry = (BcHistoryEntry){.span = {INT64_MAX, INT64_MAX}, .thread = BC_NO_INDEX};
         return;
-
-    const uint8_t *in = packed->data + cursor->before.offset;
-    const uint8_t *end = packed->data + packed->len;
-    const uint8_t states = *in++;
-    entry->opening_state = states & STATE_MASK;
-    entry->closing_state = states >> STATE_BITS & STATE_MASK;
-    entry->has_changes = states >> 2 * STATE_BITS;
-    entry->span.start_ns = entry->span.end_ns = cursor->before.time_ns + (int64_t)take(&in, end);
-    entry->thread = take(&in, end) - 1;
-    for (uint64_t present = take(&in, end); present; present &= present - 1)
-        entry->tally.values[__builtin_ctzll(present)] = (int64_t)take(&in, end);
-    for (size_t state = 0; state < BC_N_STATES; state++)
-        entry->span.end_ns += entry->tally.state_ns[state];
-    cursor->next_offset = in - packed->data;
+    }
+    const uint8_t *in = history->packed + cursor->before.offset;
+    uint64_t head;
+    memcpy(&head, in, sizeof head);
+    in += HEAD_BYTES;
+    int64_t length_ns = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < BC_TALLY_VALUES; i++) {
+        entry->tally.values[i] = (int64_t)take_number(&in, &head);
+        length_ns += i < BC_N_STATES ? entry->tally.values[i] : 0;
+    }
+    entry->span.start_ns = cursor->before.time_ns + (int64_t)take_number(&in, &head);
+    entry->span.end_ns = entry->span.start_ns + length_ns;
+    entry->thread = take_number(&in, &head) - 1;
+    entry->opening_state = head & FIELD_MASK;
+    entry->closing_state = head >> FIELD_BITS & FIELD_MASK;
+    entry->has_changes = head >> 2 * FIELD_BITS & 1;
+    cursor->next_offset = in - history->packed;
 }
 
 void bc_history_start(const BcHistory *self, BcHistoryCursor *cursor)
@@ -119,8 +154,8 @@ void bc_history_seek(BcHistoryCursor *cursor, int64_t time_ns)
 {
     if (cursor->entry.span.end_ns > time_ns)
         return;
-    const BcHistoryMark *marks = (const BcHistoryMark *)cursor->history->marks->data;
-    const size_t n_marks = cursor->history->marks->len;
+    const BcHistoryMark *marks = cursor->history->marks;
+    const size_t n_marks = cursor->history->n_entries / ENTRIES_PER_MARK;
     if (cursor->next_mark < n_marks && marks[cursor->next_mark].time_ns <= time_ns) {
         cursor->next_mark = BC_COUNT_UP_TO(marks, n_marks, time_ns, time_ns);
         if (marks[cursor->next_mark - 1].offset > cursor->before.offset) {

@@ -1,7 +1,7 @@
 /* One thread's or CPU's window summaries, with running totals for any moment in O(log n).
  *
- * A large report has millions of summaries, so they are packed as varints, some 15 bytes each, with
- * the running totals at every 16th. Between entries the row stays in the last one's closing state.
+ * A large report has millions of summaries, so they are packed, in some 17 bytes each, with
+ * the running totals at every 32nd. Between entries the row stays in the last one's closing state.
  * A zeroed BcHistory is not valid: use bc_history_init(). */
 #pragma once
 
@@ -27,10 +27,11 @@ typedef struct {
 } BcHistoryMark;
 
 typedef struct {
-    GByteArray *packed;
-    GArray *marks;
+    uint8_t *packed;
     BcHistoryMark end;
+    uint32_t room_bytes;
     uint32_t n_entries;
+    BcHistoryMark *marks;
 } BcHistory;
 
 void bc_history_init(BcHistory *self);
@@ -38,6 +39,9 @@ void bc_history_clear(BcHistory *self);
 
 /* `entry` must not start before the last one's end. */
 void bc_history_append(BcHistory *self, const BcHistoryEntry *entry);
+
+/* Gives back the spare room. */
+void bc_history_finish(BcHistory *self);
 
 typedef struct {
     const BcHistory *history;

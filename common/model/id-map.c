@@ -44,6 +44,9 @@ void bc_id_map_add(BcIdMap *self, uint32_t id, uint32_t value)
 
 uint32_t bc_id_map_find(const BcIdMap *self, uint32_t id)
 {
+    /* Unless a chunk was lost, the ids are those from 1 on. */
+    if (self->last_id == self->values->len)
+        return id - 1 < self->last_id ? g_array_index(self->values, uint32_t, id - 1) : 0;
     const Run *runs = (const Run *)self->runs->data;
     const size_t n_before = BC_COUNT_UP_TO(runs, self->runs->len, first_id, id);
     if (!n_before)

@@ -18,4 +18,5 @@ common_sources += files(
   'tasks.c',
   'timeline.c',
   'tracks.c',
+  'windows.c',
 )

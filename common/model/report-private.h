@@ -1,5 +1,5 @@
 /* What the files of common/model share. Everything here is set while opening and then left alone,
- * but for the cache, the weights and `has_late_damage`. */
+ * but for the cache, the stacks, the weights and `has_late_damage`. */
 #pragma once
 
 #include "common/base/intern.h"
@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct BcCache BcCache;
 typedef struct BcCode BcCode;
+typedef struct BcStackTable BcStackTable;
 typedef struct BcStackWeights BcStackWeights;
 
 struct BcReport {
@@ -64,8 +65,9 @@ struct BcReport {
     uint32_t *container_of; /* by process, plus one */
 
     BcCode *code;
-    BcIntern *stack_keys; /* only while opening */
-    GArray *stacks;
+    BcStackTable *stack_table; /* NULL once all stacks are read */
+    GArray *stacks;            /* use bc_stacks_count() first */
+    gsize has_stacks;
 
     GArray *windows;
     GArray *thread_histories;
@@ -85,6 +87,9 @@ uint32_t bc_report_place_for(GHashTable *places, const void *key, GArray *rows, 
 
 /* Fails once the report holds more definitions than a file of its size can honestly have. */
 bool bc_report_check_size(const BcReport *self, GError **error);
+
+/* Whether opening checks every chunk and reads the stacks, or leaves both until they are needed. */
+bool bc_report_is_read_whole(const BcReport *self, const BcReportOptions *options);
 
 /* Each *_load() below takes one chunk's payload, and returns false if it is malformed. */
 
@@ -124,8 +129,16 @@ void bc_code_finish(BcReport *self, bool splits_by_line);
 /* stacks.c */
 void bc_stacks_init(BcReport *self);
 bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload);
+void bc_stacks_finish(BcReport *self); /* where opening has loaded them all */
+void bc_stacks_clear(BcReport *self);
 
-/* summaries.c: finds the windows and makes the histories. */
+/* The first call reads the stacks, where opening did not. */
+size_t bc_stacks_count(const BcReport *self);
+
+/* windows.c */
+void bc_windows_find(BcReport *self);
+
+/* summaries.c: makes the histories. */
 bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **error);
 
 /* An empty one for a row that the report does not have. */

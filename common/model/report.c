@@ -9,6 +9,8 @@
 #define FREE_DEFINITIONS (1U << 20)
 #define DEFINITIONS_PER_BYTE 8
 
+#define ALWAYS_WHOLE_BYTES (64U << 20)
+
 const char *bc_report_keep_text(BcReport *self, const char *bytes)
 {
     g_autofree char *safe = bc_safe_text(bytes);
@@ -36,6 +38,11 @@ bool bc_report_check_size(const BcReport *self, GError **error)
                    "  record it again, for a shorter time");
 }
 
+bool bc_report_is_read_whole(const BcReport *self, const BcReportOptions *options)
+{
+    return options->verify || bc_reader_layout(self->reader)->file_bytes <= ALWAYS_WHOLE_BYTES;
+}
+
 static void free_epoch(void *data)
 {
     BcEpoch *epoch = data;
@@ -56,7 +63,7 @@ static BcEpoch *epoch_for(BcReport *self, uint32_t number)
     return epoch;
 }
 
-static bool load_payload(BcReport *self, const BcIndexRow *chunk, GBytes *payload)
+static bool load_payload(BcReport *self, const BcIndexRow *chunk, GBytes *payload, bool is_whole)
 {
     BcEpoch *epoch = epoch_for(self, chunk->epoch);
     if (chunk->type == BC_CHUNK_INFO)
@@ -64,10 +71,19 @@ static bool load_payload(BcReport *self, const BcIndexRow *chunk, GBytes *payloa
     if (chunk->type == BC_CHUNK_NAMES)
         return bc_code_load_names(self, epoch, payload);
     return bc_tasks_load(self, payload) && bc_code_load_definitions(self, epoch, payload) &&
-           bc_stacks_load(self, epoch, payload);
+           (!is_whole || bc_stacks_load(self, epoch, payload));
 }
 
-static bool load_chunk(BcReport *self, const BcIndexRow *chunk, GError **error)
+static void *read_catalog_chunk(size_t number, void *reader)
+{
+    const BcIndexRow *chunk = &bc_reader_layout(reader)->chunks[number];
+    return BC_CHUNK_INFO <= chunk->type && chunk->type <= BC_CHUNK_NAMES
+               ? bc_reader_read(reader, chunk, NULL)
+               : NULL;
+}
+
+static bool load_chunk(BcReport *self, const BcIndexRow *chunk, GBytes *payload, bool is_whole,
+                       GError **error)
 {
     if (chunk->type < BC_CHUNK_INFO || chunk->type > BC_CHUNK_END)
         return !(chunk->flags & BC_CHUNK_MUST_UNDERSTAND) ||
@@ -79,14 +95,32 @@ static bool load_chunk(BcReport *self, const BcIndexRow *chunk, GError **error)
         return true;
 
     g_autoptr(GError) failure = NULL;
-    g_autoptr(GBytes) payload = bc_reader_read(self->reader, chunk, &failure);
-    if (g_error_matches(failure, BC_ERROR, BC_ERROR_NEWER)) {
+    if (!payload && !bc_reader_verify(self->reader, chunk, &failure) &&
+        failure->code == BC_ERROR_NEWER) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    if (!payload || !load_payload(self, chunk, payload))
+    if (!payload || !load_payload(self, chunk, payload, is_whole))
         self->damaged_chunks++;
     return bc_report_check_size(self, error);
+}
+
+static bool load_catalog(BcReport *self, const BcReportOptions *options, GError **error)
+{
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    const bool is_whole = bc_report_is_read_whole(self, options);
+    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, layout->n_chunks, read_catalog_chunk,
+                                                     (GDestroyNotify)g_bytes_unref, self->reader);
+    for (size_t i = 0; i < layout->n_chunks; i++) {
+        if (!bc_progress_step(options->progress, i, 2 * layout->n_chunks))
+            return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
+        g_autoptr(GBytes) payload = bc_read_ahead_take(ahead);
+        if (!load_chunk(self, &layout->chunks[i], payload, is_whole, error))
+            return false;
+    }
+    if (is_whole)
+        bc_stacks_finish(self);
+    return true;
 }
 
 static bool check_has_windows(const BcReport *self, GError **error)
@@ -105,16 +139,8 @@ static bool check_has_windows(const BcReport *self, GError **error)
 static bool load(BcReport *self, const char *path, const BcReportOptions *options, GError **error)
 {
     self->reader = bc_reader_open(path, options->progress, error);
-    if (!self->reader)
+    if (!self->reader || !load_catalog(self, options, error))
         return false;
-    const BcLayout *layout = bc_reader_layout(self->reader);
-    for (size_t i = 0; i < layout->n_chunks; i++) {
-        if (!bc_progress_step(options->progress, i, 2 * layout->n_chunks))
-            return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
-        if (!load_chunk(self, &layout->chunks[i], error))
-            return false;
-    }
-    g_clear_pointer(&self->stack_keys, bc_intern_free);
     if (options->symbol_folders && !bc_code_add_symbols(self, options->symbol_folders, error))
         return false;
     bc_code_finish(self, options->splits_by_line);
@@ -172,11 +198,10 @@ void bc_report_unref(BcReport *self)
     g_clear_pointer(&self->cache, bc_cache_free);
     g_clear_pointer(&self->groups, g_array_unref);
     g_clear_pointer(&self->reader, bc_reader_free);
-    g_clear_pointer(&self->stack_keys, bc_intern_free);
     bc_facts_clear(self);
     bc_tasks_clear(self);
     bc_code_free(self->code);
-    g_array_unref(self->stacks);
+    bc_stacks_clear(self);
     g_array_unref(self->windows);
     g_array_unref(self->thread_histories);
     g_array_unref(self->cpu_histories);

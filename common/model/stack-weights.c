@@ -1,5 +1,6 @@
 #include "common/model/stack-weights.h"
 
+#include "common/format/varint.h"
 #include "common/model/digest.h"
 #include "common/model/events.h"
 #include "common/model/read-ahead.h"
@@ -7,15 +8,17 @@
 
 #include <sys/resource.h>
 
-/* Enough for some 150 million events. Windows past it are read each time. */
-#define DIGEST_LIMIT_BYTES (384U << 20)
+/* Enough for some 130 million events. Windows past it are read each time. */
+#define DIGEST_LIMIT_BYTES (288U << 20)
 #define PREPARER_NICENESS 10
 
+/* One thread's carried waits. */
 typedef struct {
-    BcSpan span;
-    uint32_t thread;
-    uint32_t stack;
-} CarriedWait;
+    GByteArray *earlier; /* varints: the gap before each, its length, its stack; NULL until one */
+    int64_t earlier_end_ns;
+    BcSpan latest; /* which a later row may replace */
+    uint32_t latest_stack;
+} Carried;
 
 struct BcStackWeights {
     BcReport *report;
@@ -25,8 +28,7 @@ struct BcStackWeights {
     GMutex lock;
     BcDigest **digests[BC_N_DIGEST_KINDS]; /* by window */
     size_t digest_bytes;
-    GArray *carried;        /* never changes once all windows are listed */
-    size_t *latest_carried; /* by thread, plus one */
+    Carried *carried; /* by thread; never changes once all windows are listed */
     size_t n_listed;
 };
 
@@ -37,8 +39,7 @@ BcStackWeights *bc_stack_weights_new(BcReport *report)
     g_mutex_init(&self->lock);
     for (size_t kind = 0; kind < BC_N_DIGEST_KINDS; kind++)
         self->digests[kind] = g_new0(BcDigest *, report->windows->len);
-    self->carried = g_array_new(false, false, sizeof(CarriedWait));
-    self->latest_carried = g_new0(size_t, report->threads->len);
+    self->carried = g_new0(Carried, report->threads->len);
     return self;
 }
 
@@ -52,8 +53,9 @@ void bc_stack_weights_free(BcStackWeights *self)
             g_free(self->digests[kind][i]);
         g_free(self->digests[kind]);
     }
-    g_array_unref(self->carried);
-    g_free(self->latest_carried);
+    for (size_t i = 0; i < self->report->threads->len; i++)
+        g_clear_pointer(&self->carried[i].earlier, g_byte_array_unref);
+    g_free(self->carried);
     g_mutex_clear(&self->lock);
     g_free(self);
 }
@@ -120,23 +122,45 @@ bool bc_report_add_samples(BcReport *self, BcSpan range, const bool *threads, ui
                        progress);
 }
 
+static void pack_latest(Carried *carried, int64_t at_most_ns)
+{
+    const BcSpan span = {carried->latest.start_ns, MIN(carried->latest.end_ns, at_most_ns)};
+    uint8_t bytes[3 * BC_VARINT_MAX_BYTES];
+    uint8_t *out = bc_varint_put(bytes, span.start_ns - carried->earlier_end_ns);
+    out = bc_varint_put(bc_varint_put(out, bc_span_length_ns(span)), carried->latest_stack);
+    g_byte_array_append(carried->earlier, bytes, out - bytes);
+    carried->earlier_end_ns = span.end_ns;
+}
+
 /* The last row for a thread and start wins. */
 static void list_row(BcStackWeights *self, const BcWaitRow *row)
 {
-    const BcReport *report = self->report;
-    const int64_t end_ns =
-        row->blocked_ns == BC_NOT_YET ? report->info.span.end_ns : row->start_ns + row->blocked_ns;
-    const CarriedWait wait = {
-        {row->start_ns, end_ns}, row->thread, MIN(row->stack, report->stacks->len)};
-    size_t *place = &self->latest_carried[row->thread];
-    CarriedWait *latest = *place ? &g_array_index(self->carried, CarriedWait, *place - 1) : NULL;
-    if (!latest || latest->span.start_ns < row->start_ns) {
-        if (latest)
-            latest->span.end_ns = MIN(latest->span.end_ns, row->start_ns);
-        *place = g_array_append_val(self->carried, wait)->len;
-    } else if (latest->span.start_ns == row->start_ns) {
-        *latest = wait;
+    Carried *carried = &self->carried[row->thread];
+    if (!carried->earlier)
+        carried->earlier = g_byte_array_new();
+    else if (carried->latest.start_ns < row->start_ns)
+        pack_latest(carried, row->start_ns);
+    else if (carried->latest.start_ns > row->start_ns)
+        return;
+    const int64_t end_ns = self->report->info.span.end_ns;
+    carried->latest = (BcSpan){
+        row->start_ns, row->blocked_ns == BC_NOT_YET ? end_ns : row->start_ns + row->blocked_ns};
+    carried->latest_stack = MIN(row->stack, self->report->stacks->len);
+}
+
+static void add_carried(const Carried *carried, BcSpan range, uint64_t *weights)
+{
+    const uint8_t *in = carried->earlier->data;
+    const uint8_t *end = in ? in + carried->earlier->len : NULL;
+    uint64_t gap_ns, length_ns, stack;
+    for (BcSpan span = {0};
+         span.end_ns < range.end_ns && in != end && bc_varint_get(&in, end, &gap_ns) &&
+         bc_varint_get(&in, end, &length_ns) && bc_varint_get(&in, end, &stack);) {
+        span.start_ns = span.end_ns + (int64_t)gap_ns;
+        span.end_ns = span.start_ns + (int64_t)length_ns;
+        weights[stack] += bc_span_length_ns(bc_span_clip(span, range));
     }
+    weights[carried->latest_stack] += bc_span_length_ns(bc_span_clip(carried->latest, range));
 }
 
 static size_t count_listed(BcStackWeights *self)
@@ -168,13 +192,9 @@ bool bc_report_add_waits(BcReport *self, BcSpan range, const bool *threads, uint
     if (!add_digests((Query){self->weights, BC_DIGEST_WAITS, range}, threads, weights, progress) ||
         !list_carried(self->weights, progress))
         return false;
-    const GArray *carried = self->weights->carried;
-    for (size_t i = 0; i < carried->len; i++) {
-        const CarriedWait *wait = &g_array_index(carried, CarriedWait, i);
-        const int64_t inside_ns = bc_span_length_ns(bc_span_clip(wait->span, range));
-        if (inside_ns > 0 && threads[wait->thread])
-            weights[wait->stack] += inside_ns;
-    }
+    for (size_t i = 0; i < self->threads->len; i++)
+        if (threads[i] && self->weights->carried[i].earlier)
+            add_carried(&self->weights->carried[i], range, weights);
     return true;
 }
 
@@ -201,6 +221,7 @@ static void prepare_digests(BcStackWeights *self, BcDigestKind kind)
 static void *prepare(void *data)
 {
     BcStackWeights *self = data;
+    bc_stacks_count(self->report);                   /* others may wait for this */
     setpriority(PRIO_PROCESS, 0, PREPARER_NICENESS); /* on Linux, only this thread's */
     prepare_digests(self, BC_DIGEST_SAMPLES);
     if (bc_report_waits_are_whole(self->report) && list_carried(self, &self->preparing))

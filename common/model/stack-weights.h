@@ -1,7 +1,7 @@
 /* Samples and waiting time by stack, for any range and threads, mostly without reading the file.
  *
  * Each window is read once into a digest (see digest.h), which is kept up to a limit, and only the
- * two at a range's edges are read again. Waits that may outlast their window are kept in one list.
+ * two at a range's edges are read again. Waits that may outlast their window are listed by thread.
  * Any thread may call these. */
 #pragma once
 

@@ -1,46 +1,219 @@
+/* Each epoch defines its stacks again, so a large report has ten million nodes to look up, in a
+ * table far larger than the caches. A node's slot therefore follows from its frames and not from
+ * its parent's index: a chunk's slots are all known before the first look-up, and can be
+ * prefetched. */
 #include "common/format/schema.h"
+#include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
+
+#define FIRST_SLOTS 1024
+#define PREFETCH_ROWS 16
+
+typedef struct {
+    uint32_t parent; /* in an outermost node, BC_NO_INDEX less its end */
+    uint32_t frame;
+    uint32_t node; /* 0 in a free slot */
+} Slot;
+
+struct BcStackTable {
+    Slot *slots;
+    size_t n_slots;
+    GArray *hashes; /* uint32_t, by node */
+};
+
+/* What is known of a row before it is looked up. */
+typedef struct {
+    Slot key;
+    uint32_t hash;
+    uint32_t parent_row; /* where the parent is in the same chunk; else BC_NO_INDEX */
+} Lookup;
 
 void bc_stacks_init(BcReport *self)
 {
     const BcStackNode unknown = {.parent = BC_NO_INDEX, .depth = 1, .end = BC_STACK_END_UNKNOWN};
-    self->stack_keys = bc_intern_new();
     self->stacks = g_array_new(false, false, sizeof(BcStackNode));
     g_array_append_val(self->stacks, unknown);
+    self->stack_table = g_new(BcStackTable, 1);
+    *self->stack_table = (BcStackTable){g_new0(Slot, FIRST_SLOTS), FIRST_SLOTS,
+                                        g_array_new(false, true, sizeof(uint32_t))};
+    g_array_set_size(self->stack_table->hashes, 1);
 }
 
-static BcStackNode make_node(const BcReport *self, const BcEpoch *epoch, const BcStackRow *row)
+static void free_table(BcStackTable *table)
 {
-    const uint32_t frame = bc_id_map_find(epoch->frames, row->frame);
-    if (!row->parent)
-        return (BcStackNode){BC_NO_INDEX, frame, 1, MIN(row->end, BC_STACK_END_UNKNOWN),
-                             bc_stack_end_is_truncated(row->end)};
+    g_free(table->slots);
+    g_array_unref(table->hashes);
+    g_free(table);
+}
 
-    const uint32_t parent = bc_id_map_find(epoch->stacks, row->parent);
-    const BcStackNode *caller = &g_array_index(self->stacks, BcStackNode, parent);
+void bc_stacks_finish(BcReport *self)
+{
+    g_clear_pointer(&self->stack_table, free_table);
+}
+
+void bc_stacks_clear(BcReport *self)
+{
+    bc_stacks_finish(self);
+    g_array_unref(self->stacks);
+}
+
+static Slot *slot_for(const BcStackTable *table, Slot key, size_t hash)
+{
+    for (;; hash++) {
+        Slot *slot = &table->slots[hash & (table->n_slots - 1)];
+        if (!slot->node || (slot->parent == key.parent && slot->frame == key.frame))
+            return slot;
+    }
+}
+
+static Slot key_of(const BcStackNode *node, uint32_t index)
+{
+    return (Slot){node->parent == BC_NO_INDEX ? BC_NO_INDEX - node->end : node->parent, node->frame,
+                  index};
+}
+
+static void make_room(BcReport *self, size_t n_more)
+{
+    BcStackTable *table = self->stack_table;
+    const size_t n_nodes = self->stacks->len;
+    if (3 * (n_nodes + n_more) <= 2 * table->n_slots)
+        return;
+    while (3 * (n_nodes + n_more) > 2 * table->n_slots)
+        table->n_slots *= 2;
+    g_free(table->slots);
+    table->slots = g_new0(Slot, table->n_slots);
+    const uint32_t *hashes = (const uint32_t *)table->hashes->data;
+    for (uint32_t i = 1; i < n_nodes; i++) {
+        __builtin_prefetch(
+            &table->slots[hashes[MIN(i + PREFETCH_ROWS, n_nodes - 1)] & (table->n_slots - 1)]);
+        const Slot key = key_of(&g_array_index(self->stacks, BcStackNode, i), i);
+        *slot_for(table, key, hashes[i]) = key;
+    }
+}
+
+static uint32_t find_parent_row(const BcStackRow *rows, uint32_t row)
+{
+    const uint32_t parent = rows[row].parent;
+    if (parent < rows[0].id || !parent)
+        return BC_NO_INDEX;
+    uint32_t guess = parent - rows[0].id;
+    if (guess >= row || rows[guess].id != parent)
+        guess = BC_COUNT_UP_TO(rows, row, id, parent) - 1;
+    return guess < row && rows[guess].id == parent ? guess : BC_NO_INDEX;
+}
+
+static uint32_t hash_of(uint32_t outer, uint32_t frame)
+{
+    const uint64_t mixed = ((uint64_t)outer << 32 | frame) * 0x9e3779b97f4a7c15U;
+    return (mixed ^ mixed >> 29) * 0xd6e8feb86659fd93U >> 32;
+}
+
+static Lookup *plan_lookups(const BcReport *self, const BcEpoch *epoch, const BcStackRow *rows,
+                            uint32_t n_rows)
+{
+    Lookup *lookups = g_new0(Lookup, n_rows + PREFETCH_ROWS);
+    const uint32_t *hashes = (const uint32_t *)self->stack_table->hashes->data;
+    for (uint32_t i = 0; i < n_rows; i++) {
+        lookups[i].key.frame = bc_id_map_find(epoch->frames, rows[i].frame);
+        lookups[i].key.parent = bc_id_map_find(epoch->stacks, rows[i].parent);
+    }
+    for (uint32_t i = 0; i < n_rows; i++)
+        lookups[i].hash = hashes[lookups[i].key.parent];
+    for (uint32_t i = 0; i < n_rows; i++) {
+        Lookup *lookup = &lookups[i];
+        lookup->parent_row = find_parent_row(rows, i);
+        if (!rows[i].parent)
+            lookup->hash = lookup->key.parent =
+                BC_NO_INDEX - MIN(rows[i].end, BC_STACK_END_UNKNOWN);
+        else if (lookup->parent_row != BC_NO_INDEX)
+            lookup->hash = lookups[lookup->parent_row].hash;
+        lookup->hash = hash_of(lookup->hash, lookup->key.frame);
+    }
+    return lookups;
+}
+
+static BcStackNode make_node(const BcReport *self, const BcStackRow *row, Slot key)
+{
+    if (!row->parent)
+        return (BcStackNode){BC_NO_INDEX, key.frame, 1, MIN(row->end, BC_STACK_END_UNKNOWN),
+                             bc_stack_end_is_truncated(row->end)};
+    const BcStackNode *caller = &g_array_index(self->stacks, BcStackNode, key.parent);
     if (caller->depth == BC_MAX_STACK_DEPTH)
-        return (BcStackNode){BC_NO_INDEX, frame, 1, BC_STACK_END_DEPTH_LIMIT, true};
-    return (BcStackNode){parent, frame, caller->depth + 1, caller->end, caller->is_truncated};
+        return (BcStackNode){BC_NO_INDEX, key.frame, 1, BC_STACK_END_DEPTH_LIMIT, true};
+    return (BcStackNode){key.parent, key.frame, caller->depth + 1, caller->end,
+                         caller->is_truncated};
+}
+
+static void add_rows(BcReport *self, BcEpoch *epoch, const GArray *all)
+{
+    const BcStackRow *rows = (const BcStackRow *)all->data;
+    BcStackTable *table = self->stack_table;
+    make_room(self, all->len);
+    g_autofree Lookup *lookups = plan_lookups(self, epoch, rows, all->len);
+    for (size_t i = 0; i < all->len; i++) {
+        __builtin_prefetch(&table->slots[lookups[i + PREFETCH_ROWS].hash & (table->n_slots - 1)]);
+        Slot *key = &lookups[i].key;
+        if (lookups[i].parent_row != BC_NO_INDEX)
+            key->parent = lookups[lookups[i].parent_row].key.node;
+        Slot *slot = slot_for(table, *key, lookups[i].hash);
+        if (!slot->node) {
+            *slot = (Slot){key->parent, key->frame, self->stacks->len};
+            const BcStackNode node = make_node(self, &rows[i], *key);
+            g_array_append_val(self->stacks, node);
+            g_array_append_val(table->hashes, lookups[i].hash);
+        }
+        bc_id_map_add(epoch->stacks, rows[i].id, key->node = slot->node);
+    }
 }
 
 bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload)
 {
     g_autoptr(GArray) rows = bc_table_decode(&bc_table_stacks, payload, NULL);
-    for (size_t i = 0; rows && i < rows->len; i++) {
-        const BcStackRow *row = &g_array_index(rows, BcStackRow, i);
-        const BcStackNode node = make_node(self, epoch, row);
-        const BcPair key = {node.parent | (uint64_t)node.end << 32, node.frame};
-        bool added;
-        bc_id_map_add(epoch->stacks, row->id, bc_intern_add(self->stack_keys, key, &added));
-        if (added)
-            g_array_append_val(self->stacks, node);
-    }
+    if (rows)
+        add_rows(self, epoch, rows);
     return rows != NULL;
+}
+
+static void *read_rows(size_t number, void *reader)
+{
+    const BcIndexRow *chunk = &bc_reader_layout(reader)->chunks[number];
+    g_autoptr(GBytes) payload =
+        chunk->type == BC_CHUNK_DEFINITIONS ? bc_reader_read(reader, chunk, NULL) : NULL;
+    return payload ? bc_table_decode(&bc_table_stacks, payload, NULL) : NULL;
+}
+
+static void load_late(BcReport *self)
+{
+    const BcLayout *layout = bc_reader_layout(self->reader);
+    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, layout->n_chunks, read_rows,
+                                                     (GDestroyNotify)g_array_unref, self->reader);
+    for (size_t i = 0; i < layout->n_chunks; i++) {
+        const BcIndexRow *chunk = &layout->chunks[i];
+        g_autoptr(GArray) rows = bc_read_ahead_take(ahead);
+        BcEpoch *epoch = g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(chunk->epoch));
+        if (rows && epoch && bc_report_check_size(self, NULL))
+            add_rows(self, epoch, rows);
+        else if (chunk->type == BC_CHUNK_DEFINITIONS && !self->info.is_damaged)
+            g_atomic_int_set(&self->has_late_damage, true);
+    }
+    bc_stacks_finish(self);
+}
+
+size_t bc_stacks_count(const BcReport *self)
+{
+    /* No caller can tell that the stacks were not there before. */
+    BcReport *report = (BcReport *)self;
+    if (g_once_init_enter(&report->has_stacks)) {
+        if (report->stack_table)
+            load_late(report);
+        g_once_init_leave(&report->has_stacks, 1);
+    }
+    return self->stacks->len;
 }
 
 const BcStackNode *bc_report_stacks(const BcReport *self, size_t *count)
 {
-    *count = self->stacks->len;
+    *count = bc_stacks_count(self);
     return (const BcStackNode *)self->stacks->data;
 }
 

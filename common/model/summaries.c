@@ -1,4 +1,4 @@
-/* Finds a report's windows, and turns their summaries into a history for each thread and CPU.
+/* Turns the windows' summaries into a history for each thread and CPU.
  *
  * Where a chunk is lost, the others of its window make up for what they can. Without a summary it
  * is worked out again. Without states, the summary's threads are unknown for that window only.
@@ -6,83 +6,25 @@
 #include "common/base/error.h"
 #include "common/format/schema.h"
 #include "common/format/summary.h"
+#include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
-#include "common/model/search.h"
 
-#define ALWAYS_VERIFY_BYTES (64U << 20)
+#include <string.h>
+
+#define PREFETCH_ROWS 8
+#define CACHE_LINE_BYTES 64
+
+typedef struct {
+    GArray *threads; /* BcThreadTotalRow */
+    GArray *cpus;    /* BcCpuTotalRow */
+} Totals;
 
 typedef struct {
     BcReport *report;
     bool verify;
     GArray *blind_spans;
-    GArray *threads; /* the window's BcThreadTotalRow */
-    GArray *cpus;    /* the window's BcCpuTotalRow */
+    Totals *totals; /* the window's */
 } Loader;
-
-static BcWindow *last_window(const BcReport *self)
-{
-    return self->windows->len ? bc_report_window_at(self, self->windows->len - 1) : NULL;
-}
-
-static BcWindow *add_window(BcReport *self, BcSpan span, uint32_t epoch)
-{
-    g_array_append_vals(self->windows, &(BcWindow){span, epoch}, 1);
-    return last_window(self);
-}
-
-/* Returns NULL for a chunk that goes back in time. */
-static BcWindow *window_for(BcReport *self, const BcIndexRow *chunk)
-{
-    BcWindow *last = last_window(self);
-    if (last && bc_span_equal(last->span, chunk->span) && last->epoch == chunk->epoch)
-        return last;
-
-    /* A report whose first epochs were dropped starts later than 0. */
-    const int64_t first_ns = chunk->epoch ? chunk->span.start_ns : 0;
-    const int64_t end_ns = last ? last->span.end_ns : first_ns;
-    if (chunk->span.start_ns < end_ns)
-        return NULL;
-    if (chunk->span.start_ns > end_ns)
-        add_window(self, (BcSpan){end_ns, chunk->span.start_ns}, last ? last->epoch : 0);
-    return add_window(self, chunk->span, chunk->epoch);
-}
-
-static void place_chunk(BcReport *self, const BcIndexRow *chunk)
-{
-    if (!bc_span_length_ns(chunk->span)) {
-        if (chunk->type == BC_CHUNK_WAITS && last_window(self) &&
-            last_window(self)->span.end_ns == chunk->span.end_ns)
-            last_window(self)->last_waits = chunk;
-        return;
-    }
-    BcWindow *window = window_for(self, chunk);
-    if (!window)
-        self->damaged_chunks++;
-    else if (chunk->type == BC_CHUNK_STATES)
-        window->states = chunk;
-    else if (chunk->type == BC_CHUNK_SAMPLES)
-        window->samples = chunk;
-    else if (chunk->type == BC_CHUNK_WAITS)
-        window->waits = chunk;
-    else
-        window->summary = chunk;
-}
-
-static void find_windows(BcReport *self)
-{
-    const BcLayout *layout = bc_reader_layout(self->reader);
-    for (size_t i = 0; i < layout->n_chunks; i++)
-        if (layout->chunks[i].type >= BC_CHUNK_STATES && layout->chunks[i].type <= BC_CHUNK_SUMMARY)
-            place_chunk(self, &layout->chunks[i]);
-
-    /* Cut off before its samples, a window would show threads that run and are never sampled. */
-    const BcWindow *last = last_window(self);
-    if (last && !layout->is_closed && !last->samples && !last->waits && !last->summary)
-        g_array_set_size(self->windows, self->windows->len - 1);
-    if (self->windows->len)
-        self->info.span =
-            (BcSpan){bc_report_window_at(self, 0)->span.start_ns, last_window(self)->span.end_ns};
-}
 
 static void discard(BcReport *self, const BcIndexRow **chunk)
 {
@@ -117,27 +59,33 @@ static bool total_is_sound(const BcThreadTotalRow *total, int64_t left_ns)
     return !left_ns && total->opening_state < BC_N_STATES && total->closing_state < BC_N_STATES;
 }
 
-static void drop_totals(Loader *self)
+static void free_totals(void *data)
 {
-    g_clear_pointer(&self->threads, g_array_unref);
-    g_clear_pointer(&self->cpus, g_array_unref);
+    Totals *totals = data;
+    g_clear_pointer(&totals->threads, g_array_unref);
+    g_clear_pointer(&totals->cpus, g_array_unref);
+    g_free(totals);
 }
 
-static bool read_summary(Loader *self, const BcWindow *window)
+/* Returns NULL where the summary is missing or damaged. */
+static void *read_summary(size_t number, void *data)
 {
+    const BcReport *report = data;
+    const BcWindow *window = bc_report_window_at(report, number);
     g_autoptr(GBytes) payload =
-        window->summary ? bc_reader_read(self->report->reader, window->summary, NULL) : NULL;
+        window->summary ? bc_reader_read(report->reader, window->summary, NULL) : NULL;
     if (!payload)
-        return false;
-    self->threads = bc_table_decode(&bc_table_thread_totals, payload, NULL);
-    self->cpus = bc_table_decode(&bc_table_cpu_totals, payload, NULL);
-    if (!self->threads || !self->cpus)
-        return false;
-    for (size_t i = 0; i < self->threads->len; i++)
-        if (!total_is_sound(&g_array_index(self->threads, BcThreadTotalRow, i),
-                            bc_span_length_ns(window->span)))
-            return false;
-    return true;
+        return NULL;
+    Totals *totals = g_new(Totals, 1);
+    totals->threads = bc_table_decode(&bc_table_thread_totals, payload, NULL);
+    totals->cpus = bc_table_decode(&bc_table_cpu_totals, payload, NULL);
+    bool ok = totals->threads && totals->cpus;
+    for (size_t i = 0; ok && i < totals->threads->len; i++)
+        ok = total_is_sound(&g_array_index(totals->threads, BcThreadTotalRow, i),
+                            bc_span_length_ns(window->span));
+    if (!ok)
+        g_clear_pointer(&totals, free_totals);
+    return totals;
 }
 
 static void add_loss(BcReport *self, const BcWindow *window, uint64_t events)
@@ -163,20 +111,20 @@ static void rebuild_summary(Loader *self, BcWindow *window)
     window->is_blind = window->lost_states = !window->states;
     if (window->is_blind || lost_samples)
         add_loss(report, window, 0);
-    drop_totals(self);
-    self->threads = bc_table_new_rows(&bc_table_thread_totals);
-    self->cpus = bc_table_new_rows(&bc_table_cpu_totals);
-    bc_summary_compute(&(BcWindowRows){window->span, openings, changes, samples}, self->threads,
-                       self->cpus);
+    self->totals = g_new(Totals, 1);
+    self->totals->threads = bc_table_new_rows(&bc_table_thread_totals);
+    self->totals->cpus = bc_table_new_rows(&bc_table_cpu_totals);
+    bc_summary_compute(&(BcWindowRows){window->span, openings, changes, samples},
+                       self->totals->threads, self->totals->cpus);
 }
 
 /* Takes out of the totals what the events can no longer show, so that all views agree. */
 static void forget_lost_events(Loader *self, BcWindow *window)
 {
-    window->lost_states = !window->states && self->threads->len;
+    window->lost_states = !window->states && self->totals->threads->len;
     uint64_t lost = 0;
-    for (size_t i = 0; i < self->threads->len; i++) {
-        BcThreadTotalRow *total = &g_array_index(self->threads, BcThreadTotalRow, i);
+    for (size_t i = 0; i < self->totals->threads->len; i++) {
+        BcThreadTotalRow *total = &g_array_index(self->totals->threads, BcThreadTotalRow, i);
         if (!window->samples) {
             lost += total->samples;
             total->samples = 0;
@@ -189,8 +137,8 @@ static void forget_lost_events(Loader *self, BcWindow *window)
                 .samples = total->samples, .opening_state = total->opening_state};
         }
     }
-    for (size_t i = 0; i < self->cpus->len; i++) {
-        BcCpuTotalRow *total = &g_array_index(self->cpus, BcCpuTotalRow, i);
+    for (size_t i = 0; i < self->totals->cpus->len; i++) {
+        BcCpuTotalRow *total = &g_array_index(self->totals->cpus, BcCpuTotalRow, i);
         total->samples = window->samples ? total->samples : 0;
         total->busy_ns = window->states ? total->busy_ns : 0;
     }
@@ -240,18 +188,17 @@ static void add_thread_total(Loader *self, BcWindow *window, const BcThreadTotal
         return;
     cover_blind_windows(self, history, total->opening_state);
 
-    BcHistoryEntry entry = {
-        .span = window->span,
-        .tally.samples = total->samples,
-        .tally.voluntary_switches = total->voluntary_switches,
-        .tally.involuntary_switches = total->involuntary_switches,
-        .opening_state = window->lost_states ? BC_STATE_UNKNOWN : total->opening_state,
-        .closing_state = window->lost_states ? BC_STATE_UNKNOWN : total->closing_state,
-        .has_changes = total->changes,
-        .thread = BC_NO_INDEX,
-    };
-    for (size_t state = 0; state < BC_N_STATES; state++)
-        entry.tally.state_ns[state] = total->state_ns[state];
+    /* An initializer would zero it first, millions of times. */
+    BcHistoryEntry entry;
+    entry.span = window->span;
+    memcpy(entry.tally.state_ns, total->state_ns, sizeof total->state_ns);
+    entry.tally.samples = total->samples;
+    entry.tally.voluntary_switches = total->voluntary_switches;
+    entry.tally.involuntary_switches = total->involuntary_switches;
+    entry.opening_state = window->lost_states ? BC_STATE_UNKNOWN : total->opening_state;
+    entry.closing_state = window->lost_states ? BC_STATE_UNKNOWN : total->closing_state;
+    entry.has_changes = total->changes;
+    entry.thread = BC_NO_INDEX;
     bc_history_append(history, &entry);
     if (window->lost_states)
         append_stay(history, (BcSpan){window->span.end_ns, window->span.end_ns},
@@ -282,52 +229,79 @@ static void add_cpu_total(BcReport *self, const BcWindow *window, const BcCpuTot
         bc_history_append(history, &entry);
 }
 
+static const BcHistory *history_of_row(const Loader *self, size_t row)
+{
+    const GArray *histories = self->report->thread_histories;
+    if (row >= self->totals->threads->len)
+        return NULL;
+    const uint32_t thread = bc_tasks_find_thread(
+        self->report, g_array_index(self->totals->threads, BcThreadTotalRow, row).thread);
+    return thread < histories->len ? &g_array_index(histories, BcHistory, thread) : NULL;
+}
+
+/* With thousands of threads, each row would wait for memory twice: for its history, and its tail.
+ */
+static inline __attribute__((always_inline)) void prefetch_histories(const Loader *self, size_t row)
+{
+    const char *far = (const char *)history_of_row(self, row + 2 * (size_t)PREFETCH_ROWS);
+    for (size_t offset = 0; far && offset < sizeof(BcHistory); offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(far + offset);
+    const BcHistory *near = history_of_row(self, row + PREFETCH_ROWS);
+    if (near && near->packed) {
+        __builtin_prefetch(near->packed + near->end.offset);
+        __builtin_prefetch(near->packed + near->end.offset + CACHE_LINE_BYTES / 2);
+    }
+}
+
 static bool load_window(Loader *self, BcWindow *window, GError **error)
 {
     if (self->verify && !verify_window(self->report, window, error))
         return false;
-    if (!read_summary(self, window))
+    if (!self->totals)
         rebuild_summary(self, window);
     else if (!window->states || !window->samples)
         forget_lost_events(self, window);
 
-    for (size_t i = 0; i < self->threads->len; i++)
-        add_thread_total(self, window, &g_array_index(self->threads, BcThreadTotalRow, i));
-    for (size_t i = 0; i < self->cpus->len; i++)
-        add_cpu_total(self->report, window, &g_array_index(self->cpus, BcCpuTotalRow, i));
+    for (size_t i = 0; i < self->totals->threads->len; i++) {
+        prefetch_histories(self, i);
+        add_thread_total(self, window, &g_array_index(self->totals->threads, BcThreadTotalRow, i));
+    }
+    for (size_t i = 0; i < self->totals->cpus->len; i++)
+        add_cpu_total(self->report, window, &g_array_index(self->totals->cpus, BcCpuTotalRow, i));
     if (window->is_blind)
         g_array_append_val(self->blind_spans, window->span);
-    drop_totals(self);
     return bc_report_check_size(self->report, error);
 }
 
 bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **error)
 {
-    find_windows(self);
+    bc_windows_find(self);
     g_autoptr(GArray) blind_spans = g_array_new(false, false, sizeof(BcSpan));
-    const bool is_small = bc_reader_layout(self->reader)->file_bytes <= ALWAYS_VERIFY_BYTES;
-    Loader loader = {self, options->verify || is_small, blind_spans};
+    Loader loader = {self, bc_report_is_read_whole(self, options), blind_spans};
 
     const size_t n_windows = self->windows->len;
+    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, n_windows, read_summary, free_totals, self);
     for (size_t i = 0; i < n_windows; i++) {
         if (!bc_progress_step(options->progress, n_windows + i, 2 * n_windows))
             return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
-        if (!load_window(&loader, bc_report_window_at(self, i), error))
+        loader.totals = bc_read_ahead_take(ahead);
+        const bool ok = load_window(&loader, bc_report_window_at(self, i), error);
+        g_clear_pointer(&loader.totals, free_totals);
+        if (!ok)
             return false;
     }
     for (uint32_t thread = 0; thread < self->threads->len; thread++) {
         BcHistory *history = history_for(self->thread_histories, thread);
         if (history->end.state != BC_STATE_ABSENT)
             cover_blind_windows(&loader, history, BC_STATE_UNKNOWN);
+        bc_history_finish(history);
     }
     return true;
 }
 
 const BcHistory *bc_report_history(const BcReport *self, BcRow row)
 {
-    static GByteArray no_entries;
-    static GArray no_marks;
-    static const BcHistory empty = {&no_entries, &no_marks};
+    static const BcHistory empty;
     const GArray *histories = row.is_cpu ? self->cpu_histories : self->thread_histories;
     return row.index < histories->len ? &g_array_index(histories, BcHistory, row.index) : &empty;
 }

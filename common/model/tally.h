@@ -17,6 +17,7 @@ typedef union {
 
 static inline void bc_tally_add(BcTally *self, const BcTally *other)
 {
+#pragma GCC unroll 16
     for (size_t i = 0; i < BC_TALLY_VALUES; i++)
         self->values[i] += other->values[i];
 }

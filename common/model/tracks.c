@@ -3,6 +3,7 @@
 #include "common/base/intern.h"
 #include "common/model/events.h"
 #include "common/model/report-private.h"
+#include "common/model/room.h"
 
 #define STEPS_PER_MARK 16
 
