@@ -14,6 +14,7 @@ import time
 
 from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
                        USER_PERF, Nothing, Ours, Perf, output_of)
+from viewer import ViewerBench
 
 SOURCE = '''
 #include <future>
@@ -215,26 +216,48 @@ class Bench:
                 long_mb < 100 and long_mb / short_mb <= 1.1)
 
 
+def measure_collector(arguments, names):
+    bench = Bench(arguments.build, arguments.rounds)
+    print('\n| Work | perf | bpfcollect | Ratio | Target | Met |\n|---|---|---|---|---|---|')
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        with open('source.cc', 'w') as source:
+            source.write(SOURCE)
+        for name in names:
+            getattr(bench, name.replace('-', '_'))()
+    row('Events lost, in all other runs', '', bench.ours.lost, '', 'none', not bench.ours.lost)
+
+
+def measure_viewer(arguments, names):
+    bench = ViewerBench(arguments.build, arguments.rounds)
+    print('\n| Events and work | Measured | Target | Met |\n|---|---|---|---|')
+    with tempfile.TemporaryDirectory() as folder:
+        os.makedirs(arguments.keep or folder, exist_ok=True)
+        os.chdir(arguments.keep or folder)
+        for name in names:
+            getattr(bench, name.replace('-', '_'))()
+
+
 def main():
-    names = ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start', 'collector', 'perf', 'user']
+    parts = {measure_collector: ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start',
+                                 'collector', 'perf', 'user'],
+             measure_viewer: ['viewer-5m', 'viewer-10m', 'viewer-100m']}
+    names = [name for part in parts.values() for name in part]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--build', required=True, type=os.path.abspath)
     parser.add_argument('--rounds', type=int, help="in place of each row's own number")
+    parser.add_argument('--keep', type=os.path.abspath, metavar='FOLDER',
+                        help="keep the viewer's reports there, and use those that it has")
     parser.add_argument('rows', nargs='*', metavar='|'.join(names))
     arguments = parser.parse_args()
     if not set(arguments.rows) <= set(names):
         parser.error(f'choose from: {", ".join(names)}')
 
-    bench = Bench(arguments.build, arguments.rounds)
-    print(f'{os.cpu_count()} CPUs, Linux {os.uname().release}, {output_of(["perf", "version"])}')
-    print('| Work | perf | bpfcollect | Ratio | Target | Met |\n|---|---|---|---|---|---|')
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        with open('source.cc', 'w') as source:
-            source.write(SOURCE)
-        for name in arguments.rows or names:
-            getattr(bench, name.replace('-', '_'))()
-    row('Events lost, in all other runs', '', bench.ours.lost, '', 'none', not bench.ours.lost)
+    print(f'{os.cpu_count()} CPUs, Linux {os.uname().release},',
+          output_of(['perf', 'version']).strip())
+    for measure, part in parts.items():
+        if chosen := [name for name in arguments.rows or names if name in part]:
+            measure(arguments, chosen)
 
 
 if __name__ == '__main__':

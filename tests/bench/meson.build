@@ -4,3 +4,10 @@ executable('ping-pong', 'ping-pong.c', dependencies: dependency('threads'))
 executable('busy', 'busy.c', c_args: '-fno-omit-frame-pointer')
 
 executable('generate', 'generate.c', 'call-forest.c', dependencies: common_dep)
+executable('relay', 'relay.c',
+  c_args: '-fno-omit-frame-pointer',
+  dependencies: dependency('threads'),
+)
+if get_option('viewer')
+  executable('drive-viewer', 'drive-viewer.c', dependencies: gui_dep)
+endif
