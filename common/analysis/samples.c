@@ -1,8 +1,20 @@
 #include "common/analysis/samples.h"
 
 #include "common/model/events.h"
+#include "common/model/read-ahead.h"
 #include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
+
+typedef struct {
+    BcReport *report;
+    const bool *mentions;
+} Source;
+
+static void *read_samples(size_t window, void *data)
+{
+    const Source *source = data;
+    return source->mentions[window] ? bc_report_read_samples(source->report, window) : NULL;
+}
 
 bool bc_samples_visit(const BcSelection *selection, BcSampleFunc func, void *data,
                       BcProgress *progress)
@@ -11,11 +23,16 @@ bool bc_samples_visit(const BcSelection *selection, BcSampleFunc func, void *dat
     const BcSpan range = bc_selection_range(selection);
     size_t first, end;
     bc_report_find_windows(report, range, &first, &end);
+    g_autofree bool *mentions =
+        bc_report_windows_mentioning(report, bc_selection_threads(selection));
+    Source source = {report, mentions};
+    g_autoptr(BcReadAhead) ahead =
+        bc_read_ahead_new(first, end, read_samples, (GDestroyNotify)g_array_unref, &source);
     for (size_t window = first; window < end; window++) {
         if (!bc_progress_step(progress, window - first, end - first))
             return false;
-        g_autoptr(GArray) samples = bc_report_read_samples(report, window);
-        for (size_t i = 0; i < samples->len; i++) {
+        g_autoptr(GArray) samples = bc_read_ahead_take(ahead);
+        for (size_t i = 0; samples && i < samples->len; i++) {
             const BcSampleRow *sample = &g_array_index(samples, BcSampleRow, i);
             if (bc_span_contains(range, sample->time_ns) &&
                 bc_selection_has_thread(selection, sample->thread))

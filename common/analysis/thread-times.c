@@ -7,8 +7,8 @@
 BcThreadTimes bc_thread_times_within(BcReport *report, uint32_t thread, BcSpan range)
 {
     g_auto(BcLens) lens;
-    bc_lens_init(&lens, report, (BcRow){thread}, BC_LENS_EXACT);
-    const BcTally tally = bc_lens_measure(&lens, range, NULL);
+    bc_lens_init(&lens, report, (BcRow){thread});
+    const BcTally tally = bc_lens_measure(&lens, range);
     BcThreadTimes times = {
         .samples = tally.samples,
         .voluntary_switches = tally.voluntary_switches,

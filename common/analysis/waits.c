@@ -4,6 +4,7 @@
 #include "common/analysis/waits.h"
 
 #include "common/model/events.h"
+#include "common/model/read-ahead.h"
 #include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
 #include "common/model/tally.h"
@@ -28,7 +29,44 @@ typedef struct {
     Latest *latest; /* by thread */
     size_t n_threads;
     size_t n_unsettled; /* latest waits that start before the range's end */
+    size_t first;       /* the windows of the range */
+    size_t end;
+    const bool *mentions;
 } Walk;
+
+/* One window. Where the wait chunk is enough, it has only `rows`. */
+typedef struct {
+    GArray *rows;
+    GArray *openings;
+    GArray *changes;
+} Events;
+
+static void free_events(void *data)
+{
+    Events *events = data;
+    g_array_unref(events->rows);
+    g_clear_pointer(&events->openings, g_array_unref);
+    g_clear_pointer(&events->changes, g_array_unref);
+    g_free(events);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Events, free_events)
+
+/* NULL where the window has nothing of the selected threads. */
+static void *read_events(size_t window, void *data)
+{
+    const Walk *walk = data;
+    const bool is_last = window + 1 == bc_report_count_windows(walk->report);
+    if (!walk->mentions[window] && !is_last)
+        return NULL;
+    Events *events = g_new0(Events, 1);
+    events->rows = bc_report_read_waits(walk->report, window);
+    /* With a wait chunk lost, only the states can tell which waits are really open. */
+    if (bc_report_info(walk->report)->is_damaged || (walk->first <= window && window < walk->end) ||
+        is_last)
+        bc_report_read_states(walk->report, window, &events->openings, &events->changes);
+    return events;
+}
 
 static bool is_open(const Latest *latest)
 {
@@ -133,13 +171,11 @@ static void apply_opening(Walk *self, const BcOpeningRow *opening, int64_t time_
     }
 }
 
-static void walk_states(Walk *self, size_t window, const GArray *rows)
+static void walk_states(Walk *self, size_t window, const Events *events)
 {
     const BcWindowInfo info = bc_report_window(self->report, window);
     const int64_t start_ns = info.span.start_ns;
-    g_autoptr(GArray) openings = NULL;
-    g_autoptr(GArray) changes = NULL;
-    bc_report_read_states(self->report, window, &openings, &changes);
+    const GArray *rows = events->rows, *openings = events->openings, *changes = events->changes;
 
     for (size_t i = 0; info.is_blind && i < self->n_threads; i++)
         lose_sight(&self->latest[i], start_ns);
@@ -170,25 +206,27 @@ bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data, B
 {
     BcReport *report = bc_selection_report(selection);
     Walk walk = {selection, report, bc_selection_range(selection), func, data};
-    size_t first, end;
-    bc_report_find_windows(report, walk.range, &first, &end);
-    if (first >= end)
+    bc_report_find_windows(report, walk.range, &walk.first, &walk.end);
+    if (walk.first >= walk.end)
         return true;
     bc_report_threads(report, &walk.n_threads);
     g_autofree Latest *latest = walk.latest = g_new0(Latest, walk.n_threads);
+    g_autofree bool *mentions =
+        bc_report_windows_mentioning(report, bc_selection_threads(selection));
+    walk.mentions = mentions;
 
-    /* With a wait chunk lost, only the states can tell which waits are really open. */
-    const bool is_damaged = bc_report_info(report)->is_damaged;
     const size_t n_windows = bc_report_count_windows(report);
-    for (size_t i = is_damaged ? 0 : start_of_epoch(report, first);
-         i < n_windows && (i < end || walk.n_unsettled); i++) {
-        if (!bc_progress_step(progress, MIN(i, end), end))
+    const size_t from = bc_report_info(report)->is_damaged ? 0 : start_of_epoch(report, walk.first);
+    g_autoptr(BcReadAhead) ahead =
+        bc_read_ahead_new(from, n_windows, read_events, free_events, &walk);
+    for (size_t i = from; i < n_windows && (i < walk.end || walk.n_unsettled); i++) {
+        if (!bc_progress_step(progress, MIN(i, walk.end), walk.end))
             return false;
-        g_autoptr(GArray) rows = bc_report_read_waits(report, i);
-        if (is_damaged || (first <= i && i < end) || i + 1 == n_windows)
-            walk_states(&walk, i, rows);
-        else
-            apply_rows(&walk, rows, (BcSpan){0, OPEN});
+        g_autoptr(Events) events = bc_read_ahead_take(ahead);
+        if (events && events->changes)
+            walk_states(&walk, i, events);
+        else if (events)
+            apply_rows(&walk, events->rows, (BcSpan){0, OPEN});
     }
     for (size_t i = 0; i < walk.n_threads; i++)
         hand_out(&walk, &latest[i], bc_report_info(report)->span.end_ns);

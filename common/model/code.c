@@ -327,6 +327,7 @@ void bc_code_finish(BcReport *self, bool splits_by_line)
 
 const BcFunction *bc_report_functions(const BcReport *self, size_t *count)
 {
+    bc_definitions_need_code(self);
     *count = self->code->functions->len;
     return (const BcFunction *)self->code->functions->data;
 }

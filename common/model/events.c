@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define FEW_THREADS 64
+
 size_t bc_report_count_windows(const BcReport *self)
 {
     return self->windows->len;
@@ -23,6 +25,28 @@ void bc_report_find_windows(const BcReport *self, BcSpan range, size_t *first, s
     *end = *first = BC_COUNT_UP_TO(windows, self->windows->len, span.end_ns, range.start_ns);
     if (range.end_ns > range.start_ns)
         *end = BC_COUNT_UP_TO(windows, self->windows->len, span.start_ns, range.end_ns - 1);
+}
+
+static void mark_mentions(const BcReport *self, uint32_t thread, bool *mentions)
+{
+    BcHistoryCursor cursor;
+    size_t window = 0;
+    for (bc_history_start(bc_report_history(self, (BcRow){thread}), &cursor);
+         !bc_history_is_at_end(&cursor); bc_history_step(&cursor))
+        mentions[window = bc_report_window_from(self, window, cursor.entry.span.start_ns)] = true;
+}
+
+bool *bc_report_windows_mentioning(const BcReport *self, const bool *threads)
+{
+    size_t n_threads = 0;
+    for (uint32_t i = 0; i < self->threads->len; i++)
+        n_threads += threads[i];
+    const bool may_all = n_threads > FEW_THREADS || !self->info.complete;
+    bool *mentions = memset(g_new(bool, self->windows->len + 1), may_all, self->windows->len + 1);
+    for (uint32_t i = 0; !may_all && i < self->threads->len; i++)
+        if (threads[i])
+            mark_mentions(self, i, mentions);
+    return mentions;
 }
 
 static GArray *decode(const BcReport *self, const BcIndexRow *chunk, const BcTable *table)
@@ -111,7 +135,7 @@ static void resolve_threads(const BcReport *self, GArray *rows, size_t offset)
 
 static const BcEpoch *find_epoch(const BcReport *self, uint32_t number)
 {
-    bc_stacks_count(self);
+    bc_definitions_need_code(self);
     return g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(number));
 }
 
@@ -131,12 +155,18 @@ static void resolve_wait(const BcReport *self, const BcEpoch *epoch, uint32_t *s
         waker->kind == BC_WAKER_THREAD ? bc_tasks_find_thread(self, waker->thread) : BC_NO_INDEX;
 }
 
-GArray *bc_report_read_samples(BcReport *self, size_t window)
+GArray *bc_events_read_bare_samples(BcReport *self, size_t window)
 {
     const BcWindow *found = bc_report_window_at(self, window);
     GArray *rows = or_no_rows(self, bc_events_decode_samples(self, found), &bc_table_samples);
     resolve_threads(self, rows, offsetof(BcSampleRow, thread));
-    const BcEpoch *epoch = find_epoch(self, found->epoch);
+    return rows;
+}
+
+GArray *bc_report_read_samples(BcReport *self, size_t window)
+{
+    GArray *rows = bc_events_read_bare_samples(self, window);
+    const BcEpoch *epoch = find_epoch(self, bc_report_window_at(self, window)->epoch);
     for (size_t i = 0; i < rows->len; i++) {
         BcSampleRow *row = &g_array_index(rows, BcSampleRow, i);
         row->stack = find_stack(epoch, row->stack);
@@ -184,7 +214,7 @@ static void open_as_unknown(const BcReport *self, const BcWindow *window, GArray
     }
 }
 
-bool bc_report_read_states(BcReport *self, size_t window, GArray **openings, GArray **changes)
+bool bc_events_read_bare_states(BcReport *self, size_t window, GArray **openings, GArray **changes)
 {
     const BcWindow *found = bc_report_window_at(self, window);
     const bool decoded = bc_events_decode_states(self, found, openings, changes);
@@ -195,13 +225,19 @@ bool bc_report_read_states(BcReport *self, size_t window, GArray **openings, GAr
 
     resolve_threads(self, *openings, offsetof(BcOpeningRow, thread));
     resolve_threads(self, *changes, offsetof(BcChangeRow, thread));
-    const BcEpoch *epoch = find_epoch(self, found->epoch);
+    return decoded && !found->lost_states;
+}
+
+bool bc_report_read_states(BcReport *self, size_t window, GArray **openings, GArray **changes)
+{
+    const bool is_whole = bc_events_read_bare_states(self, window, openings, changes);
+    const BcEpoch *epoch = find_epoch(self, bc_report_window_at(self, window)->epoch);
     for (size_t i = 0; i < (*changes)->len; i++) {
         BcChangeRow *row = &g_array_index(*changes, BcChangeRow, i);
         if (bc_state_is_blocked(row->state))
             resolve_wait(self, epoch, &row->stack, &row->waker);
     }
-    return decoded && !found->lost_states;
+    return is_whole;
 }
 
 GArray *bc_events_read_wait_edges(BcReport *self, size_t window)

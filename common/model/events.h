@@ -20,6 +20,10 @@ BcWindowInfo bc_report_window(const BcReport *self, size_t window);
 /* The windows from `*first` up to, but not including, `*end` overlap `range`. */
 void bc_report_find_windows(const BcReport *self, BcSpan range, size_t *first, size_t *end);
 
+/* For each window, whether it may mention one of `threads`, which says which of the report's count.
+ * Where they are many or the report is not whole, all may. Use g_free(). */
+bool *bc_report_windows_mentioning(const BcReport *self, const bool *threads);
+
 GArray *bc_report_read_samples(BcReport *self, size_t window); /* BcSampleRow */
 GArray *bc_report_read_waits(BcReport *self, size_t window);   /* BcWaitRow */
 

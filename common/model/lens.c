@@ -4,9 +4,9 @@
 #include "common/model/events.h"
 #include "common/model/report-private.h"
 
-void bc_lens_init(BcLens *self, BcReport *report, BcRow row, BcLensMode mode)
+void bc_lens_init(BcLens *self, BcReport *report, BcRow row)
 {
-    *self = (BcLens){report, row, mode};
+    *self = (BcLens){report, row};
     bc_history_start(bc_report_history(report, row), &self->cursor);
 }
 
@@ -26,9 +26,8 @@ const BcRowTrack *bc_lens_track_at(BcLens *self, int64_t time_ns)
 
     bc_lens_clear(self);
     self->window_span = bc_report_window_at(self->report, window)->span;
-    self->tracks = self->mode == BC_LENS_EXACT ? bc_cache_fetch(self->report->cache, window)
-                                               : bc_cache_peek(self->report->cache, window);
-    return self->track = self->tracks ? bc_tracks_find(self->tracks, self->row) : NULL;
+    self->tracks = bc_cache_fetch(self->report->cache, window);
+    return self->track = bc_tracks_find(self->tracks, self->row);
 }
 
 /* `part` lies inside the cursor's entry. */
@@ -69,7 +68,7 @@ static void add_range(BcLens *self, BcSpan range, BcTally *sum)
         add_part(self, (BcSpan){middle_end_ns, range.end_ns}, sum);
 }
 
-BcTally bc_lens_measure(BcLens *self, BcSpan range, uint32_t *thread)
+BcTally bc_lens_measure(BcLens *self, BcSpan range)
 {
     BcTally sum = {0};
     const BcSpan inside = bc_span_clip(range, self->report->info.span);

@@ -5,15 +5,9 @@
 #include "common/model/history.h"
 #include "common/model/tracks.h"
 
-typedef enum {
-    BC_LENS_CACHED, /* never reads the file: a window that is not cached is spread evenly */
-    BC_LENS_EXACT,
-} BcLensMode;
-
 typedef struct {
     BcReport *report;
     BcRow row;
-    BcLensMode mode;
     BcHistoryCursor cursor;
 
     BcSpan window_span; /* of the window that was last looked at */
@@ -22,13 +16,12 @@ typedef struct {
 } BcLens;
 
 /* A row that the report does not have is absent throughout. */
-void bc_lens_init(BcLens *self, BcReport *report, BcRow row, BcLensMode mode);
+void bc_lens_init(BcLens *self, BcReport *report, BcRow row);
 void bc_lens_clear(BcLens *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcLens, bc_lens_clear)
 
-/* `range` must not start before the last one's end. For a CPU, `thread` receives one that ran in
- * it, or BC_NO_INDEX. */
-BcTally bc_lens_measure(BcLens *self, BcSpan range, uint32_t *thread);
+/* `range` must not start before the last one's end. */
+BcTally bc_lens_measure(BcLens *self, BcSpan range);
 
 /* The row's track in the window at any time inside the capture, or NULL. It lasts until the next
  * call. */

@@ -2,6 +2,7 @@ common_sources += files(
   'cache.c',
   'code.c',
   'containers.c',
+  'definitions.c',
   'digest.c',
   'events.c',
   'facts.c',

@@ -1,5 +1,5 @@
 /* What the files of common/model share. Everything here is set while opening and then left alone,
- * but for the cache, the stacks, the weights and `has_late_damage`. */
+ * but for the cache, the code and stacks, the weights and `has_late_damage`. */
 #pragma once
 
 #include "common/base/intern.h"
@@ -42,6 +42,7 @@ struct BcReport {
     GStringChunk *texts;
     GHashTable *epochs; /* BcEpoch, by number */
     uint32_t damaged_chunks;
+    uint32_t damaged_definitions; /* those of them that definitions.c met on opening */
     int has_late_damage;
 
     BcReportInfo info;
@@ -66,8 +67,8 @@ struct BcReport {
 
     BcCode *code;
     BcStackTable *stack_table; /* NULL once all stacks are read */
-    GArray *stacks;            /* use bc_stacks_count() first */
-    gsize has_stacks;
+    GArray *stacks;
+    gsize has_code;
 
     GArray *windows;
     GArray *thread_histories;
@@ -88,7 +89,7 @@ uint32_t bc_report_place_for(GHashTable *places, const void *key, GArray *rows, 
 /* Fails once the report holds more definitions than a file of its size can honestly have. */
 bool bc_report_check_size(const BcReport *self, GError **error);
 
-/* Whether opening checks every chunk and reads the stacks, or leaves both until they are needed. */
+/* Whether opening checks every chunk and reads the code, or leaves both until they are needed. */
 bool bc_report_is_read_whole(const BcReport *self, const BcReportOptions *options);
 
 /* Each *_load() below takes one chunk's payload, and returns false if it is malformed. */
@@ -128,12 +129,13 @@ void bc_code_finish(BcReport *self, bool splits_by_line);
 
 /* stacks.c */
 void bc_stacks_init(BcReport *self);
-bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload);
-void bc_stacks_finish(BcReport *self); /* where opening has loaded them all */
+void bc_stacks_add(BcReport *self, BcEpoch *epoch, const GArray *all); /* BcStackRow */
+void bc_stacks_finish(BcReport *self);
 void bc_stacks_clear(BcReport *self);
 
-/* The first call reads the stacks, where opening did not. */
-size_t bc_stacks_count(const BcReport *self);
+/* definitions.c. Call the second before using the code or the stacks. */
+bool bc_definitions_load(BcReport *self, const BcReportOptions *options, GError **error);
+void bc_definitions_need_code(const BcReport *self);
 
 /* windows.c */
 void bc_windows_find(BcReport *self);
@@ -150,6 +152,11 @@ void bc_stack_weights_free(BcStackWeights *self);
 
 /* events.c: a window's changes as bc_report_read_states() gives them, without CPUs or wakers. */
 GArray *bc_events_read_wait_edges(BcReport *self, size_t window);
+
+/* As bc_report_read_states() and bc_report_read_samples(), but stacks and wakers are left as ids.
+ */
+bool bc_events_read_bare_states(BcReport *self, size_t window, GArray **openings, GArray **changes);
+GArray *bc_events_read_bare_samples(BcReport *self, size_t window);
 
 /* Rows that are checked but still have the file's ids. NULL or false on damage. */
 GArray *bc_events_decode_samples(const BcReport *self, const BcWindow *window);

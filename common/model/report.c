@@ -1,7 +1,6 @@
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
 #include "common/model/cache.h"
-#include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
 
 /* Compression lets a small forged file define millions of rows. Real ones need a byte or more for
@@ -52,77 +51,6 @@ static void free_epoch(void *data)
     g_free(epoch);
 }
 
-static BcEpoch *epoch_for(BcReport *self, uint32_t number)
-{
-    BcEpoch *epoch = g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(number));
-    if (!epoch) {
-        epoch = g_new(BcEpoch, 1);
-        *epoch = (BcEpoch){bc_id_map_new(), bc_id_map_new(), bc_id_map_new()};
-        g_hash_table_insert(self->epochs, GUINT_TO_POINTER(number), epoch);
-    }
-    return epoch;
-}
-
-static bool load_payload(BcReport *self, const BcIndexRow *chunk, GBytes *payload, bool is_whole)
-{
-    BcEpoch *epoch = epoch_for(self, chunk->epoch);
-    if (chunk->type == BC_CHUNK_INFO)
-        return bc_facts_load(self, payload);
-    if (chunk->type == BC_CHUNK_NAMES)
-        return bc_code_load_names(self, epoch, payload);
-    return bc_tasks_load(self, payload) && bc_code_load_definitions(self, epoch, payload) &&
-           (!is_whole || bc_stacks_load(self, epoch, payload));
-}
-
-static void *read_catalog_chunk(size_t number, void *reader)
-{
-    const BcIndexRow *chunk = &bc_reader_layout(reader)->chunks[number];
-    return BC_CHUNK_INFO <= chunk->type && chunk->type <= BC_CHUNK_NAMES
-               ? bc_reader_read(reader, chunk, NULL)
-               : NULL;
-}
-
-static bool load_chunk(BcReport *self, const BcIndexRow *chunk, GBytes *payload, bool is_whole,
-                       GError **error)
-{
-    if (chunk->type < BC_CHUNK_INFO || chunk->type > BC_CHUNK_END)
-        return !(chunk->flags & BC_CHUNK_MUST_UNDERSTAND) ||
-               bc_fail(error, BC_ERROR_NEWER,
-                       "it holds essential data of a kind that this release does not know "
-                       "(chunk type %u)\n  open it with a newer bpfcollect",
-                       chunk->type);
-    if (chunk->type > BC_CHUNK_NAMES)
-        return true;
-
-    g_autoptr(GError) failure = NULL;
-    if (!payload && !bc_reader_verify(self->reader, chunk, &failure) &&
-        failure->code == BC_ERROR_NEWER) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
-    if (!payload || !load_payload(self, chunk, payload, is_whole))
-        self->damaged_chunks++;
-    return bc_report_check_size(self, error);
-}
-
-static bool load_catalog(BcReport *self, const BcReportOptions *options, GError **error)
-{
-    const BcLayout *layout = bc_reader_layout(self->reader);
-    const bool is_whole = bc_report_is_read_whole(self, options);
-    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, layout->n_chunks, read_catalog_chunk,
-                                                     (GDestroyNotify)g_bytes_unref, self->reader);
-    for (size_t i = 0; i < layout->n_chunks; i++) {
-        if (!bc_progress_step(options->progress, i, 2 * layout->n_chunks))
-            return bc_fail(error, BC_ERROR_CANCELLED, "it was cancelled");
-        g_autoptr(GBytes) payload = bc_read_ahead_take(ahead);
-        if (!load_chunk(self, &layout->chunks[i], payload, is_whole, error))
-            return false;
-    }
-    if (is_whole)
-        bc_stacks_finish(self);
-    return true;
-}
-
 static bool check_has_windows(const BcReport *self, GError **error)
 {
     const BcLayout *layout = bc_reader_layout(self->reader);
@@ -139,11 +67,8 @@ static bool check_has_windows(const BcReport *self, GError **error)
 static bool load(BcReport *self, const char *path, const BcReportOptions *options, GError **error)
 {
     self->reader = bc_reader_open(path, options->progress, error);
-    if (!self->reader || !load_catalog(self, options, error))
+    if (!self->reader || !bc_definitions_load(self, options, error))
         return false;
-    if (options->symbol_folders && !bc_code_add_symbols(self, options->symbol_folders, error))
-        return false;
-    bc_code_finish(self, options->splits_by_line);
 
     const size_t n_recorded_losses = self->losses->len;
     if (!bc_summaries_load(self, options, error))

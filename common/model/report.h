@@ -1,6 +1,8 @@
 /* An open report: what was recorded, by whom, and what is missing from it.
  *
  * Opening reads the definitions and the summaries; events are decoded when something needs them.
+ * In a file of over 64 MB, so are functions and stacks: the first call for either, or for events
+ * that have stacks, can take seconds and belongs on a worker.
  * Any thread may use a report. Indices are the model's own, dense and from 0. All text is valid
  * UTF-8 without control characters, and is never NULL, but it is not markup. */
 #pragma once

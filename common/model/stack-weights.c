@@ -221,7 +221,7 @@ static void prepare_digests(BcStackWeights *self, BcDigestKind kind)
 static void *prepare(void *data)
 {
     BcStackWeights *self = data;
-    bc_stacks_count(self->report);                   /* others may wait for this */
+    bc_definitions_need_code(self->report);          /* others may wait for this */
     setpriority(PRIO_PROCESS, 0, PREPARER_NICENESS); /* on Linux, only this thread's */
     prepare_digests(self, BC_DIGEST_SAMPLES);
     if (bc_report_waits_are_whole(self->report) && list_carried(self, &self->preparing))

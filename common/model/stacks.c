@@ -2,8 +2,6 @@
  * table far larger than the caches. A node's slot therefore follows from its frames and not from
  * its parent's index: a chunk's slots are all known before the first look-up, and can be
  * prefetched. */
-#include "common/format/schema.h"
-#include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
 
 #define FIRST_SLOTS 1024
@@ -144,7 +142,7 @@ static BcStackNode make_node(const BcReport *self, const BcStackRow *row, Slot k
                          caller->is_truncated};
 }
 
-static void add_rows(BcReport *self, BcEpoch *epoch, const GArray *all)
+void bc_stacks_add(BcReport *self, BcEpoch *epoch, const GArray *all)
 {
     const BcStackRow *rows = (const BcStackRow *)all->data;
     BcStackTable *table = self->stack_table;
@@ -166,59 +164,16 @@ static void add_rows(BcReport *self, BcEpoch *epoch, const GArray *all)
     }
 }
 
-bool bc_stacks_load(BcReport *self, BcEpoch *epoch, GBytes *payload)
-{
-    g_autoptr(GArray) rows = bc_table_decode(&bc_table_stacks, payload, NULL);
-    if (rows)
-        add_rows(self, epoch, rows);
-    return rows != NULL;
-}
-
-static void *read_rows(size_t number, void *reader)
-{
-    const BcIndexRow *chunk = &bc_reader_layout(reader)->chunks[number];
-    g_autoptr(GBytes) payload =
-        chunk->type == BC_CHUNK_DEFINITIONS ? bc_reader_read(reader, chunk, NULL) : NULL;
-    return payload ? bc_table_decode(&bc_table_stacks, payload, NULL) : NULL;
-}
-
-static void load_late(BcReport *self)
-{
-    const BcLayout *layout = bc_reader_layout(self->reader);
-    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, layout->n_chunks, read_rows,
-                                                     (GDestroyNotify)g_array_unref, self->reader);
-    for (size_t i = 0; i < layout->n_chunks; i++) {
-        const BcIndexRow *chunk = &layout->chunks[i];
-        g_autoptr(GArray) rows = bc_read_ahead_take(ahead);
-        BcEpoch *epoch = g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(chunk->epoch));
-        if (rows && epoch && bc_report_check_size(self, NULL))
-            add_rows(self, epoch, rows);
-        else if (chunk->type == BC_CHUNK_DEFINITIONS && !self->info.is_damaged)
-            g_atomic_int_set(&self->has_late_damage, true);
-    }
-    bc_stacks_finish(self);
-}
-
-size_t bc_stacks_count(const BcReport *self)
-{
-    /* No caller can tell that the stacks were not there before. */
-    BcReport *report = (BcReport *)self;
-    if (g_once_init_enter(&report->has_stacks)) {
-        if (report->stack_table)
-            load_late(report);
-        g_once_init_leave(&report->has_stacks, 1);
-    }
-    return self->stacks->len;
-}
-
 const BcStackNode *bc_report_stacks(const BcReport *self, size_t *count)
 {
-    *count = bc_stacks_count(self);
+    bc_definitions_need_code(self);
+    *count = self->stacks->len;
     return (const BcStackNode *)self->stacks->data;
 }
 
 void bc_report_stack_functions(const BcReport *self, uint32_t stack, GArray *functions)
 {
+    bc_definitions_need_code(self);
     const BcStackNode *nodes = (const BcStackNode *)self->stacks->data;
     g_array_set_size(functions, 0);
     for (uint32_t i = stack; i != BC_NO_INDEX; i = nodes[i].parent) {

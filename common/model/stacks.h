@@ -25,7 +25,6 @@ typedef struct {
     const char *file; /* empty where it is not known */
 } BcLocation;
 
-/* In a file of over 64 MB the first call reads them, as does the first read of any events. */
 const BcStackNode *bc_report_stacks(const BcReport *self, size_t *count);
 
 /* The frame's function, then each call inlined there. There is at least one. */

@@ -128,7 +128,7 @@ bool bc_timeline_thread_stay(BcReport *report, uint32_t thread, int64_t time_ns,
     if (!bc_span_contains(report->info.span, time_ns))
         return false;
     g_auto(BcLens) lens;
-    bc_lens_init(&lens, report, (BcRow){thread}, BC_LENS_EXACT);
+    bc_lens_init(&lens, report, (BcRow){thread});
     bc_history_seek(&lens.cursor, time_ns);
 
     *stay = (BcStay){.thread = thread, .state = lens.cursor.before.state, .cpu = BC_CPU_NONE};
@@ -146,7 +146,7 @@ bool bc_timeline_cpu_stay(BcReport *report, uint32_t cpu, int64_t time_ns, BcSta
     if (!bc_span_contains(report->info.span, time_ns))
         return false;
     g_auto(BcLens) lens;
-    bc_lens_init(&lens, report, (BcRow){cpu, true}, BC_LENS_EXACT);
+    bc_lens_init(&lens, report, (BcRow){cpu, true});
     const BcRowTrack *track = bc_lens_track_at(&lens, time_ns);
     const BcStep *step = track ? &track->steps[bc_row_track_step_at(track, time_ns)] : NULL;
     return step && step->state == BC_STATE_RUNNING &&

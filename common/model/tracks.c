@@ -113,11 +113,11 @@ static void take_events(BcTracks *self, BcReport *report, size_t window)
 {
     g_autoptr(GArray) openings = NULL;
     g_autoptr(GArray) changes = NULL;
-    bc_report_read_states(report, window, &openings, &changes);
+    bc_events_read_bare_states(report, window, &openings, &changes);
     for (size_t i = 0; i < openings->len; i++)
         take_opening(self, &g_array_index(openings, BcOpeningRow, i));
 
-    g_autoptr(GArray) samples = bc_report_read_samples(report, window);
+    g_autoptr(GArray) samples = bc_events_read_bare_samples(report, window);
     const BcSampleRow *sampled = (const BcSampleRow *)samples->data;
     size_t next = 0;
     for (size_t i = 0; i < changes->len; i++) {

@@ -171,12 +171,12 @@ static void scroll_to(Viewer *self, int position)
 static void roam_everywhere(Viewer *self)
 {
     BcRowList *rows = bc_canvas_scene(self->canvas)->rows;
-    roam(self, "frame_first_rows");
+    roam(self, bc_row_list_get(rows, 0)->expanded ? "frame_cpus" : "frame_processes");
 
-    bc_row_list_expand_all(rows, true);
-    bc_canvas_follow_rows(self->canvas);
-    scroll_to(self, 0);
-    roam(self, "frame_cpus");
+    /* The first row is that of all CPUs. */
+    const char *name = bc_row_list_get(rows, 0)->expanded ? "frame_processes" : "frame_cpus";
+    bc_canvas_toggle_row(self->canvas, 0);
+    roam(self, name);
 
     size_t count;
     const BcProcess *processes = bc_report_processes(self->report, &count);

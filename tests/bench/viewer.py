@@ -18,7 +18,7 @@ RELAY_PASSES = 1_670_000
 HOTSPOT_PERF = ['-e', 'cpu-clock/freq=999/', '-e', 'cs/period=1/', '--switch-events', '-g',
                 '-m', '64M']
 HOTSPOT_PATIENCE_S = 900
-SCENES = {'first_rows': 'as opened', 'cpus': 'CPUs', 'threads': 'threads', 'chart': 'a flame chart'}
+SCENES = {'processes': 'processes', 'cpus': 'CPUs', 'threads': 'threads', 'chart': 'a flame chart'}
 MEASURES = ['cpu', 'waiting', 'both']
 
 
