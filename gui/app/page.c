@@ -1,5 +1,6 @@
 #include "gui/app/page.h"
 
+#include "common/model/stack-weights.h"
 #include "gui/app/message-bar.h"
 #include "gui/app/preselection.h"
 #include "gui/base/job.h"
@@ -167,6 +168,7 @@ static void load_done(void *data, void *owner)
         return;
     }
     self->report = bc_report_ref(load->report);
+    bc_report_prepare_weights(self->report);
     show_report(self, load->subjects);
     g_signal_emit(self, loaded, 0);
     bc_analysis_pane_show_tab(self->analysis, self->first_tab);
