@@ -17,17 +17,17 @@ static bool look_alike(const BcChartPiece *a, const BcChartPiece *b)
     return a == b || (a && b && a->stack == b->stack && a->is_wait == b->is_wait);
 }
 
-/* `open` has the place in `all` of the level's latest. Returns whether `frame` continued that. */
+/* `open` has the place in `all` of the level's latest, plus one. Returns whether `frame` continued
+ * that. */
 static bool add(GArray *all, guint *open, BcChartFrame frame, bool may_continue, int gap_px)
 {
-    BcChartFrame *last = *open < all->len ? &g_array_index(all, BcChartFrame, *open) : NULL;
+    BcChartFrame *last = *open ? &g_array_index(all, BcChartFrame, *open - 1) : NULL;
     if (may_continue && last && last->right + gap_px >= frame.left &&
         last->function == frame.function && last->is_wait == frame.is_wait) {
         last->right = frame.right;
         return true;
     }
-    *open = all->len;
-    g_array_append_val(all, frame);
+    *open = g_array_append_val(all, frame)->len;
     return false;
 }
 
@@ -60,9 +60,7 @@ BcChartFrames bc_chart_frames_decide(const BcStackChart *chart, const BcReport *
                           g_array_new(FALSE, FALSE, sizeof(BcChartFrame)),
                           g_array_new(FALSE, FALSE, sizeof(BcChartFrame))};
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_autofree Open *open = g_new(Open, n_levels + 1);
-    for (int i = 0; i <= n_levels; i++)
-        open[i] = (Open){G_MAXUINT, G_MAXUINT};
+    g_autofree Open *open = g_new0(Open, n_levels + 1);
 
     for (int left = 0, right = 1; left < (int)columns.count; left = right++) {
         const BcChartPiece *piece = bc_chart_piece_in_column(chart, columns, left);

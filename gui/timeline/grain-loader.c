@@ -59,7 +59,8 @@ static void start(BcGrainLoader *self, const BcScene *scene)
 {
     static const BcJobType type = {load_run, load_done, load_free};
     const BcSpan span = view_with_margin(scene, bc_span_length_ns(scene->view));
-    const int64_t grain_ns = MAX(column_ns(scene) / GRAINS_PER_COLUMN, 1);
+    const int64_t share_ns = column_ns(scene) / GRAINS_PER_COLUMN;
+    const int64_t grain_ns = MAX(share_ns, 1);
     self->planned = (BcGrains){span.start_ns, grain_ns, bc_span_length_ns(span) / grain_ns + 1};
 
     Load *load = g_new(Load, 1);
