@@ -14,7 +14,6 @@
 #define LABEL_LINES 15
 #define WIDE_LABEL_LINES 26
 #define FEWEST_LABEL_LINES 8
-#define FEW_PROCESSES 6
 
 #define RULER_PADDING 11
 
@@ -111,7 +110,7 @@ static int choose_label_width(const BcCanvas *self, int width)
 {
     const int line = self->scene.line_height;
     const bool has_many =
-        bc_row_list_tree(self->scene.rows)->root.totals.n_processes > FEW_PROCESSES;
+        bc_row_list_tree(self->scene.rows)->root.totals.n_processes > BC_FEW_PROCESSES;
     if (self->label_width)
         return MIN(MAX(self->label_width, FEWEST_LABEL_LINES * line), width * 3 / 4);
     return MIN(CLAMP(width * 3 / 10, LABEL_LINES * line,

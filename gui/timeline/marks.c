@@ -203,7 +203,7 @@ static void decide_cpu(BcMarks *self, uint32_t cpu, Lane lane)
     mark_slices(self, lane);
 }
 
-static bool is_alive(const BcThreadColumn *column)
+bool bc_column_is_alive(const BcThreadColumn *column)
 {
     for (int i = 0; i < BC_N_STATE_STYLES; i++) {
         if (column->state_ns[bc_state_styles[i].state] > 0)
@@ -233,7 +233,7 @@ static void add_throttling(BcMarks *self, int x, Lane lane, uint32_t capacity)
 static void add_lifetime(BcMarks *self, Lane lane, BcInk ink)
 {
     for (int x = 0; x < n_columns(self); x++) {
-        if (is_alive(&self->threads[x]))
+        if (bc_column_is_alive(&self->threads[x]))
             add(self, (BcMark){left_of(self, x), left_of(self, x + 1), lane.top, lane.bottom, ink,
                                .faint = true});
     }
@@ -281,6 +281,7 @@ void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns co
         bc_timeline_process(report, row->index, columns, out);
 }
 
+/* The processes of a small family mostly take turns, so it is scaled for the busiest alone. */
 static void decide_sum(BcMarks *self, const BcTimelineRow *row, Lane lane)
 {
     const BcInk ink =
@@ -288,7 +289,11 @@ static void decide_sum(BcMarks *self, const BcTimelineRow *row, Lane lane)
     divide_view(self, row->n_parts);
     bc_row_sum_threads(row, self->report, self->columns, self->threads);
     add_lifetime(self, lane, ink);
-    add_usage(self, row->n_parts, lane, ink);
+    const bool is_one_step =
+        row->kind == BC_ROW_PROCESS && row->members && row->members->len <= BC_FEW_PROCESSES;
+    add_usage(self,
+              is_one_step ? bc_process_at(self->report, row->busiest)->n_threads : row->n_parts,
+              lane, ink);
 }
 
 static void decide_thread(BcMarks *self, uint32_t thread, Lane lane)

@@ -45,5 +45,8 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row);
 void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns columns,
                         BcThreadColumn *out);
 
+/* Whether any of its threads existed in it. */
+bool bc_column_is_alive(const BcThreadColumn *column);
+
 /* Whether a row of either CPU kind shows `loss`. */
 bool bc_row_shows_loss(const BcTimelineRow *row, const BcLossRow *loss);

@@ -6,9 +6,8 @@
 #include "gui/timeline/command-line.h"
 #include "gui/timeline/row-order.h"
 
-/* With more than these, the rows that say least start collapsed. */
+/* With more than these, the CPUs start collapsed. */
 #define FEW_CPUS 8
-#define FEW_PROCESSES 6
 
 /* An idle thread was awake for less than this time, and less than this part of its life. */
 #define IDLE_AWAKE_NS BC_NS_PER_MS
@@ -241,8 +240,8 @@ static bool starts_expanded(const BcRowTree *self, const BcRowNode *node)
         return node->kind == BC_ROW_CONTAINER;
     if (is_idle(node) && totals->n_threads >= FEWEST_FOLDED)
         return false;
-    return self->root.totals.n_processes <= FEW_PROCESSES || totals->n_processes > FEW_PROCESSES ||
-           totals->n_threads > totals->n_processes;
+    return self->root.totals.n_processes <= BC_FEW_PROCESSES ||
+           totals->n_processes > BC_FEW_PROCESSES || totals->n_threads > totals->n_processes;
 }
 
 static void make_nodes(BcRowTree *self)
@@ -276,7 +275,7 @@ BcRowTree *bc_row_tree_new(BcReport *report)
 
     /* As they appeared, a machine would start with screens of daemons and a build with its shells.
      */
-    if (self->root.totals.n_processes > FEW_PROCESSES)
+    if (self->root.totals.n_processes > BC_FEW_PROCESSES)
         bc_row_tree_arrange(
             self, bc_report_info(report)->system_wide ? BC_SORT_RUNNING : BC_SORT_MINOR_LAST,
             false);

@@ -6,6 +6,9 @@
 
 #include "common/model/report.h"
 
+/* As many as can all be shown in full, or be taken for one step of a job. */
+#define BC_FEW_PROCESSES 6
+
 typedef enum {
     BC_ROW_ALL_CPUS, /* heads the CPUs */
     BC_ROW_CPU,

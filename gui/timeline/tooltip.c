@@ -142,6 +142,8 @@ static void explain_usage(GString *text, const BcScene *scene, const BcTimelineR
     bc_row_sum_threads(row, scene->report, pixel, &column);
     if (column.state_ns[BC_STATE_UNKNOWN] > 0)
         g_string_append(text, "\nSome of its threads' states are unknown here");
+    else if (!bc_column_is_alive(&column))
+        g_string_append(text, "\nNot yet started, or exited");
     else
         g_string_append_printf(text, "\nUsing %.2f CPUs",
                                per_pixel(pixel, column.state_ns[BC_STATE_RUNNING]));
