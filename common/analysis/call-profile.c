@@ -2,28 +2,31 @@
 
 #include "common/base/span.h"
 
-static void add_leaves(BcCallProfile *self, const uint64_t *weights, size_t count, uint64_t unit,
-                       bool is_waiting)
+/* Returns the sum, with the stacks that the filters drop. */
+static uint64_t scatter(const uint32_t *of_stack, const uint64_t *weights, size_t count,
+                        uint64_t unit, uint64_t *by_path)
 {
+    uint64_t sum = 0;
     for (size_t stack = 0; stack < count; stack++) {
-        if (!weights[stack])
-            continue;
-        const BcCallLeaf leaf = {self->paths->of_stack[stack], is_waiting, weights[stack] * unit};
-        self->unfiltered += leaf.weight;
-        if (leaf.path == BC_NO_INDEX)
-            continue;
-        g_array_append_val(self->leaves, leaf);
-        self->totals[leaf.path] += leaf.weight;
-        if (is_waiting && self->waiting_ns)
-            self->waiting_ns[leaf.path] += leaf.weight;
+        /* Zeros are added too: which stacks have weight is more than a CPU can predict. */
+        sum += weights[stack];
+        if (of_stack[stack] != BC_NO_INDEX)
+            by_path[of_stack[stack]] += weights[stack] * unit;
     }
+    return sum * unit;
+}
+
+/* Not g_new0(): its untouched pages would each fault twice, to be read and then to be written. */
+static uint64_t *zeros_new(size_t count)
+{
+    uint64_t *zeros = g_new(uint64_t, count);
+    return memset(zeros, 0, count * sizeof *zeros);
 }
 
 static void sum_upwards(const BcCallPaths *paths, uint64_t *weights)
 {
     for (uint32_t i = paths->n_paths - 1; i > 0; i--)
-        if (weights[i])
-            weights[paths->paths[i].parent] += weights[i];
+        weights[paths->paths[i].parent] += weights[i];
 }
 
 BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasure measure,
@@ -34,18 +37,21 @@ BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasu
         .report = bc_report_ref(report),
         .measure = measure,
         .paths = bc_call_paths_ref(paths),
-        .totals = g_new0(uint64_t, paths->n_paths),
-        .waiting_ns = measure == BC_MEASURE_BOTH ? g_new0(uint64_t, paths->n_paths) : NULL,
-        .leaves = g_array_new(false, false, sizeof(BcCallLeaf)),
+        .totals = zeros_new(paths->n_paths),
+        .waiting_ns = measure == BC_MEASURE_BOTH ? g_new(uint64_t, paths->n_paths) : NULL,
     };
-    const uint32_t sample_hz = bc_report_info(report)->sample_hz;
-    if (measure == BC_MEASURE_CPU)
-        add_leaves(self, weights.samples, paths->n_stacks, 1, false);
-    else if (measure == BC_MEASURE_BOTH && sample_hz)
-        add_leaves(self, weights.samples, paths->n_stacks, BC_NS_PER_S / sample_hz, false);
     if (measure != BC_MEASURE_CPU) {
-        add_leaves(self, weights.blocked_ns, paths->n_stacks + 1, 1, true);
+        self->unfiltered =
+            scatter(paths->of_stack, weights.blocked_ns, paths->n_stacks + 1, 1, self->totals);
         self->stackless_ns = weights.blocked_ns[paths->n_stacks];
+    }
+    if (self->waiting_ns)
+        memcpy(self->waiting_ns, self->totals, paths->n_paths * sizeof *self->totals);
+    if (measure != BC_MEASURE_WAITING) {
+        const uint32_t sample_hz = bc_report_info(report)->sample_hz;
+        const uint64_t period_ns = sample_hz ? BC_NS_PER_S / sample_hz : 0;
+        self->unfiltered += scatter(paths->of_stack, weights.samples, paths->n_stacks,
+                                    measure == BC_MEASURE_CPU ? 1 : period_ns, self->totals);
     }
     sum_upwards(paths, self->totals);
     if (self->waiting_ns)
@@ -61,7 +67,6 @@ BcCallProfile *bc_call_profile_ref(BcCallProfile *self)
 static void clear(void *data)
 {
     BcCallProfile *self = data;
-    g_array_unref(self->leaves);
     g_free(self->waiting_ns);
     g_free(self->totals);
     bc_call_paths_unref(self->paths);
@@ -78,6 +83,34 @@ uint64_t bc_call_profile_waiting_ns(const BcCallProfile *self, uint32_t path)
     if (self->waiting_ns)
         return self->waiting_ns[path];
     return self->measure == BC_MEASURE_WAITING ? self->totals[path] : 0;
+}
+
+static uint64_t less_children(const BcCallPath *paths, const uint64_t *weights, uint32_t path)
+{
+    uint64_t weight = weights[path];
+    for (uint32_t child = path + 1; child < paths[path].end; child = paths[child].end)
+        weight -= weights[child];
+    return weight;
+}
+
+uint64_t bc_call_profile_self(const BcCallProfile *self, uint32_t path)
+{
+    return less_children(self->paths->paths, self->totals, path);
+}
+
+GArray *bc_call_profile_list_leaves(const BcCallProfile *self)
+{
+    GArray *leaves = g_array_new(false, false, sizeof(BcCallLeaf));
+    BC_FOR_EACH_WEIGHTED_PATH (i, self) {
+        BcCallLeaf leaf = {i, bc_call_profile_self(self, i)};
+        if (!leaf.weight)
+            continue;
+        if (self->measure != BC_MEASURE_CPU)
+            leaf.waiting_ns =
+                less_children(self->paths->paths, self->waiting_ns ?: self->totals, i);
+        g_array_append_val(leaves, leaf);
+    }
+    return leaves;
 }
 
 bool bc_call_profile_is_match(const BcCallProfile *self, const BcMatches *matches,

@@ -14,20 +14,12 @@ typedef struct {
     const uint64_t *blocked_ns; /* by stack, and last for waits without one */
 } BcStackWeights;
 
-/* A stack with weight. Several may end at one path. */
-typedef struct {
-    uint32_t path;
-    bool is_waiting;
-    uint64_t weight;
-} BcCallLeaf;
-
 typedef struct {
     BcReport *report;
     BcMeasure measure;
     BcCallPaths *paths;
     uint64_t *totals;      /* by path; the root's is all that the filters left */
     uint64_t *waiting_ns;  /* the blocked part of each total; only for BC_MEASURE_BOTH */
-    GArray *leaves;        /* BcCallLeaf */
     uint64_t unfiltered;   /* the selection's whole weight */
     uint64_t stackless_ns; /* the part of that in waits without a stack */
 } BcCallProfile;
@@ -39,6 +31,19 @@ void bc_call_profile_unref(BcCallProfile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCallProfile, bc_call_profile_unref)
 
 uint64_t bc_call_profile_waiting_ns(const BcCallProfile *self, uint32_t path);
+
+/* The part of a path's total in stacks that end there. It looks at each child. */
+uint64_t bc_call_profile_self(const BcCallProfile *self, uint32_t path);
+
+/* The stacks that end at a path. */
+typedef struct {
+    uint32_t path;
+    uint64_t weight;
+    uint64_t waiting_ns;
+} BcCallLeaf;
+
+/* Returns BcCallLeaf for each path with weight of its own. */
+GArray *bc_call_profile_list_leaves(const BcCallProfile *self);
 
 /* The first path from `path` on that has weight, or the number of paths. */
 static inline uint32_t bc_call_profile_skip_empty(const BcCallProfile *self, uint32_t path)

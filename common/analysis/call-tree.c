@@ -40,19 +40,10 @@ static BcCallTree *tree_new(BcCallProfile *profile)
     self->origins = g_array_new(false, false, sizeof(Origin));
     const BcCallNode root = {BC_NO_INDEX, BC_NO_INDEX, .total = profile->totals[0],
                              .waiting_ns = bc_call_profile_waiting_ns(profile, 0),
-                             .has_children = profile->leaves->len > 0};
+                             .has_children = profile->totals[0] > 0};
     g_array_append_val(self->nodes, root);
-    g_array_append_vals(self->origins, &(Origin){0, profile->leaves->len}, 1);
+    g_array_append_vals(self->origins, &(Origin){0}, 1);
     return self;
-}
-
-static uint64_t self_weight(const BcCallProfile *profile, uint32_t path)
-{
-    const BcCallPath *paths = profile->paths->paths;
-    uint64_t weight = profile->totals[path];
-    for (uint32_t child = path + 1; child < paths[path].end; child = paths[child].end)
-        weight -= profile->totals[child];
-    return weight;
 }
 
 static void list_callees(const BcCallProfile *profile, uint32_t path, GArray *children)
@@ -62,7 +53,7 @@ static void list_callees(const BcCallProfile *profile, uint32_t path, GArray *ch
         if (!profile->totals[i])
             continue;
         Child child = {{paths[i].function, .total = profile->totals[i],
-                        .self = self_weight(profile, i),
+                        .self = bc_call_profile_self(profile, i),
                         .waiting_ns = bc_call_profile_waiting_ns(profile, i)},
                        {i}};
         child.node.has_children = child.node.self != child.node.total;
@@ -92,7 +83,7 @@ static void list_callers(BcCallTree *self, Origin origin, bool is_root, GArray *
     for (uint32_t i = 0; i < origin.count; i++) {
         Child *child = child_for_leaf(self, &leaves[i], children);
         child->node.total += leaves[i].weight;
-        child->node.waiting_ns += leaves[i].is_waiting ? leaves[i].weight : 0;
+        child->node.waiting_ns += leaves[i].waiting_ns;
         child->origin.count += paths[leaves[i].path].parent != 0;
     }
     for (uint32_t i = 0, end = origin.first; i < children->len; i++) {
@@ -155,7 +146,9 @@ BcCallTree *bc_call_tree_new_top_down(BcCallProfile *profile)
 BcCallTree *bc_call_tree_new_bottom_up(BcCallProfile *profile)
 {
     BcCallTree *self = tree_new(profile);
-    self->leaves = copy_leaves((BcCallLeaf *)profile->leaves->data, profile->leaves->len);
+    GArray *leaves = bc_call_profile_list_leaves(profile);
+    g_array_index(self->origins, Origin, BC_CALL_ROOT).count = leaves->len;
+    self->leaves = (BcCallLeaf *)g_array_free(leaves, false);
     self->child_of_function = g_new0(uint32_t, bc_call_function_count(profile->report));
     bc_call_tree_open(self, BC_CALL_ROOT);
     return self;
@@ -248,7 +241,7 @@ uint32_t bc_call_tree_follow(BcCallTree *self, const GArray *trail)
 static uint32_t nearest_leaf(const BcCallProfile *profile, uint32_t path)
 {
     const BcCallPath *paths = profile->paths->paths;
-    while (!self_weight(profile, path) && path + 1 < paths[path].end) {
+    while (!bc_call_profile_self(profile, path) && path + 1 < paths[path].end) {
         uint32_t heaviest = path + 1;
         for (uint32_t child = heaviest; child < paths[path].end; child = paths[child].end)
             if (profile->totals[child] > profile->totals[heaviest])

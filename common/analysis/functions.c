@@ -39,11 +39,9 @@ GArray *bc_functions_list(const BcCallProfile *profile)
 {
     const BcCallPath *paths = profile->paths->paths;
     g_autofree Sum *sums = g_new0(Sum, bc_call_function_count(profile->report));
-    BC_FOR_EACH_WEIGHTED_PATH (i, profile)
+    BC_FOR_EACH_WEIGHTED_PATH (i, profile) {
         add_once(&sums[paths[i].function], profile, i);
-    for (size_t i = 0; i < profile->leaves->len; i++) {
-        const BcCallLeaf *leaf = &g_array_index(profile->leaves, BcCallLeaf, i);
-        sums[paths[leaf->path].function].self += leaf->weight;
+        sums[paths[i].function].self += bc_call_profile_self(profile, i);
     }
 
     /* Hiding all its callees leaves it weight of its own, which must not go missing. */
