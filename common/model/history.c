@@ -16,6 +16,9 @@
 #define FIELD_MASK ((1U << FIELD_BITS) - 1)
 #define HEAD_BYTES 6
 #define ENTRY_MAX_BYTES (HEAD_BYTES + 8 * N_NUMBERS)
+/* Appending to thousands of long histories in turn would touch a new page each time, and miss the
+ * TLB. Their staging buffers lie close together. */
+#define STAGE_BYTES 384
 #define PADDING_BYTES 8 /* numbers are read a word at a time */
 
 static const uint8_t bytes_for_size[] = {0, 1, 2, 3, 4, 5, 6, 8};
@@ -35,6 +38,7 @@ void bc_history_init(BcHistory *self)
 
 void bc_history_clear(BcHistory *self)
 {
+    g_free(self->staged);
     g_free(self->packed);
     g_free(self->marks);
 }
@@ -77,13 +81,21 @@ static inline uint64_t take_number(const uint8_t **in, uint64_t *head)
     return value & mask_for_size[size];
 }
 
+static void move_staged(BcHistory *self, uint32_t room_bytes)
+{
+    if (room_bytes != self->room_bytes)
+        self->packed = g_realloc(self->packed, self->room_bytes = room_bytes);
+    memcpy(self->packed + self->end.offset - self->staged_bytes, self->staged, self->staged_bytes);
+    self->staged_bytes = 0;
+}
+
 void bc_history_append(BcHistory *self, const BcHistoryEntry *entry)
 {
-    if (self->room_bytes - self->end.offset < ENTRY_MAX_BYTES + PADDING_BYTES) {
-        self->room_bytes += self->room_bytes / 2 + ENTRY_MAX_BYTES + PADDING_BYTES;
-        self->packed = g_realloc(self->packed, self->room_bytes);
-    }
-    uint8_t *start = self->packed + self->end.offset;
+    self->staged = self->staged ?: g_malloc(STAGE_BYTES);
+    if (self->staged_bytes + ENTRY_MAX_BYTES > STAGE_BYTES)
+        move_staged(self, self->end.offset > self->room_bytes ? self->end.offset / 2 * 3
+                                                              : self->room_bytes);
+    uint8_t *start = self->staged + self->staged_bytes;
     uint8_t *out = start + HEAD_BYTES;
     uint64_t head = entry->opening_state | entry->closing_state << FIELD_BITS |
                     entry->has_changes << 2 * FIELD_BITS;
@@ -96,7 +108,8 @@ void bc_history_append(BcHistory *self, const BcHistoryEntry *entry)
     head |= put_number(&out, (uint32_t)(entry->thread + 1)) << (BC_TALLY_VALUES + 1) * FIELD_BITS;
     memcpy(start, &head, HEAD_BYTES);
 
-    pass_entry(&self->end, entry, out - self->packed);
+    self->staged_bytes += out - start;
+    pass_entry(&self->end, entry, self->end.offset + (out - start));
     if (++self->n_entries % ENTRIES_PER_MARK == 0) {
         const size_t mark = self->n_entries / ENTRIES_PER_MARK - 1;
         self->marks = bc_make_room(self->marks, mark, sizeof *self->marks);
@@ -106,8 +119,9 @@ void bc_history_append(BcHistory *self, const BcHistoryEntry *entry)
 
 void bc_history_finish(BcHistory *self)
 {
-    self->room_bytes = self->n_entries ? self->end.offset + PADDING_BYTES : 0;
-    self->packed = g_realloc(self->packed, self->room_bytes);
+    if (self->staged)
+        move_staged(self, self->end.offset + PADDING_BYTES);
+    g_clear_pointer(&self->staged, g_free);
     self->marks = g_renew(BcHistoryMark, self->marks, self->n_entries / ENTRIES_PER_MARK);
 }
 

@@ -27,9 +27,11 @@ typedef struct {
 } BcHistoryMark;
 
 typedef struct {
-    uint8_t *packed;
-    BcHistoryMark end;
+    uint8_t *staged; /* the latest entries, until it is finished */
+    uint32_t staged_bytes;
     uint32_t room_bytes;
+    BcHistoryMark end;
+    uint8_t *packed;
     uint32_t n_entries;
     BcHistoryMark *marks;
 } BcHistory;
@@ -40,7 +42,7 @@ void bc_history_clear(BcHistory *self);
 /* `entry` must not start before the last one's end. */
 void bc_history_append(BcHistory *self, const BcHistoryEntry *entry);
 
-/* Gives back the spare room. */
+/* Call it after the last entry, and before any cursor starts. */
 void bc_history_finish(BcHistory *self);
 
 typedef struct {

@@ -247,9 +247,9 @@ static inline __attribute__((always_inline)) void prefetch_histories(const Loade
     for (size_t offset = 0; far && offset < sizeof(BcHistory); offset += CACHE_LINE_BYTES)
         __builtin_prefetch(far + offset);
     const BcHistory *near = history_of_row(self, row + PREFETCH_ROWS);
-    if (near && near->packed) {
-        __builtin_prefetch(near->packed + near->end.offset);
-        __builtin_prefetch(near->packed + near->end.offset + CACHE_LINE_BYTES / 2);
+    if (near && near->staged) {
+        __builtin_prefetch(near->staged + near->staged_bytes);
+        __builtin_prefetch(near->staged + near->staged_bytes + CACHE_LINE_BYTES / 2);
     }
 }
 
@@ -296,6 +296,8 @@ bool bc_summaries_load(BcReport *self, const BcReportOptions *options, GError **
             cover_blind_windows(&loader, history, BC_STATE_UNKNOWN);
         bc_history_finish(history);
     }
+    for (size_t cpu = 0; cpu < self->cpu_histories->len; cpu++)
+        bc_history_finish(history_for(self->cpu_histories, cpu));
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     BcWindow *window;
     BcReport *report;
     BcCanvas *canvas;
+    BcAnalysisPane *analysis;
     BcViewState *state;
     double frame_start_ms;
     double frame_ms;
@@ -74,17 +75,20 @@ static void await_frame(Viewer *self)
 
 static void settle(Viewer *self)
 {
-    while (!bc_window_is_settled(self->window))
+    while (!bc_canvas_is_settled(self->canvas) || !bc_analysis_pane_is_settled(self->analysis))
         g_main_context_iteration(NULL, TRUE);
     await_frame(self);
 }
 
-static void find_canvas(GtkWidget *widget, void *found)
+static void find_panes(GtkWidget *widget, void *data)
 {
+    Viewer *self = data;
     if (BC_IS_CANVAS(widget))
-        *(BcCanvas **)found = BC_CANVAS(widget);
+        self->canvas = BC_CANVAS(widget);
+    else if (BC_IS_ANALYSIS_PANE(widget))
+        self->analysis = BC_ANALYSIS_PANE(widget);
     else if (GTK_IS_CONTAINER(widget))
-        gtk_container_forall(GTK_CONTAINER(widget), find_canvas, found);
+        gtk_container_forall(GTK_CONTAINER(widget), find_panes, self);
 }
 
 static void give_up(BcWindow *window, const char *message)
@@ -107,12 +111,12 @@ static void open_report(Viewer *self, char *path)
 
     while (!(self->report = bc_page_report(bc_window_current_page(self->window))))
         g_main_context_iteration(NULL, TRUE);
-    find_canvas(GTK_WIDGET(self->window), &self->canvas);
+    find_panes(GTK_WIDGET(self->window), self);
     self->state = bc_canvas_state(self->canvas);
-    do
-        await_frame(self);
-    while (!gtk_widget_get_mapped(GTK_WIDGET(self->canvas)) ||
-           bc_canvas_scene(self->canvas)->plot.width < 1000);
+    while (!gtk_widget_get_mapped(GTK_WIDGET(self->canvas)) || !bc_canvas_is_settled(self->canvas))
+        g_main_context_iteration(NULL, TRUE);
+    gdk_display_sync(gdk_display_get_default());
+    g_assert(bc_canvas_scene(self->canvas)->plot.width > 1200);
     say("usable_at", now_ms());
     settle(self);
     say("settled_at", now_ms());
@@ -291,6 +295,8 @@ int main(int argc, char **argv)
         weigh_by(&viewer, BC_MEASURE_WAITING);
         say("first_waiting", now_ms() - start_ms);
     } else if (g_str_equal(argv[2], "use")) {
+        while (!bc_window_is_settled(viewer.window))
+            g_main_context_iteration(NULL, TRUE);
         roam_everywhere(&viewer);
         select_everything(&viewer);
         if (argc > 3)
