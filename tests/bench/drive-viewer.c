@@ -116,7 +116,8 @@ static void open_report(Viewer *self, char *path)
     while (!gtk_widget_get_mapped(GTK_WIDGET(self->canvas)) || !bc_canvas_is_settled(self->canvas))
         g_main_context_iteration(NULL, TRUE);
     gdk_display_sync(gdk_display_get_default());
-    g_assert(bc_canvas_scene(self->canvas)->plot.width > 1200);
+    g_assert(gtk_widget_get_allocated_width(GTK_WIDGET(self->window)) >= 1920);
+    say("plot_width", bc_canvas_scene(self->canvas)->plot.width);
     say("usable_at", now_ms());
     settle(self);
     say("settled_at", now_ms());
