@@ -2,6 +2,8 @@
 
 #include "common/base/span.h"
 
+#include <stdlib.h>
+
 /* Returns the sum, with the stacks that the filters drop. */
 static uint64_t scatter(const uint32_t *of_stack, const uint64_t *weights, size_t count,
                         uint64_t unit, uint64_t *by_path)
@@ -157,28 +159,53 @@ static uint64_t keep_heaviest(const BcCallProfile *self, GArray *found, size_t l
     return self->totals[g_array_index(found, uint32_t, limit - 1)];
 }
 
-/* By function: its heaviest path, or 0. */
-static uint32_t *heaviest_paths(const BcCallProfile *self)
+/* A matching function, and the path that shows it best. */
+typedef struct {
+    uint64_t self; /* over all its paths */
+    uint64_t path_self;
+    uint64_t path_total;
+    uint32_t path;
+} Found;
+
+static int most_self_first(const void *a, const void *b)
 {
-    uint32_t *heaviest = g_new0(uint32_t, bc_call_function_count(self->report));
+    const Found *left = a, *right = b;
+    if (left->self != right->self)
+        return left->self > right->self ? -1 : 1;
+    return (left->path_total < right->path_total) - (left->path_total > right->path_total);
+}
+
+static GArray *list_matching_functions(const BcCallProfile *self, const BcMatches *matches,
+                                       size_t limit)
+{
+    const size_t count = bc_call_function_count(self->report);
+    g_autofree Found *found = g_new0(Found, count);
     BC_FOR_EACH_WEIGHTED_PATH (i, self) {
-        uint32_t *best = &heaviest[self->paths->paths[i].function];
-        if (!*best || self->totals[i] > self->totals[*best])
-            *best = i;
+        if (!bc_call_profile_is_match(self, matches, self->paths->paths[i].function))
+            continue;
+        Found *best = &found[self->paths->paths[i].function];
+        const uint64_t own = bc_call_profile_self(self, i);
+        best->self += own;
+        if (own > best->path_self || (!best->self && self->totals[i] > best->path_total))
+            *best = (Found){best->self, own, self->totals[i], i};
     }
-    return heaviest;
+    qsort(found, count, sizeof *found, most_self_first);
+    GArray *paths = g_array_new(false, false, sizeof(uint32_t));
+    for (size_t i = 0; i < MIN(count, limit) && found[i].path; i++)
+        g_array_append_val(paths, found[i].path);
+    return paths;
 }
 
 GArray *bc_call_profile_list_matches(const BcCallProfile *self, const BcMatches *matches,
                                      bool once_each, size_t limit)
 {
-    g_autofree uint32_t *heaviest = once_each ? heaviest_paths(self) : NULL;
+    if (once_each)
+        return list_matching_functions(self, matches, limit);
     GArray *found = g_array_new(false, false, sizeof(uint32_t));
     uint64_t threshold = 0;
     BC_FOR_EACH_WEIGHTED_PATH (i, self) {
-        const uint32_t function = self->paths->paths[i].function;
-        if (self->totals[i] <= threshold || (heaviest && heaviest[function] != i) ||
-            !bc_call_profile_is_match(self, matches, function))
+        if (self->totals[i] <= threshold ||
+            !bc_call_profile_is_match(self, matches, self->paths->paths[i].function))
             continue;
         g_array_append_val(found, i);
         if (found->len / 2 >= limit)

@@ -67,6 +67,6 @@ bool bc_call_profile_is_match(const BcCallProfile *self, const BcMatches *matche
 uint64_t bc_call_profile_weigh_matches(const BcCallProfile *self, const BcMatches *matches);
 
 /* Returns the paths (uint32_t) that end in a match, heaviest first, and at most `limit`. With
- * `once_each` a function has only its heaviest. */
+ * `once_each` there is one for each function, and they go by the functions' self weight. */
 GArray *bc_call_profile_list_matches(const BcCallProfile *self, const BcMatches *matches,
                                      bool once_each, size_t limit);

@@ -179,19 +179,12 @@ static uint32_t carry_over(const BcCallTree *old, uint32_t node, BcCallTree *tre
 void bc_flame_graph_show(BcFlameGraph *self, BcCallTree *tree)
 {
     g_autoptr(BcCallTree) old = self->tree;
+    g_autoptr(GArray) trail = bc_call_tree_trail(old ?: tree, self->selected);
     self->tree = tree;
-    if (old) {
-        const bool had_selection = self->selected != BC_CALL_ROOT;
-        self->selected = carry_over(old, self->selected, tree);
-        self->fitted = carry_over(old, self->fitted, tree);
-
-        /* As after focusing on it: what the user is after is now at the top. */
-        if (had_selection && self->selected == BC_CALL_ROOT &&
-            bc_call_tree_node(tree, BC_CALL_ROOT).total !=
-                bc_call_tree_node(old, BC_CALL_ROOT).total)
-            gtk_adjustment_set_value(self->scrolling, 0);
-    }
-    bc_flame_graph_fit(self, self->fitted);
+    self->selected = bc_call_tree_follow(tree, trail);
+    bc_flame_graph_fit(self, carry_over(old ?: tree, self->fitted, tree));
+    if (trail->len)
+        bc_flame_graph_select(self, self->selected);
 }
 
 BcCallTree *bc_flame_graph_tree(BcFlameGraph *self)

@@ -64,6 +64,11 @@ static void go_to(GtkWidget *body, uint32_t path)
                             gtk_widget_get_allocated_width(GTK_WIDGET(graph)) / 2);
     }
     bc_flame_graph_select(graph, node);
+
+    GtkAdjustment *scrolling = bc_flame_graph_scrolling(graph);
+    gtk_adjustment_set_value(scrolling, gtk_adjustment_get_value(scrolling) +
+                                            bc_flame_graph_area_of(graph, node).y -
+                                            gtk_adjustment_get_page_size(scrolling) / 2);
 }
 
 static int depth_first(const void *a, const void *b)

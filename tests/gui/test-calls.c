@@ -146,9 +146,12 @@ static void test_search(BcDriver *driver, const void *data)
         bc_driver_show_tab(driver, bc_analysis_pane_tab_title(tab));
         bc_analysis_pane_focus(bc_driver_analyses(driver));
         assert_shows(driver, "Matches: 9.5% (100)");
-        assert_copies(driver, "n c", "read");
-        assert_copies(driver, "n c", "vfs_read");
-        assert_copies(driver, "shift+n c", "read");
+
+        /* Bottom-up and Functions go by self weight. */
+        const char *first = tab < 2 ? "read" : "vfs_read";
+        assert_copies(driver, "n c", first);
+        assert_copies(driver, "n c", tab < 2 ? "vfs_read" : "read");
+        assert_copies(driver, "shift+n c", first);
     }
     bc_view_state_set_matches(bc_canvas_state(bc_driver_canvas(driver)), NULL);
     g_assert_null(bc_driver_find(driver->window, "Matches: "));
