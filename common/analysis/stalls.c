@@ -21,7 +21,7 @@
 /* The groups share this many single waits, which bounds memory. */
 #define WAITS_TO_KEEP 200000
 #define MOST_KEPT_IN_GROUP 100
-#define FEWEST_KEPT_IN_STALL 10
+#define FEWEST_KEPT_IN_GROUP 10 /* where the share is smaller, only stalls keep any */
 
 typedef enum {
     CALL_OTHER,
@@ -36,6 +36,7 @@ typedef struct {
     uint32_t buckets[N_BUCKETS];
     int64_t usual_ns;
     Call call;
+    uint32_t groups[BC_WAIT_NOT_ENDED + 1]; /* by kind: its place plus one, or 0 */
 } Site;
 
 typedef struct {
@@ -43,7 +44,6 @@ typedef struct {
     BcPaths *paths;
     BcIntern *site_keys; /* (thread, stack) */
     GArray *sites;
-    BcIntern *group_keys; /* (site, kind) */
     GArray *groups;
     BcWaitTotals *totals;
     uint8_t *calls; /* by stack: its Call plus one, or 0 until it is needed */
@@ -171,9 +171,9 @@ static int64_t length_at(const GArray *waits, size_t i)
 /* For every wait of a group but its first. */
 static void keep_wait(const Grouping *self, BcWaitGroup *group, const BcWait *wait)
 {
-    const size_t fewest = bc_wait_kind_is_stall(group->kind) ? FEWEST_KEPT_IN_STALL : 1;
-    const size_t limit = CLAMP(WAITS_TO_KEEP / self->sites->len, fewest, MOST_KEPT_IN_GROUP);
-    if (limit == 1)
+    const size_t share = WAITS_TO_KEEP / self->sites->len;
+    const size_t limit = CLAMP(share, FEWEST_KEPT_IN_GROUP, MOST_KEPT_IN_GROUP);
+    if (share < limit && !bc_wait_kind_is_stall(group->kind))
         return;
     if (!group->waits) {
         group->waits = g_array_new(false, false, sizeof(BcWait));
@@ -196,16 +196,15 @@ static void clear_group(void *group)
 static void group_wait(const BcWait *wait, void *data)
 {
     Grouping *self = data;
-    const uint32_t site = site_id(self, wait);
-    const BcWaitKind kind = kind_of(self, site_at(self, site), wait);
-    bool added;
-    const uint32_t id = bc_intern_add(self->group_keys, (BcPair){site, kind}, &added);
-    if (added)
-        g_array_append_vals(self->groups,
-                            &(BcWaitGroup){kind, .usual_ns = site_at(self, site)->usual_ns}, 1);
+    Site *site = site_at(self, site_id(self, wait));
+    const BcWaitKind kind = kind_of(self, site, wait);
+    if (!site->groups[kind]) {
+        g_array_append_vals(self->groups, &(BcWaitGroup){kind, .usual_ns = site->usual_ns}, 1);
+        site->groups[kind] = self->groups->len;
+    }
 
-    BcWaitGroup *group = &g_array_index(self->groups, BcWaitGroup, id - 1);
-    if (!added)
+    BcWaitGroup *group = &g_array_index(self->groups, BcWaitGroup, site->groups[kind] - 1);
+    if (group->totals.count)
         keep_wait(self, group, wait);
     if (bc_span_length_ns(wait->span) > bc_span_length_ns(group->longest.span))
         group->longest = *wait;
@@ -229,7 +228,6 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
     BcReport *report = bc_selection_report(selection);
     g_autoptr(BcPaths) paths = bc_paths_new(report);
     g_autoptr(BcIntern) site_keys = bc_intern_new();
-    g_autoptr(BcIntern) group_keys = bc_intern_new();
     g_autoptr(GArray) sites = g_array_new(false, true, sizeof(Site)); /* the first stays empty */
     g_autoptr(GArray) groups = g_array_new(false, true, sizeof(BcWaitGroup));
     g_array_set_clear_func(groups, clear_group);
@@ -237,7 +235,7 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
     bc_report_stacks(report, &n_stacks);
     g_autofree uint8_t *calls = g_new0(uint8_t, n_stacks);
     *totals = (BcWaitTotals){0};
-    Grouping grouping = {report, paths, site_keys, sites, group_keys, groups, totals, calls};
+    Grouping grouping = {report, paths, site_keys, sites, groups, totals, calls};
 
     if (!bc_waits_visit(selection, measure_wait, &grouping, progress))
         return NULL;

@@ -1,6 +1,7 @@
 #include "gui/analysis/ledger.h"
 
 #include "common/base/quantity.h"
+#include "gui/analysis/call-text.h"
 
 static void row_free(void *data)
 {
@@ -87,7 +88,8 @@ void bc_ledger_sort(BcLedger *self, size_t column, bool descending)
 static char *format_moment(int64_t ns)
 {
     const int64_t us = (ns + BC_NS_PER_US / 2) / BC_NS_PER_US;
-    return g_strdup_printf("%" G_GINT64_FORMAT ".%06d s", us / G_USEC_PER_SEC, (int)(us % G_USEC_PER_SEC));
+    return g_strdup_printf("%" G_GINT64_FORMAT ".%06d s", us / G_USEC_PER_SEC,
+                           (int)(us % G_USEC_PER_SEC));
 }
 
 char *bc_ledger_format(const BcLedger *self, const BcLedgerRow *row, size_t column)
@@ -107,26 +109,16 @@ char *bc_ledger_format(const BcLedger *self, const BcLedgerRow *row, size_t colu
     }
 }
 
-static void append_cell(const BcLedgerCell *cell, GString *text)
-{
-    if (cell->number != BC_LEDGER_BLANK) {
-        g_string_append_printf(text, "%" G_GINT64_FORMAT, cell->number);
-        return;
-    }
-    const char first = cell->text[strspn(cell->text, " ")];
-    if (first && strchr("=+-@\"", first))
-        g_string_append_c(text, '\'');
-    g_string_append(text, cell->text);
-}
-
 void bc_ledger_append_line(const BcLedger *self, const BcLedgerRow *row, GString *text)
 {
     for (size_t i = 0; i < self->n_columns; i++) {
         if (self->hidden_columns & 1U << i)
             continue;
         const BcLedgerColumn *column = &self->columns[i];
-        if (row)
-            append_cell(&row->cells[i], text);
+        if (row && row->cells[i].number == BC_LEDGER_BLANK)
+            bc_call_append_name(text, row->cells[i].text);
+        else if (row)
+            g_string_append_printf(text, "%" G_GINT64_FORMAT, row->cells[i].number);
         else
             g_string_append_printf(text, "%s%s", column->title,
                                    column->kind >= BC_LEDGER_DURATION ? " (ns)" : "");

@@ -23,7 +23,7 @@ enum {
 };
 
 static const BcLedgerColumn columns[N_COLUMNS] = {
-    {"Thread", BC_LEDGER_TEXT, 22, .has_icon = true},
+    {"Thread", BC_LEDGER_TEXT, 26, .has_icon = true},
     {"Why", BC_LEDGER_TEXT, 23,
      "A stall is a wait that a recorded thread ended, and that is on a lock or some ten times as "
      "long as is usual for its thread and stack. Stalls are listed first."},
