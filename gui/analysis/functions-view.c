@@ -263,6 +263,7 @@ GtkWidget *bc_functions_view_new(BcReport *report, BcViewState *state)
     bc_box_add(box, gtk_separator_new(GTK_ORIENTATION_HORIZONTAL));
     self->callees = add_neighbours(self, box, "Callees", state);
     gtk_widget_set_size_request(box, NEIGHBOURS_WIDTH_PX, -1);
+    bc_widget_set_accessible_name(GTK_WIDGET(self), "Divider beside the callers and callees");
     gtk_paned_pack2(GTK_PANED(self), box, FALSE, TRUE);
     return bc_call_view_new(&type, GTK_WIDGET(self), NULL, report, state);
 }
