@@ -134,11 +134,15 @@ static void put_on_clipboard(BcLedgerView *self, const char *text)
 
 static void copy_selected(BcLedgerView *self)
 {
-    GtkTreeModel *model;
     GList *paths =
-        gtk_tree_selection_get_selected_rows(gtk_tree_view_get_selection(self->table), &model);
-    if (!paths)
-        return;
+        gtk_tree_selection_get_selected_rows(gtk_tree_view_get_selection(self->table), NULL);
+    if (!paths) { /* as the table gets the focus, its cursor selects nothing */
+        GtkTreePath *cursor;
+        gtk_tree_view_get_cursor(self->table, &cursor, NULL);
+        if (!cursor)
+            return;
+        paths = g_list_append(NULL, cursor);
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     if (paths->next)
         bc_ledger_append_line(self->source.ledger, NULL, text);

@@ -53,7 +53,7 @@ typedef struct {
 } BcLedger;
 
 BcLedger *bc_ledger_new(const BcLedgerColumn *columns, size_t n_columns);
-void bc_ledger_free(void *self);
+void bc_ledger_free(void *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcLedger, bc_ledger_free)
 
 /* Its cells start blank. `parent` may be NULL. */

@@ -46,6 +46,7 @@ static const struct {
     {"Timeline and inspector"},
     {"Inspect the row, in the middle of the view", "i"},
     {"Previous or next state", "comma period"},
+    {"Zoom to what is inspected", "z"},
     {"Who woke it", "bracketleft"},
     {"Whom it woke", "bracketright"},
     {"Copy the inspector’s text", "<Ctrl>c"},

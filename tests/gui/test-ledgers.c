@@ -291,6 +291,10 @@ static void test_sorting(BcDriver *driver, const void *data)
     g_assert_cmpstr(text_at(driver, "0", "TID"), ==, "100");
     g_assert_cmpstr(text_at(driver, "0", "Runnable"), ==, "1.00 s");
     g_assert_cmpstr(text_at(driver, "1", "Unknown"), ==, "1.00 s");
+
+    click_cell(driver, "0", "Thread");
+    bc_driver_input("key shift+Tab Return");
+    BC_WAIT_UNTIL(g_str_equal(text_at(driver, "0", "Thread"), "client"));
 }
 
 static void test_diagnostics(BcDriver *driver, const void *data)
@@ -326,7 +330,12 @@ static void test_matches(BcDriver *driver, const void *data)
 static void test_copy(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 0);
-    click_tab(driver, "Threads");
+    bc_driver_input("key alt+6");
+    bc_driver_settle(driver);
+    bc_driver_input("key ctrl+c");
+    g_autofree char *first =
+        gtk_clipboard_wait_for_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD));
+    g_assert_true(g_str_has_prefix(first, "client\t200\t"));
     click_cell(driver, "1", "Thread");
     bc_driver_input("key ctrl+c");
     g_autofree char *row = gtk_clipboard_wait_for_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD));
