@@ -9,8 +9,8 @@
 /* With more than these, the CPUs start collapsed. */
 #define FEW_CPUS 8
 
-/* An idle thread was awake for less than this time, and less than this part of its life. */
-#define IDLE_AWAKE_NS BC_NS_PER_MS
+/* An idle thread ran for less than this time, and was awake for less than this part of its life. */
+#define IDLE_RUNNING_NS BC_NS_PER_MS
 #define IDLE_AWAKE_PART 1000
 
 /* Folding fewer idle siblings would save next to nothing. */
@@ -90,7 +90,8 @@ static BcRowTotals measure_thread(BcReport *report, uint32_t thread)
     const int64_t awake_ns = totals.running_ns + totals.runnable_ns + ns[BC_STATE_UNINTERRUPTIBLE];
     const int64_t life_ns = bc_span_length_ns(info->span) - ns[BC_STATE_ABSENT];
     const bool ran_unseen = times.samples && (!info->has_switches || ns[BC_STATE_UNKNOWN]);
-    totals.n_busy_threads = ran_unseen || awake_ns >= MIN(IDLE_AWAKE_NS, life_ns / IDLE_AWAKE_PART);
+    totals.n_busy_threads =
+        ran_unseen || totals.running_ns >= IDLE_RUNNING_NS || awake_ns >= life_ns / IDLE_AWAKE_PART;
     return totals;
 }
 

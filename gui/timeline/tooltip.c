@@ -58,7 +58,7 @@ static void append_title(GString *text, const BcReport *report, const BcTimeline
     else if (row->kind == BC_ROW_CONTAINER)
         append_container(text, bc_container_at(report, row->index));
     else if (row->kind == BC_ROW_IDLE)
-        g_string_append_printf(text, "%s idle threads, each awake for under 1 ms",
+        g_string_append_printf(text, "%s idle threads, each of which ran for under 1 ms",
                                bc_quantity_count(row->n_parts).text);
     else if (row->kind == BC_ROW_CPU)
         g_string_append_printf(text, "CPU %u", row->index);
