@@ -147,7 +147,7 @@ const BcRowMarks *bc_mark_store_get(BcMarkStore *self, const BcTimelineRow *row)
 {
     Entry *entry = g_hash_table_lookup(self->entries, &(Entry){*row, self->scale});
     const bool is_old = !entry || entry->serial != self->serial;
-    if (is_old && row->n_parts <= MOST_PARTS_IN_A_FRAME && self->spent_us < FRAME_SHARE_US) {
+    if (is_old && bc_row_cost(row) <= MOST_PARTS_IN_A_FRAME && self->spent_us < FRAME_SHARE_US) {
         const int64_t start_us = g_get_monotonic_time();
         entry = entry_new(self, row);
         decide(entry, self->scratch);

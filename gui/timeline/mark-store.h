@@ -1,7 +1,7 @@
 /* Keeps each row's marks, and bounds the time that a frame spends on deciding new ones.
  *
  * A frame decides plain rows until its share of time is spent. The rest, and rows that sum many
- * threads or CPUs, go to a worker; meanwhile they keep the marks of an earlier view, which the plot
+ * others, go to a worker; meanwhile they keep the marks of an earlier view, which the plot
  * moves and stretches into place. */
 #pragma once
 

@@ -12,7 +12,7 @@
 #define NARROWEST_CAPTION 36
 #define NARROWEST_LOSS 4
 
-/* A row that sums more threads or CPUs than this takes wider columns, to bound its cost. */
+/* A row that sums more others than this takes wider columns, to bound its cost. */
 #define PARTS_PER_PIXEL 16
 #define WIDEST_COLUMN 16
 
@@ -52,6 +52,13 @@ bool bc_row_shows_loss(const BcTimelineRow *row, const BcLossRow *loss)
 {
     return row->kind == BC_ROW_ALL_CPUS ||
            (row->kind == BC_ROW_CPU && (loss->cpu == row->index || loss->cpu == BC_CPU_NONE));
+}
+
+uint32_t bc_row_cost(const BcTimelineRow *row)
+{
+    if (row->members)
+        return row->members->len;
+    return row->kind == BC_ROW_ALL_CPUS ? row->n_parts : 1;
 }
 
 static int n_columns(const BcMarks *self)
@@ -286,7 +293,7 @@ static void decide_sum(BcMarks *self, const BcTimelineRow *row, Lane lane)
 {
     const BcInk ink =
         row->kind == BC_ROW_PROCESS ? bc_ink_of_process(row->busiest) : BC_INK_ALL_CPUS;
-    divide_view(self, row->n_parts);
+    divide_view(self, bc_row_cost(row));
     bc_row_sum_threads(row, self->report, self->columns, self->threads);
     add_lifetime(self, lane, ink);
     const bool is_one_step =

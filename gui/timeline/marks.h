@@ -45,6 +45,10 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row);
 void bc_row_sum_threads(const BcTimelineRow *row, BcReport *report, BcColumns columns,
                         BcThreadColumn *out);
 
+/* The look-ups that each of its columns takes. The report keeps sums for processes and containers.
+ */
+uint32_t bc_row_cost(const BcTimelineRow *row);
+
 /* Whether any of its threads existed in it. */
 bool bc_column_is_alive(const BcThreadColumn *column);
 

@@ -9,6 +9,9 @@
 /* With more than these, the CPUs start collapsed. */
 #define FEW_CPUS 8
 
+/* Among many processes, one with more busy threads than this would bury the others. */
+#define MANY_THREADS 64
+
 /* An idle thread ran for less than this time, and was awake for less than this part of its life. */
 #define IDLE_RUNNING_NS BC_NS_PER_MS
 #define IDLE_AWAKE_PART 1000
@@ -241,8 +244,11 @@ static bool starts_expanded(const BcRowTree *self, const BcRowNode *node)
         return node->kind == BC_ROW_CONTAINER;
     if (is_idle(node) && totals->n_threads >= FEWEST_FOLDED)
         return false;
-    return self->root.totals.n_processes <= BC_FEW_PROCESSES ||
-           totals->n_processes > BC_FEW_PROCESSES || totals->n_threads > totals->n_processes;
+    if (self->root.totals.n_processes <= BC_FEW_PROCESSES)
+        return true;
+    if (totals->n_processes == 1 && totals->n_busy_threads > MANY_THREADS)
+        return false;
+    return totals->n_processes > BC_FEW_PROCESSES || totals->n_threads > totals->n_processes;
 }
 
 static void make_nodes(BcRowTree *self)
