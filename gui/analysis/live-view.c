@@ -35,11 +35,11 @@ typedef struct {
     void *result;
 } Work;
 
-static bool contains_focus(GtkWidget *widget)
+static bool contains_focus(GtkWidget *box)
 {
-    GtkWidget *window = gtk_widget_get_toplevel(widget);
-    GtkWidget *focus = GTK_IS_WINDOW(window) ? gtk_window_get_focus(GTK_WINDOW(window)) : NULL;
-    return focus && (focus == widget || gtk_widget_is_ancestor(focus, widget));
+    GtkWidget *window = gtk_widget_get_toplevel(box);
+    GtkWidget *widget = GTK_IS_WINDOW(window) ? gtk_window_get_focus(GTK_WINDOW(window)) : NULL;
+    return widget && (widget == box || gtk_widget_is_ancestor(widget, box));
 }
 
 /* While the content is away the view itself holds the keyboard, so that undo still works. */
