@@ -138,7 +138,9 @@ static void test_hidpi(void)
 {
     Look look = light;
     look.scale = 2;
-    g_autoptr(GdkPixbuf) picture = screenshot("GDK_SCALE=2", "");
+    g_autofree char *display = bc_session_add_screen("2560x1440x24");
+    g_autofree char *environment = g_strconcat("GDK_SCALE=2 DISPLAY=", display, NULL);
+    g_autoptr(GdkPixbuf) picture = screenshot(environment, "");
     check_states(picture, &look);
 }
 
