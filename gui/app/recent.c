@@ -46,27 +46,42 @@ static int compare_newest_first(const void *left, const void *right)
 {
     const time_t a = gtk_recent_info_get_modified((GtkRecentInfo *)left);
     const time_t b = gtk_recent_info_get_modified((GtkRecentInfo *)right);
-    return (a < b) - (a > b);
+    return a != b ? (a < b) - (a > b)
+                  : strcmp(gtk_recent_info_get_uri((GtkRecentInfo *)left),
+                           gtk_recent_info_get_uri((GtkRecentInfo *)right));
 }
 
-static void refill(GtkWidget *list)
+static char **list_uris(guint room)
 {
-    guint room = GPOINTER_TO_UINT(g_object_get_data(G_OBJECT(list), "bc-max-rows"));
+    g_autoptr(GStrvBuilder) uris = g_strv_builder_new();
     GList *items = gtk_recent_manager_get_items(gtk_recent_manager_get_default());
     items = g_list_sort(items, compare_newest_first);
-
-    bc_container_clear(list);
     for (GList *item = items; item && room; item = item->next) {
         const char *uri = gtk_recent_info_get_uri(item->data);
-        g_autoptr(GFile) file = g_file_new_for_uri(uri);
-        const char *path = g_file_peek_path(file);
+        g_autofree char *path = g_filename_from_uri(uri, NULL, NULL);
         if (gtk_recent_info_has_application(item->data, APPLICATION) && path &&
             g_file_test(path, G_FILE_TEST_EXISTS)) {
-            gtk_container_add(GTK_CONTAINER(list), row_new(uri, path));
+            g_strv_builder_add(uris, uri);
             room--;
         }
     }
     g_list_free_full(items, (GDestroyNotify)gtk_recent_info_unref);
+    return g_strv_builder_end(uris);
+}
+
+/* Rows that are still right stay, so that a click under way is not lost. */
+static void refill(GtkWidget *list)
+{
+    char **uris = list_uris(GPOINTER_TO_UINT(g_object_get_data(G_OBJECT(list), "bc-max-rows")));
+    const char *const *shown = g_object_get_data(G_OBJECT(list), "bc-uris");
+    if (!shown || !g_strv_equal(shown, (const char *const *)uris)) {
+        bc_container_clear(list);
+        for (char **uri = uris; *uri; uri++) {
+            g_autofree char *path = g_filename_from_uri(*uri, NULL, NULL);
+            gtk_container_add(GTK_CONTAINER(list), row_new(*uri, path));
+        }
+    }
+    g_object_set_data_full(G_OBJECT(list), "bc-uris", uris, (GDestroyNotify)g_strfreev);
 }
 
 /* Only while it is in sight, since looking for the files may be slow. */

@@ -172,12 +172,10 @@ static void test_chooser(BcDriver *driver, const void *data)
 
 static void click_recent(BcDriver *driver, void *root, const char *name)
 {
-    /* The list is rebuilt when the recent files are saved, which may fall within a click. */
-    while (!count_tabs(driver) || !g_str_equal(title_of(driver), name)) {
-        BC_WAIT_UNTIL(bc_driver_find(root, name));
-        bc_driver_settle(driver);
-        bc_driver_click(bc_driver_centre(bc_driver_find(root, name)));
-    }
+    BC_WAIT_UNTIL(bc_driver_find(root, name));
+    bc_driver_settle(driver);
+    bc_driver_click(bc_driver_centre(bc_driver_find(root, name)));
+    BC_WAIT_UNTIL(count_tabs(driver) && g_str_equal(title_of(driver), name));
 }
 
 static void test_recent(BcDriver *driver, const void *data)
