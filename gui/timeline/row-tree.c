@@ -46,17 +46,17 @@ BcRowNode *bc_row_node_after(const BcRowNode *node, const BcRowNode *top, bool d
     return node == top ? NULL : node->next;
 }
 
-GArray *bc_row_node_members(BcRowNode *node)
+GArray *bc_row_node_members(BcRowNode *top)
 {
-    if (node->members)
-        return node->members;
-    const BcRowKind wanted = node->kind == BC_ROW_IDLE ? BC_ROW_THREAD : BC_ROW_PROCESS;
-    node->members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (const BcRowNode *each = node; each; each = bc_row_node_after(each, node, true)) {
-        if (each->kind == wanted)
-            g_array_append_val(node->members, each->index);
+    if (top->members)
+        return top->members;
+    const BcRowKind wanted = top->kind == BC_ROW_IDLE ? BC_ROW_THREAD : BC_ROW_PROCESS;
+    top->members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (const BcRowNode *node = top; node; node = bc_row_node_after(node, top, true)) {
+        if (node->kind == wanted)
+            g_array_append_val(top->members, node->index);
     }
-    return node->members;
+    return top->members;
 }
 
 const char *bc_row_node_name(const BcRowNode *node, const BcReport *report)

@@ -94,7 +94,7 @@ BcRowNode *bc_row_node_after(const BcRowNode *node, const BcRowNode *top, bool d
 
 /* The indices of an idle node's threads, or of a process and its descendants. The array never
  * changes, so a worker may keep a reference. */
-GArray *bc_row_node_members(BcRowNode *node);
+GArray *bc_row_node_members(BcRowNode *top);
 
 /* Empty for a node that the report does not name. */
 const char *bc_row_node_name(const BcRowNode *node, const BcReport *report);
