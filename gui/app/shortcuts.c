@@ -73,7 +73,7 @@ static const struct {
     {"Copy the table", "t"},
 };
 
-void bc_shortcuts_show(GtkWindow *parent)
+static GtkWidget *window_new(void)
 {
     GtkWidget *section = g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "section-name", "shortcuts",
                                       "max-height", COLUMN_LINES, "visible", TRUE, NULL);
@@ -86,8 +86,20 @@ void bc_shortcuts_show(GtkWindow *parent)
                                            "accelerator", entries[i].keys, "visible", TRUE, NULL));
         gtk_container_add(GTK_CONTAINER(section), group);
     }
-    GtkWidget *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parent, "modal",
-                                     TRUE, "destroy-with-parent", TRUE, NULL);
+    GtkWidget *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "modal", TRUE, NULL);
     gtk_container_add(GTK_CONTAINER(window), section);
+    g_signal_connect(window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete), NULL);
+    return window;
+}
+
+/* It is never destroyed: GTK 3 would leave parts of it behind, which warn at a change of theme. */
+void bc_shortcuts_show(GtkWindow *parent)
+{
+    static GtkWidget *window;
+    if (!window)
+        window = window_new();
+    if (gtk_window_get_transient_for(GTK_WINDOW(window)) != parent)
+        g_signal_connect_swapped(parent, "destroy", G_CALLBACK(gtk_widget_hide), window);
+    gtk_window_set_transient_for(GTK_WINDOW(window), parent);
     gtk_widget_show(window);
 }
