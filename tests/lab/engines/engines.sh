@@ -247,7 +247,7 @@ woken_from_container() {
     need docker
     mkfifo bell
     equipped docker -d --name belfry red \
-        /busybox sh -c 'while /busybox sleep 0.3; do echo; done 1<>bell' >/dev/null
+        /busybox sh -c 'while /busybox sleep 0.3; do echo; done >bell' >/dev/null
     record listener --backend "$1" busybox head -n 5 bell
     docker rm -f belfry >/dev/null
     rm bell

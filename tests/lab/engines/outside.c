@@ -23,18 +23,25 @@ void bc_assert_own_names(const char *thread, const char *edition, int64_t least)
     bc_stacks_assert(stacks, chosen, expected, least);
 }
 
-/* Every thread of that name is in that container. Returns how many there are. */
-static unsigned count_in(JsonObject *stats, const char *name, const char *container)
+/* The threads of that name in that container, or in any or none for "*". */
+static unsigned count_of(JsonObject *stats, const char *name, const char *container)
 {
     JsonArray *threads = json_object_get_array_member(stats, "threads");
     unsigned count = 0;
     for (unsigned i = 0; i < json_array_get_length(threads); i++) {
         JsonObject *thread = json_array_get_object_element(threads, i);
-        if (!g_str_equal(bc_string(thread, "name"), name))
-            continue;
-        g_assert_cmpstr(bc_string(thread, "container"), ==, container);
-        count++;
+        count += g_str_equal(bc_string(thread, "name"), name) &&
+                 (g_strcmp0(container, "*") == 0 ||
+                  g_strcmp0(bc_string(thread, "container"), container) == 0);
     }
+    return count;
+}
+
+/* Every thread of that name is in that container. Returns how many there are. */
+static unsigned count_in(JsonObject *stats, const char *name, const char *container)
+{
+    const unsigned count = count_of(stats, name, container);
+    g_assert_cmpuint(count, ==, count_of(stats, name, "*"));
     return count;
 }
 
@@ -143,7 +150,10 @@ static void each_process_has_its_own_containers_names(const void *unused)
     g_assert_cmpuint(count_in(stats, "on-host", NULL), ==, 1);
     g_assert_cmpuint(count_in(stats, "in-early", "early"), >=, 5);
     g_assert_cmpuint(count_in(stats, "in-late", "late"), >=, 5);
-    g_assert_cmpuint(count_in(stats, "bystander", "docker-other"), ==, 1);
+    /* Podman's container has a bystander too, once a scene has started it. */
+    g_assert_cmpuint(count_of(stats, "bystander", "docker-other"), ==, 1);
+    g_assert_cmpuint(count_of(stats, "bystander", "podman-other"), ==,
+                     count_of(stats, "bystander", "*") - 1);
     g_assert_cmpuint(count_in(stats, "dockerd", NULL), >, 0);
     bc_assert_own_names("on-host", "sky", 5);
     bc_assert_own_names("in-early", "red", 5);
