@@ -13,7 +13,7 @@ import tempfile
 import time
 
 from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
-                       USER_PERF, Nothing, Ours, Perf, output_of)
+                       USER_PERF, IdleSession, Nothing, Ours, Perf, output_of)
 
 SOURCE = '''
 #include <future>
@@ -58,6 +58,17 @@ def compare(work, runs, unit, target, limit):
     row(work, *cells, f'{ratio:.2f}', target, ratio <= limit)
 
 
+def watch_for_a_minute(pid):
+    """The most megabytes of a collector's anonymous resident memory, and of its report."""
+    sizes = []
+    for _ in range(240):
+        time.sleep(0.25)
+        with open(f'/proc/{pid}/status') as status:
+            kilobytes = int(re.search(r'RssAnon:\s+(\d+)', status.read())[1])
+        sizes.append((kilobytes * 1024, sum(map(os.path.getsize, glob.glob('ours.bpfrep')))))
+    return [max(column) / 1e6 for column in zip(*sizes)]
+
+
 class Bench:
     def __init__(self, build, rounds):
         self.programs = os.path.join(build, 'tests', 'bench')
@@ -74,11 +85,16 @@ class Bench:
                 profilers[index].check()
         return results
 
+    def ping(self, profiler):
+        """Microseconds for each switch, and their number."""
+        ns, switches = output_of(profiler.wrap([f'{self.programs}/ping-pong', '1'])).split()
+        return float(ns) / 1000, int(switches)
+
     def switch_cost(self, profiler):
         """Microseconds, and bytes of the report, for each switch."""
-        ns, switches = output_of(profiler.wrap([f'{self.programs}/ping-pong', '1'])).split()
+        microseconds, switches = self.ping(profiler)
         size = 0 if isinstance(profiler, Nothing) else profiler.report_bytes()
-        return float(ns) / 1000, size / int(switches)
+        return microseconds, size / switches
 
     def percent_taken(self, profiler):
         return 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', '1'])))
@@ -178,6 +194,42 @@ class Bench:
         row('Recording `true`: wall time', f'{perf:.2f} s', f'{ours:.2f} s', f'{ours / perf:.2f}',
             'at most 1/3', ours <= perf / 3)
 
+    def session(self):
+        sessions = {'before': IdleSession(self.ours.program, False),
+                    'after': IdleSession(self.ours.program, True)}
+        for work, unit, measure in [
+                ('one busy thread: slowdown', '%', self.percent_taken),
+                ('the ping-pong: time added to a switch', ' µs', lambda way: self.ping(way)[0])]:
+            base, *runs = self.interleave([Nothing(), *sessions.values()], 21, measure)
+            for when, costs in zip(sessions, runs):
+                cost, noise = added(costs, base), margin(costs, base)
+                row(f'An idle session {when} a recording, {work}', '',
+                    f'{cost:.2f} ± {noise:.2f}{unit}', '', 'within the noise', cost <= noise)
+
+        # Unlike the differences above, this has no noise.
+        script = 'sleep 1; cat /proc/$PPID/schedstat; "$0" 5 >&2; cat /proc/$PPID/schedstat'
+        lines = output_of(sessions['after'].wrap(['sh', '-c', script,
+                                                  f'{self.programs}/ping-pong'])).splitlines()
+        before_ns, after_ns = (int(line.split()[0]) for line in lines)
+        row("The same: the controller's CPU time in 5 s", '', f'{after_ns - before_ns} ns', '',
+            'none', after_ns == before_ns)
+
+    def keep(self):
+        for backend in ['bpf', 'perf', 'user']:
+            ours = Ours(self.ours.program, ['--backend', backend, '--keep', '2'])
+            process = subprocess.Popen(ours.wrap([f'{self.programs}/churn']),
+                                       stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            minutes = [watch_for_a_minute(process.pid) for _ in range(self.rounds or 3)]
+            process.send_signal(signal.SIGINT)
+            processes = int(process.communicate()[0])
+            memory, files = zip(*minutes)
+            row(f'`--keep 2` on `{backend}`, {processes:,} short processes: heap in each minute',
+                '', ', '.join(f'{size:.1f}' for size in memory) + ' MB',
+                f'{memory[-1] / memory[0]:.2f}', 'flat', memory[-1] <= 1.1 * memory[0])
+            row('The same: the file at its largest', '',
+                ', '.join(f'{size:.1f}' for size in files) + ' MB', f'{files[-1] / files[0]:.2f}',
+                'under twice the first', files[-1] < 2 * files[0])
+
     def watch_collector(self, command, seconds):
         """Returns its share of a core while recording, and its peak megabytes with its BPF maps."""
         process = subprocess.Popen(self.ours.wrap(command),
@@ -216,10 +268,11 @@ class Bench:
 
 
 def main():
-    names = ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start', 'collector', 'perf', 'user']
+    names = ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start', 'collector', 'perf', 'user',
+             'session', 'keep']
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--build', required=True, type=os.path.abspath)
-    parser.add_argument('--rounds', type=int, help="in place of each row's own number")
+    parser.add_argument('--rounds', type=int, help="in place of each row's own; for keep, minutes")
     parser.add_argument('rows', nargs='*', metavar='|'.join(names))
     arguments = parser.parse_args()
     if not set(arguments.rows) <= set(names):

@@ -38,6 +38,19 @@ class Nothing:
         pass
 
 
+class IdleSession(Nothing):
+    """With `has_recorded`, the command runs only after a recording of its session has ended."""
+
+    def __init__(self, program, has_recorded):
+        self.program = program
+        self.has_recorded = has_recorded
+
+    def wrap(self, command):
+        script = '"$0" start -f -o ours && "$0" stop >&2 && exec "$@"'
+        before = ['sh', '-c', script, self.program] if self.has_recorded else []
+        return ['env', 'BPFCOLLECT_SESSION_DIR=sessions', self.program, 'launch', *before, *command]
+
+
 class Ours:
     def __init__(self, program, options=(), prefix=()):
         self.program = program
