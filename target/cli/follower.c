@@ -17,6 +17,12 @@
 #define ROOT_LOOK_INTERVAL_NS (2 * BC_NS_PER_MS)
 #define ROOT_PATIENCE_US (10 * G_TIME_SPAN_SECOND)
 
+#define WHOLE_CONTAINER_CAUSE                                                                      \
+    "the whole container is recorded: once the client's program runs, it cannot be told from the " \
+    "container's other processes"
+#define WHOLE_CONTAINER_FIX \
+    "to record it alone, use profile without --delay, or run start before launch"
+
 struct BcFollower {
     BcClient *client;       /* or else: */
     BcContainer *container; /* NULL for a plain cgroup */
@@ -30,6 +36,7 @@ struct BcFollower {
     BcHome *home;
     BcBarrier barrier;
     bool has_told;
+    bool takes_whole_container;
 
     /* Until a client's new container is set up. Otherwise both are -1. */
     int epoll_fd;
@@ -227,12 +234,21 @@ bool bc_follower_begin(BcFollower *self, bool has_started, GError **error)
     const BcContainer *container = bc_client_container(self->client);
     if (container) {
         follow_client(self, container, !has_started);
+        self->takes_whole_container = has_started && self->adds_cgroup && !self->barrier &&
+                                      bc_client_line(self->client)->action == BC_CLIENT_ENTERS;
         tell_of_barrier(self);
     } else if (bc_client_line(self->client)->action == BC_CLIENT_CREATES) {
         self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
         watch(self, bc_client_fd(self->client));
     }
     return true;
+}
+
+const char *bc_follower_briefing(const BcFollower *self)
+{
+    return self->takes_whole_container ? "bpfcollect: " WHOLE_CONTAINER_CAUSE
+                                         "\n  " WHOLE_CONTAINER_FIX "\n"
+                                       : "";
 }
 
 static void start_looking_for_root(BcFollower *self)
@@ -282,6 +298,8 @@ void bc_follower_finish(BcFollower *self)
     g_autofree char *text = self->barrier ? describe_barrier(self) : NULL;
     if (text)
         bc_capture_add_note(self->capture, text, barriers[self->barrier].fix);
+    if (self->takes_whole_container)
+        bc_capture_add_note(self->capture, WHOLE_CONTAINER_CAUSE, WHOLE_CONTAINER_FIX);
 }
 
 void bc_follower_tell(BcFollower *self)
@@ -308,5 +326,5 @@ void bc_follower_rest(BcFollower *self)
     g_clear_pointer(&self->cgroup, bc_cgroup_free);
     self->capture = NULL;
     self->barrier = bc_client_barrier(self->client, false);
-    self->has_told = false;
+    self->has_told = self->takes_whole_container = false;
 }

@@ -29,6 +29,9 @@ BcCapture *bc_follower_make_capture(BcFollower *self, BcCapturePlan *plan, GErro
  */
 bool bc_follower_begin(BcFollower *self, bool has_started, GError **error);
 
+/* Once it has begun, lines for the user where more is recorded than was asked for. Else empty. */
+const char *bc_follower_briefing(const BcFollower *self);
+
 /* In place of bc_capture_step(). */
 bool bc_follower_step(BcFollower *self, int other_fd);
 

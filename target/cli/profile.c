@@ -307,6 +307,8 @@ static int run(Profile *self, GError **error)
     }
     if (self->follower && !bc_follower_begin(self->follower, request->delay_ns, error))
         return BC_EXIT_OWN_FAILURE;
+    if (self->follower)
+        fputs(bc_follower_briefing(self->follower), stderr);
     if (!bc_capture_start(self->capture, bc_report_file_fd(self->file), request->duration_ns,
                           error))
         return BC_EXIT_OWN_FAILURE;

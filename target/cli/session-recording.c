@@ -4,11 +4,6 @@
 
 #include <sys/resource.h>
 
-#define WHOLE_CONTAINER_CAUSE                                                                      \
-    "the whole container is recorded: once the client's program runs, it cannot be told from the " \
-    "container's other processes"
-#define WHOLE_CONTAINER_FIX "to record it alone, run start before launch, or use profile"
-
 struct BcSessionRecording {
     const BcSessionSubject *subject;
     char **start_args;
@@ -17,7 +12,6 @@ struct BcSessionRecording {
     BcReportFile *file;
     char *path;
     BcCapture *capture;
-    bool takes_whole_container;
     int idle_niceness;
 };
 
@@ -71,21 +65,6 @@ static bool make_capture(BcSessionRecording *self, GError **error)
     return self->capture;
 }
 
-static bool follow_client(BcSessionRecording *self, GError **error)
-{
-    const BcSessionSubject *subject = self->subject;
-    if (!subject->follower)
-        return true;
-    if (!bc_follower_begin(subject->follower, !subject->is_held, error))
-        return false;
-    const BcSourceOptions *source = &self->request.source;
-    self->takes_whole_container =
-        !subject->is_held && !bc_follower_is_barred(subject->follower) &&
-        subject->client.action == BC_CLIENT_ENTERS && subject->client.starter == BC_CLIENT_DAEMON &&
-        (source->sample_scope == BC_SCOPE_TREE || source->switch_scope == BC_SCOPE_TREE);
-    return true;
-}
-
 BcSessionRecording *bc_session_recording_start(const BcSessionSubject *subject,
                                                const BcMessage *start, GString *text,
                                                GError **error)
@@ -96,13 +75,13 @@ BcSessionRecording *bc_session_recording_start(const BcSessionSubject *subject,
     self->idle_niceness = getpriority(PRIO_PROCESS, 0);
     if (!bc_profile_request_combine(&self->request, subject->args, self->start_args, error) ||
         !open_file(self, start, error) || !make_capture(self, error) ||
-        !follow_client(self, error) ||
+        (subject->follower && !bc_follower_begin(subject->follower, !subject->is_held, error)) ||
         !bc_capture_start(self->capture, bc_report_file_fd(self->file), self->request.duration_ns,
                           error))
         return NULL;
     g_string_append(text, bc_capture_briefing(self->capture));
-    if (self->takes_whole_container)
-        g_string_append(text, "bpfcollect: " WHOLE_CONTAINER_CAUSE "\n  " WHOLE_CONTAINER_FIX "\n");
+    if (subject->follower)
+        g_string_append(text, bc_follower_briefing(subject->follower));
     return g_steal_pointer(&self);
 }
 
@@ -153,8 +132,6 @@ static const char *finish_following(BcSessionRecording *self)
         return "";
     bc_follower_finish(follower);
     bc_follower_tell(follower);
-    if (self->takes_whole_container)
-        bc_capture_add_note(self->capture, WHOLE_CONTAINER_CAUSE, WHOLE_CONTAINER_FIX);
     return bc_follower_is_barred(follower) ? "bpfcollect: the report holds only the engine's "
                                              "client; `bpfcollect stats` says why\n"
                                            : "";
