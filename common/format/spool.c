@@ -1,11 +1,11 @@
 #include "common/format/spool.h"
 
 #include "common/base/error.h"
+#include "common/base/file-copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -142,24 +142,13 @@ static bool take_successor(BcSpool *self, Successor *next)
     return true;
 }
 
-static bool copy_bytes(int from_fd, off_t position, off_t end, int to_fd)
-{
-    while (position < end) {
-        const ssize_t count = sendfile(to_fd, from_fd, &position, end - position);
-        if (count == 0)
-            errno = ENODATA;
-        if (count <= 0 && errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 static int drop_before(BcSpool *self, size_t first, off_t end)
 {
     const off_t position = g_array_index(self->epochs, Epoch, first).position;
     g_auto(Successor) next;
-    if (!make_successor(self, &next) || !copy_bytes(self->fd, 0, BC_FILE_HEADER_BYTES, next.fd) ||
-        !copy_bytes(self->fd, position, end, next.fd) || !take_successor(self, &next))
+    if (!make_successor(self, &next) ||
+        !bc_file_copy_bytes(self->fd, 0, BC_FILE_HEADER_BYTES, next.fd) ||
+        !bc_file_copy_bytes(self->fd, position, end, next.fd) || !take_successor(self, &next))
         return errno;
     g_array_remove_range(self->epochs, 0, first);
     for (size_t i = 0; i < self->epochs->len; i++)

@@ -58,6 +58,9 @@ static const struct {
     [BC_BARRIER_UNTOLD] = {"the client did not name a container",
                            "see the client's own message; if it may not reach the engine, run "
                            "bpfcollect with sudo"},
+    [BC_BARRIER_UNFOLLOWED] = {"bpfcollect does not follow this command of this client",
+                               "start it, and record it where it runs with: sudo bpfcollect "
+                               "profile --container NAME_OR_ID"},
     [BC_BARRIER_SNAP] = {"a snap cannot tell bpfcollect the new container's id",
                          "add --cidfile FILE to the command, with a new file in your home folder"},
 };

@@ -182,8 +182,7 @@ static void apply_kill_option(Profile *self)
         bc_launch_has_exited(self->launch))
         return;
     self->has_signalled_command = true;
-    bc_launch_signal_tree(self->launch, kill_signal);
-    bc_launch_signal_tree(self->launch, SIGCONT);
+    bc_launch_end(self->launch, kill_signal, self->follower);
 }
 
 static void tell_of_survivors(Profile *self)

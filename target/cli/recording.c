@@ -29,6 +29,7 @@ bool bc_recording_finish(BcCapture *capture, BcReportFile *file, const BcFinishP
                          BcCaptureTotals *totals, GError **error)
 {
     return bc_capture_finish(capture, plan->on_progress, plan->data, totals, error) &&
+           bc_report_file_restore(file, error) &&
            (!plan->keep_ns || keep_the_end(file, *plan, totals, error));
 }
 

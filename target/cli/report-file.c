@@ -1,6 +1,7 @@
 #include "target/cli/report-file.h"
 
 #include "common/base/error.h"
+#include "common/base/file-copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -251,6 +252,29 @@ bool bc_report_file_is_stream(const BcReportFile *self)
 const char *bc_report_file_path(const BcReportFile *self)
 {
     return (self->spool ? bc_spool_path(self->spool) : NULL) ?: self->path;
+}
+
+bool bc_report_file_restore(BcReportFile *self, GError **error)
+{
+    struct stat file;
+    if (self->spool || bc_report_file_is_stream(self) || fstat(self->fd, &file) != 0 ||
+        file.st_nlink)
+        return true;
+    int fd = open(self->path, CREATE_FLAGS, OWNER_ONLY);
+    if (fd < 0) {
+        g_free(self->path);
+        self->path = g_build_filename(g_get_tmp_dir(), "report-XXXXXX" SUFFIX, NULL);
+        fd = g_mkstemp_full(self->path, O_RDWR | O_CLOEXEC, OWNER_ONLY);
+    }
+    const bool is_whole =
+        (fd >= 0 && bc_file_copy_bytes(self->fd, 0, file.st_size, fd)) ||
+        bc_fail_errno(error, errno, "the report was removed, and cannot be written again as %s",
+                      self->path);
+    close(self->fd);
+    self->fd = fd;
+    if (is_whole)
+        give_to_caller(self);
+    return is_whole;
 }
 
 bool bc_report_file_keep(BcReportFile *self, GError **error)

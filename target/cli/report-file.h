@@ -55,5 +55,9 @@ bool bc_report_file_is_stream(const BcReportFile *self);
 /* NULL for standard output. */
 const char *bc_report_file_path(const BcReportFile *self);
 
+/* Once it is whole: where it was removed meanwhile, writes it again, under its name or else in the
+ * temporary folder. */
+bool bc_report_file_restore(BcReportFile *self, GError **error);
+
 /* Gives the file its name. After a failure it is kept under another, which the message gives. */
 bool bc_report_file_keep(BcReportFile *self, GError **error);

@@ -193,7 +193,7 @@ int bc_command_stop(char **args)
     BcMessage request = {BC_MESSAGE_STOP};
     const BcOption keep = {
         "keep",           0,         BC_OPTION_DURATION,
-        &request.keep_ns, "SECONDS", "save only this much of the end (0, for all)"};
+        &request.keep_ns, "SECONDS", "save only this much of the end (0, for all that is held)"};
     const BcParsed parsed =
         parse(&request, "stop",
               "Ends a session's recording, and prints the report's path once it is whole.\n"

@@ -253,10 +253,8 @@ static void end_command(BcController *self, GString *text)
     BcLaunch *launch = self->subject.launch;
     if (is_all_over(self))
         return;
-    if (signal_number) {
-        bc_launch_signal_tree(launch, signal_number);
-        bc_launch_signal_tree(launch, SIGCONT);
-    }
+    if (signal_number)
+        bc_launch_end(launch, signal_number, self->subject.follower);
     const int64_t end_us = g_get_monotonic_time() + BC_GRACE_NS / BC_NS_PER_US;
     while (!is_all_over(self)) {
         if (!signal_number || g_get_monotonic_time() > end_us) {

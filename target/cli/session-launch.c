@@ -82,6 +82,17 @@ static bool release_command(BcController *self, const BcMessage *start, GError *
     return true;
 }
 
+/* So that the corrected command is still recorded from its start. */
+static void leave_start_waiting(BcController *self, const BcMessage *start)
+{
+    g_auto(BcSession) now = {0};
+    if (bc_registry_lock(self->registry, NULL) &&
+        bc_registry_find(self->registry, start->session, &now, NULL) &&
+        (now.state == BC_SESSION_NONE || now.state == BC_SESSION_OVER))
+        bc_registry_write(self->registry, start, NULL);
+    bc_registry_unlock(self->registry);
+}
+
 static bool begin_session(BcController *self, GError **error)
 {
     if (!self->request->shows_output && !(self->background = bc_background_fork(error)))
@@ -97,6 +108,8 @@ static bool begin_session(BcController *self, GError **error)
         return true;
     if (self->listener)
         bc_controller_leave_registry(self);
+    if (before.state == BC_SESSION_WAITING)
+        leave_start_waiting(self, before.record);
     return false;
 }
 

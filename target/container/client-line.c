@@ -14,7 +14,23 @@ static const Grammar sudo_grammar = {
     " close-from chdir group host prompt chroot role command-timeout type other-user user ",
     true,
 };
-static const Grammar env_grammar = {"CSu", " chdir split-string unset ", true};
+
+/* Programs that run the command after their own words. */
+static const struct {
+    const char *name;
+    Grammar grammar;
+    bool has_operand;
+} wrappers[] = {
+    {"env", {"CSu", " chdir split-string unset ", true}},
+    {"ionice", {"cn", " class classdata ", true}},
+    {"nice", {"n", " adjustment ", true}},
+    {"nohup", {"", "", true}},
+    {"stdbuf", {"eio", " error input output ", true}},
+    {"taskset", {"", "", true}, true},
+    {"time", {"fo", " format output ", true}},
+    {"timeout", {"ks", " kill-after signal ", true}, true},
+};
+
 static const Grammar engine_grammar = {
     "Dhrv",
     " debug help noout remote syslog tls tlsverify trace transient-store version ",
@@ -110,21 +126,39 @@ static bool is_program(const char *word, const char *name)
     return g_strcmp0(slash ? slash + 1 : word, name) == 0;
 }
 
+static bool skip_sudo(BcClientLine *self, Scanner *scanner)
+{
+    const char *word = scanner->argv[scanner->index];
+    if (!is_program(word, "sudo") && !is_program(word, "doas"))
+        return false;
+    scanner->index++;
+    self->user = "root";
+    while (next_option(scanner, &sudo_grammar))
+        if (is_option(scanner, "u", "user") && scanner->value)
+            self->user = scanner->value;
+    return true;
+}
+
+static bool skip_other_wrapper(Scanner *scanner)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
+        if (!is_program(scanner->argv[scanner->index], wrappers[i].name))
+            continue;
+        scanner->index++;
+        while (next_option(scanner, &wrappers[i].grammar))
+            continue;
+        if (wrappers[i].has_operand)
+            next_word(scanner);
+        return true;
+    }
+    return false;
+}
+
 static void skip_wrappers(BcClientLine *self, Scanner *scanner)
 {
-    for (;;) {
-        const char *word = scanner->argv[scanner->index];
-        const bool is_sudo = is_program(word, "sudo") || is_program(word, "doas");
-        if (!is_sudo && !is_program(word, "env"))
-            return;
-        scanner->index++;
-        self->user = is_sudo ? "root" : self->user;
-        while (next_option(scanner, is_sudo ? &sudo_grammar : &env_grammar))
-            if (is_sudo && is_option(scanner, "u", "user") && scanner->value)
-                self->user = scanner->value;
+    while (skip_sudo(self, scanner) || skip_other_wrapper(scanner))
         while (scanner->argv[scanner->index] && strchr(scanner->argv[scanner->index], '='))
             scanner->index++;
-    }
 }
 
 /* A word of a wrapper's overrides our own environment, which sudo does not pass on. */
@@ -146,7 +180,8 @@ static bool is_elsewhere(const char *url)
     host = host ? host + strlen("://") : url;
     host = strchr(host, '@') ? strchr(host, '@') + 1 : host;
     g_autofree char *name = g_strndup(host, strcspn(host, ":/"));
-    return *name && !g_str_equal(name, "localhost") && !g_str_has_prefix(name, "127.") &&
+    const char *const own_names[] = {"", "localhost", "0.0.0.0", g_get_host_name(), NULL};
+    return !g_strv_contains(own_names, name) && !g_str_has_prefix(name, "127.") &&
            !g_str_has_prefix(host, "[::1]");
 }
 
@@ -168,6 +203,17 @@ static bool read_global_options(BcClientLine *self, Scanner *scanner, const char
     return true;
 }
 
+/* Where a daemon will run a program, and these words do not tell us in which container. */
+static bool read_unfollowed(BcClientLine *self, char *const *words)
+{
+    static const char *const verbs[] = {"attach", "exec", "run", "start", "up", NULL};
+    self->starter = BC_CLIENT_UNFOLLOWED;
+    for (; *words; words++)
+        if (g_strv_contains(verbs, *words))
+            return true;
+    return false;
+}
+
 static bool read_verb(BcClientLine *self, Scanner *scanner)
 {
     self->verb_index = scanner->index;
@@ -175,8 +221,11 @@ static bool read_verb(BcClientLine *self, Scanner *scanner)
     if (g_strcmp0(verb, "container") == 0)
         verb = next_word(scanner);
     const bool is_exec = g_strcmp0(verb, "exec") == 0;
-    if (!is_exec && g_strcmp0(verb, "run") != 0)
-        return false;
+    if (!is_exec && g_strcmp0(verb, "run") != 0) {
+        static const char *const others[] = {"attach", "compose", "start", NULL};
+        return verb && self->starter != BC_CLIENT_ITSELF && g_strv_contains(others, verb) &&
+               read_unfollowed(self, scanner->argv + scanner->index - 1);
+    }
     self->action = is_exec ? BC_CLIENT_ENTERS : BC_CLIENT_CREATES;
     self->options_index = scanner->index;
 
@@ -241,8 +290,13 @@ bool bc_client_line_parse(BcClientLine *self, char *const *argv, char *const *en
         return read_attach(self, &scanner);
     if (is_program(program, "lxc") || is_program(program, "incus"))
         return read_lxd(self, &scanner);
+    static const char *const unfollowed[] = {"crictl", "ctr", "docker-compose", "kubectl",
+                                             "nerdctl"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unfollowed); i++)
+        if (is_program(program, unfollowed[i]))
+            return read_unfollowed(self, argv + scanner.index);
 
-    const bool is_docker = is_program(program, "docker");
+    const bool is_docker = is_program(program, "docker") || is_program(program, "nvidia-docker");
     const bool has_daemon = is_docker || is_program(program, "podman-remote");
     if (!has_daemon && !is_program(program, "podman"))
         return false;

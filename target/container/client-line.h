@@ -13,7 +13,8 @@ typedef enum {
 typedef enum {
     BC_CLIENT_ITSELF, /* so the program descends from it */
     BC_CLIENT_DAEMON,
-    BC_CLIENT_REMOTE, /* a daemon on another machine */
+    BC_CLIENT_REMOTE,     /* a daemon on another machine */
+    BC_CLIENT_UNFOLLOWED, /* a daemon, in a container that we cannot learn; nothing else is set */
 } BcClientStarter;
 
 /* Its text points into the arguments. */
@@ -21,7 +22,7 @@ typedef struct {
     BcContainerKind kind;
     BcClientAction action;
     BcClientStarter starter;
-    size_t program_index;  /* of the client, after any sudo or env */
+    size_t program_index;  /* of the client, after any sudo, env or the like */
     size_t verb_index;     /* of `exec` or `run`, or of `container` before them */
     size_t options_index;  /* of the word after the verb */
     const char *user;      /* whom sudo runs it as; NULL without sudo */

@@ -127,6 +127,8 @@ BcClient *bc_client_new(const BcContainerPlaces *places, char **argv, const BcAc
 
     if (line.starter == BC_CLIENT_REMOTE)
         self->barrier = BC_BARRIER_REMOTE;
+    else if (line.starter == BC_CLIENT_UNFOLLOWED)
+        self->barrier = BC_BARRIER_UNFOLLOWED;
     else if (line.user && geteuid())
         self->barrier = BC_BARRIER_PRIVILEGES;
     else if (line.action == BC_CLIENT_CREATES)
@@ -174,17 +176,20 @@ int bc_client_fd(const BcClient *self)
     return self->arrival ? bc_arrival_fd(self->arrival) : -1;
 }
 
+static bool info_has(const BcClient *self, const BcAccount *account, const char *format,
+                     const char *text)
+{
+    const char *const question[] = {"info", "--format", format, NULL};
+    g_autofree char *answer = ask(self, question, account);
+    return answer && strstr(answer, text);
+}
+
+/* Podman can be installed as `docker`. */
 bool bc_client_is_rootless(const BcClient *self, const BcAccount *account)
 {
-    const bool is_podman = self->line.kind == BC_CONTAINER_PODMAN;
-    const char *const question[] = {
-        "info",
-        "--format",
-        is_podman ? "{{.Host.Security.Rootless}}" : "{{.SecurityOptions}}",
-        NULL,
-    };
-    g_autofree char *answer = ask(self, question, account);
-    return answer && strstr(answer, is_podman ? "true" : "name=rootless");
+    return (self->line.kind != BC_CONTAINER_PODMAN &&
+            info_has(self, account, "{{.SecurityOptions}}", "name=rootless")) ||
+           info_has(self, account, "{{.Host.Security.Rootless}}", "true");
 }
 
 BcBarrier bc_client_barrier(const BcClient *self, bool has_run)

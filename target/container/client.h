@@ -34,7 +34,8 @@ typedef enum {
     BC_BARRIER_REMOTE,
     BC_BARRIER_NOT_HERE, /* the engine has the container, and this system has no cgroup for it */
     BC_BARRIER_UNTOLD,   /* the client has not said which container it is */
-    BC_BARRIER_SNAP,     /* which cannot write a --cidfile in a folder of ours */
+    BC_BARRIER_UNFOLLOWED,
+    BC_BARRIER_SNAP, /* which cannot write a --cidfile in a folder of ours */
 } BcBarrier;
 
 /* As far as is known. For a new container, more is known once the command `has_run`. */

@@ -189,11 +189,34 @@ bool bc_launch_tree_has_ended(BcLaunch *self)
     return pids && !pids->len;
 }
 
+static void signal_all(const GArray *pids, int signal_number)
+{
+    for (size_t i = 0; i < pids->len; i++)
+        kill((pid_t)g_array_index(pids, uint32_t, i), signal_number);
+}
+
 void bc_launch_signal_tree(const BcLaunch *self, int signal_number)
 {
     g_autoptr(GArray) pids = bc_launch_tree(self);
-    for (size_t i = 0; i < pids->len; i++)
-        kill((pid_t)g_array_index(pids, uint32_t, i), signal_number);
+    signal_all(pids, signal_number);
+}
+
+static GArray *list_command_and_descendants(const BcLaunch *self)
+{
+    const uint32_t pid = self->pid;
+    g_autoptr(GArray) command = g_array_new(false, false, sizeof pid);
+    g_array_append_vals(command, &pid, !self->has_exited);
+    GArray *pids = bc_procfs_descendants(command);
+    remove_pids(pids, command);
+    return g_array_prepend_vals(pids, command->data, command->len);
+}
+
+void bc_launch_end(const BcLaunch *self, int signal_number, bool spares_daemons)
+{
+    g_autoptr(GArray) pids =
+        spares_daemons ? list_command_and_descendants(self) : bc_launch_tree(self);
+    signal_all(pids, signal_number);
+    signal_all(pids, SIGCONT);
 }
 
 void bc_launch_pass_key(const BcLaunch *self, int signal_number)

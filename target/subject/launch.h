@@ -51,5 +51,9 @@ GArray *bc_launch_tree(const BcLaunch *self);
 
 void bc_launch_signal_tree(const BcLaunch *self, int signal_number);
 
+/* Signals and wakes the tree. `spares_daemons` leaves out the orphans that we adopted: those of an
+ * engine's client may serve other containers. */
+void bc_launch_end(const BcLaunch *self, int signal_number, bool spares_daemons);
+
 /* Gives a detached command the signal of a key, as its terminal would have. */
 void bc_launch_pass_key(const BcLaunch *self, int signal_number);

@@ -101,6 +101,43 @@ static void each_report_says_that_it_has_only_an_engines_client(void)
     bc_process_finish(launch, 0);
 }
 
+static void ending_a_client_spares_the_daemons_that_it_started(void)
+{
+    bc_file_write("podman", "#!/bin/sh\n[ $1 = exec ] || exit 1\n(" SPINNER " &)\n"
+                            "exec actor mark=client sleep-until=never\n");
+    g_assert_no_errno(chmod("podman", 0755));
+    g_autoptr(BcProcess) launch = bc_session_launch("./podman exec box program");
+    const int daemon = bc_file_await_number("pid");
+    const int client = bc_file_await_number("client");
+    bc_session_do(0, "shutdown");
+    bc_await_death(client);
+    bc_run("bpfcollect profile --backend user -d 0.1 -o r --pid %d", daemon);
+    end_spinner();
+    bc_process_finish(launch, 0);
+}
+
+static void a_start_outlasts_a_launch_that_fails(void)
+{
+    bc_session_do(0, "start -o r");
+    bc_session_do(1, "launch no-such-program");
+    bc_session_assert_state("default", "waiting");
+    bc_session_do(0, "launch actor spin=100");
+    g_assert_cmpint(bc_samples_matching("r", "actor;*spin_for*"), >, 0);
+}
+
+static void a_report_that_was_removed_is_written_again(void)
+{
+    g_autoptr(BcProcess) launch = bc_session_launch(SPINNER);
+    bc_session_do(0, "start -o r");
+    bc_await_samples("r", SPINNING);
+    g_assert_no_errno(unlink("r.bpfrep"));
+    bc_session_do(0, "stop");
+    json_object_unref(bc_stats_read_whole("r"));
+    g_assert_cmpint(bc_samples_matching("r", SPINNING), >, 0);
+    end_spinner();
+    bc_process_finish(launch, 0);
+}
+
 static int connect_to_session(void)
 {
     glob_t found;
@@ -218,6 +255,7 @@ static void mistakes_are_refused_and_leave_nothing(void)
         {"stop", 1, "nothing was launched"},
         {"start", 0, "nothing is launched yet"},
         {"launch ./missing", 1, "cannot run"},
+        {"stop", 1, "nothing was launched"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
         g_autoptr(BcProcess) run = bc_session_run(mistakes[i].status, mistakes[i].words);
@@ -246,6 +284,11 @@ int main(int argc, char **argv)
             a_full_disk_ends_the_recording_and_not_the_session);
     ADD_FOR(2, "each-report-says-that-it-has-only-an-engines-client",
             each_report_says_that_it_has_only_an_engines_client);
+    ADD_FOR(0, "ending-a-client-spares-the-daemons-that-it-started",
+            ending_a_client_spares_the_daemons_that_it_started);
+    ADD_FOR(0, "a-start-outlasts-a-launch-that-fails", a_start_outlasts_a_launch_that_fails);
+    ADD_FOR(0, "a-report-that-was-removed-is-written-again",
+            a_report_that_was_removed_is_written_again);
     ADD_FOR(0, "silence-and-nonsense-do-not-disturb-a-recording",
             silence_and_nonsense_do_not_disturb_a_recording);
     ADD_FOR(2, "another-user-cannot-control-a-session", another_user_cannot_control_a_session);

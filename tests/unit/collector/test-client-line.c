@@ -10,6 +10,8 @@ typedef struct {
 static char *describe(const BcClientLine *line, char **argv)
 {
     static const char *const starters[] = {"itself", "daemon", "remote"};
+    if (line->starter == BC_CLIENT_UNFOLLOWED)
+        return g_strdup("unfollowed");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s", bc_container_kind_name(line->kind), starters[line->starter]);
     if (line->action == BC_CLIENT_CREATES)
@@ -74,6 +76,18 @@ static const Example wrapped[] = {
     {"sudo docker exec web app", "Docker daemon enters web, as root"},
     {"sudo -E -u ann -- podman exec web app", "Podman itself enters web, as ann"},
     {"sudo -iu ann A=b env -u C D=e docker run x", "Docker daemon creates, before x, as ann"},
+    {"timeout -s INT 10 nice -n 5 docker exec web app", "Docker daemon enters web"},
+    {"nice -5 taskset -c 0,1 stdbuf -o L time -v nvidia-docker run x",
+     "Docker daemon creates, before x"},
+    {0},
+};
+
+static const Example unfollowed[] = {
+    {"docker compose -f a.yml run web", "unfollowed"},
+    {"sudo docker-compose exec web app", "unfollowed"},
+    {"docker start -a web", "unfollowed"},
+    {"kubectl -n prod exec pod -- app", "unfollowed"},
+    {"nerdctl run image", "unfollowed"},
     {0},
 };
 
@@ -81,6 +95,7 @@ static const Example remote[] = {
     {"docker -H ssh://ann@far exec web app", "Docker remote enters web"},
     {"docker --host=far:2375 exec web app", "Docker remote enters web"},
     {"docker -H tcp://127.0.0.1:2375 exec web app", "Docker daemon enters web"},
+    {"docker -H tcp://0.0.0.0:2375 exec web app", "Docker daemon enters web"},
     {"docker exec web app", "Docker remote enters web", "DOCKER_HOST=tcp://far:2376"},
     {"docker -H unix:///s exec web app", "Docker daemon enters web", "DOCKER_HOST=tcp://far"},
     {"docker -c default exec web app", "Docker daemon enters web", "DOCKER_HOST=tcp://far"},
@@ -96,7 +111,10 @@ static const Example others[] = {
     {"make docker exec web"},
     {"docker"},
     {"docker ps"},
-    {"docker compose run web"},
+    {"docker compose ps"},
+    {"kubectl get pods"},
+    {"podman start -a web"},
+    {"timeout"},
     {"docker container"},
     {"docker exec"},
     {"docker run --name"},
@@ -116,7 +134,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/client-line/the-container-is-found-among-options", entering, check);
     g_test_add_data_func("/client-line/only-the-clients-own-cidfile-counts", creating, check);
-    g_test_add_data_func("/client-line/sudo-and-env-are-seen-through", wrapped, check);
+    g_test_add_data_func("/client-line/wrappers-are-seen-through", wrapped, check);
+    g_test_add_data_func("/client-line/what-cannot-be-followed-is-noticed", unfollowed, check);
     g_test_add_data_func("/client-line/a-remote-engine-is-told-from-a-local-one", remote, check);
     g_test_add_data_func("/client-line/other-commands-are-left-alone", others, check);
     return g_test_run();
