@@ -182,8 +182,7 @@ static void apply_kill_option(Profile *self)
         bc_launch_has_exited(self->launch))
         return;
     self->has_signalled_command = true;
-    bc_launch_signal_tree(self->launch, kill_signal);
-    bc_launch_signal_tree(self->launch, SIGCONT);
+    bc_launch_end(self->launch, kill_signal, self->follower);
 }
 
 static void tell_of_survivors(Profile *self)
@@ -307,6 +306,8 @@ static int run(Profile *self, GError **error)
     }
     if (self->follower && !bc_follower_begin(self->follower, request->delay_ns, error))
         return BC_EXIT_OWN_FAILURE;
+    if (self->follower)
+        fputs(bc_follower_briefing(self->follower), stderr);
     if (!bc_capture_start(self->capture, bc_report_file_fd(self->file), request->duration_ns,
                           error))
         return BC_EXIT_OWN_FAILURE;
