@@ -56,14 +56,18 @@ install_packages() {
 
 # Usage: build FOLDER [MESON_OPTION...]  Sets the folder up with those options, and builds it.
 build() {
+    configure "$@" && ninja -C "$1"
+}
+
+# The same, without building.
+configure() {
     local folder=$1
     shift
     if [[ -f $folder/build.ninja ]]; then
-        meson configure "$folder" "$@" || return
+        meson configure "$folder" "$@"
     else
-        meson setup "$folder" "$@" || return
+        meson setup "$folder" "$@"
     fi
-    ninja -C "$folder"
 }
 
 # Usage: foreign_apt ARCH FOLDER PROGRAM ARGUMENT...  Runs apt-get or apt-cache for an architecture
