@@ -139,7 +139,7 @@ BcDigest *bc_digest_new(BcReport *report, BcDigestKind kind, size_t window, BcSp
     size_t n_rows, n_runs;
     g_autofree Row *listed =
         (is_weighed ? list_waits : list_samples)(report, window, range, &n_rows);
-    g_autofree Run *runs = g_new(Run, n_rows + 1);
+    g_autofree Run *runs = g_new0(Run, n_rows + 1);
     g_autofree Row *rows = group_by_thread(report, listed, n_rows, runs, &n_runs);
     if (is_weighed)
         n_rows = merge_repeats(rows, runs, n_runs);

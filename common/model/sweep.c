@@ -11,7 +11,7 @@
 
 /* Cuts `span` at the columns' edges. Each `piece` lies in `self->column`. */
 #define FOR_EACH_PIECE(self, piece, span) \
-    for (BcSpan piece = {0, (span).start_ns}; next_piece(self, &piece, (span).end_ns);)
+    for (BcSpan piece = {0, (span).start_ns}; next_piece(self, &(piece), (span).end_ns);)
 
 static inline bool next_piece(BcSweep *self, BcSpan *piece, int64_t end_ns)
 {

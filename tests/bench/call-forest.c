@@ -9,8 +9,7 @@
 #define FUNCTION_BYTES 256
 #define MAX_DEPTH 64
 #define TRUNK_DEPTH 8
-#define WAIT_PLACES 400 /* a program's last stacks: this many to wait in, and as many to wake in \
-                         */
+#define WAIT_PLACES 400 /* a program's last stacks, to wait in; as many before them wake */
 #define TAIL_SHARE 0.3
 
 enum {

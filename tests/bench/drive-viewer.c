@@ -99,6 +99,9 @@ static void give_up(BcWindow *window, const char *message)
 
 static void open_report(Viewer *self, char *path)
 {
+    /* It starts in the middle of the screen, where its tooltip would cover rows. */
+    gdk_device_warp(gdk_seat_get_pointer(gdk_display_get_default_seat(gdk_display_get_default())),
+                    gdk_screen_get_default(), 0, 0);
     self->window = bc_window_new(false);
     g_signal_connect(self->window, "failed", G_CALLBACK(give_up), NULL);
     bc_window_open(self->window, (char *[]){path, NULL}, NULL);
@@ -256,7 +259,12 @@ static void look_for_spike(Viewer *self, int64_t spike_ns)
     g_autoptr(GdkPixbuf) picture =
         gdk_pixbuf_get_from_window(gtk_widget_get_window(GTK_WIDGET(self->canvas)), scene->plot.x,
                                    bc_scene_row_y(scene, row), scene->plot.width, row->height);
-    const int spike_x = bc_scene_x_of(scene, spike_ns) - scene->plot.x, near = 3, idle = 8;
+    /* Zoomed out, the spike is spread over its window. */
+    size_t window, end;
+    bc_report_find_windows(self->report, (BcSpan){spike_ns, spike_ns + 1}, &window, &end);
+    const BcSpan span = bc_report_window(self->report, window).span;
+    const int near = bc_scene_x_of(scene, span.end_ns) - bc_scene_x_of(scene, span.start_ns) + 3;
+    const int spike_x = bc_scene_x_of(scene, spike_ns) - scene->plot.x, idle = 2 * near;
     const size_t pixel_bytes = gdk_pixbuf_get_n_channels(picture);
     int most = 0;
     for (int x = spike_x - near; x <= spike_x + near; x++) {
