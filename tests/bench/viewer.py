@@ -152,7 +152,8 @@ class ViewerBench:
         row('All by waiting, straight after opening', f'{cold:.0f} ms', f'{select_ms} ms',
             cold <= select_ms)
         peak, spike = used['peak_mb'][0], used['spike_pixels'][0]
-        row('Peak memory', f'{peak:.0f} MB', *([f'{peak_mb} MB', peak <= peak_mb] if peak_mb else []))
+        row('Peak memory', f'{peak:.0f} MB',
+            *([f'{peak_mb} MB', peak <= peak_mb] if peak_mb else []))
         row('The 1 ms spike, zoomed out', f'{spike:.0f} pixels high', 'visible', spike >= 3)
 
     def viewer_5m(self):
