@@ -1,6 +1,10 @@
 #include "gui/base/job.h"
 
 #include <gio/gio.h>
+#include <sys/resource.h>
+
+/* With few cores, frames would otherwise queue behind the workers. */
+#define WORKER_NICENESS 10
 
 struct BcJob {
     const BcJobType *type;
@@ -12,6 +16,7 @@ struct BcJob {
 static void run(GTask *task, void *source, void *job, GCancellable *cancellable)
 {
     BcJob *self = job;
+    setpriority(PRIO_PROCESS, 0, WORKER_NICENESS); /* on Linux, only this thread's */
     self->type->run(self->data, &self->progress);
     g_task_return_boolean(task, TRUE);
 }
