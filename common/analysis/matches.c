@@ -24,7 +24,7 @@ static void match_functions(BcMatches *self, const BcReport *report)
 {
     size_t count;
     const BcFunction *functions = bc_report_functions(report, &count);
-    self->functions = g_new(bool, count);
+    self->functions = g_new0(bool, count);
     for (size_t i = 0; i < count; i++) {
         self->functions[i] = bc_matches_has_name(self, functions[i].name) ||
                              bc_matches_has_name(self, functions[i].module);
@@ -46,7 +46,7 @@ static void match_stacks(BcMatches *self, const BcReport *report)
 {
     size_t count;
     const BcStackNode *nodes = bc_report_stacks(report, &count);
-    self->stacks = g_new(bool, count);
+    self->stacks = g_new0(bool, count);
     for (size_t i = 0; i < count; i++)
         self->stacks[i] = bc_matches_has_stack(self, nodes[i].parent) ||
                           (nodes[i].is_truncated && self->functions[BC_FUNCTION_TRUNCATED]) ||

@@ -30,7 +30,7 @@ static const BcLedgerColumn columns[N_COLUMNS] = {
     {"Total", BC_LEDGER_DURATION, 11, "Time blocked, inside the selection", .has_bar = true},
     {"Waits", BC_LEDGER_COUNT, 8},
     {"Longest", BC_LEDGER_DURATION, 10},
-    {"At", BC_LEDGER_MOMENT, 12, "When the longest began"},
+    {"At", BC_LEDGER_MOMENT, 14, "When the longest began"},
     {"Blocked in", BC_LEDGER_TEXT, 24,
      "Callee first, from the last call into a library or the kernel", .expands = true},
     {"Woken by", BC_LEDGER_TEXT, 12, "Who ended the longest, and from where", .expands = true},

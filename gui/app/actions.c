@@ -117,10 +117,22 @@ static void show_tab(GSimpleAction *action, GVariant *place, void *window)
         bc_analysis_pane_focus(analysis);
 }
 
+static void next_report(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_window_turn(window, 1);
+}
+
+static void previous_report(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_window_turn(window, -1);
+}
+
 static const GActionEntry window_actions[] = {
     {"open", choose_reports},
     {"open-uri", open_uri, "s"},
     {"close", close_report},
+    {"next-report", next_report},
+    {"previous-report", previous_report},
     {"about", show_about},
     {"shortcuts", show_shortcuts},
     {"theme", NULL, "s", "'system'", choose_theme},
@@ -167,6 +179,8 @@ static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
         {GDK_CONTROL_MASK, GDK_KEY_f, "search"},
         {GDK_CONTROL_MASK, GDK_KEY_e, "export"},
         {GDK_CONTROL_MASK, GDK_KEY_z, "undo"},
+        {GDK_CONTROL_MASK, GDK_KEY_Page_Down, "next-report"},
+        {GDK_CONTROL_MASK, GDK_KEY_Page_Up, "previous-report"},
         {0, GDK_KEY_F6, "next-pane"},
         {GDK_SHIFT_MASK, GDK_KEY_F6, "previous-pane"},
         {0, GDK_KEY_F1, "shortcuts"},

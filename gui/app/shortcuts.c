@@ -16,6 +16,7 @@ static const struct {
     {"Show an analysis", "<Alt>1...7"},
     {"Next or previous pane", "F6 <Shift>F6"},
     {"Menu of the row or function", "<Shift>F10"},
+    {"Next report", "<Ctrl>Page_Down"},
     {"Close the report", "<Ctrl>w"},
     {"Quit", "<Ctrl>q"},
     {"These shortcuts", "F1"},

@@ -32,6 +32,14 @@ static BcPage *page_at(BcWindow *self, int position)
     return position < 0 ? NULL : BC_PAGE(gtk_notebook_get_nth_page(self->tabs, position));
 }
 
+void bc_window_turn(BcWindow *self, int step)
+{
+    const int count = gtk_notebook_get_n_pages(self->tabs);
+    if (count)
+        gtk_notebook_set_current_page(
+            self->tabs, (gtk_notebook_get_current_page(self->tabs) + step + count) % count);
+}
+
 static void follow_tabs(BcWindow *self)
 {
     if (gtk_widget_in_destruction(GTK_WIDGET(self)))

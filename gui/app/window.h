@@ -24,5 +24,8 @@ void bc_window_focus_search(BcWindow *self);
 /* NULL on the welcome page. */
 BcPage *bc_window_current_page(BcWindow *self);
 
+/* Turns to the next report's tab, or with -1 to the previous, round the ends. */
+void bc_window_turn(BcWindow *self, int step);
+
 /* Whether every report has loaded or failed, and what is shown is final. */
 bool bc_window_is_settled(BcWindow *self);

@@ -13,6 +13,12 @@ bool bc_invitation_wants_stalls(const BcReport *report)
     return info->has_switches && info->switches <= MAX_SWITCHES;
 }
 
+static int longest_first(const void *left, const void *right)
+{
+    const int64_t a_ns = ((const BcWait *)left)->whole_ns, b_ns = ((const BcWait *)right)->whole_ns;
+    return (a_ns < b_ns) - (a_ns > b_ns);
+}
+
 GArray *bc_invitation_find_stalls(BcReport *report, BcProgress *progress)
 {
     BcWaitTotals totals;
@@ -26,6 +32,7 @@ GArray *bc_invitation_find_stalls(BcReport *report, BcProgress *progress)
         if (bc_wait_kind_is_stall(group->kind))
             g_array_append_vals(stalls, &group->longest, 1);
     }
+    g_array_sort(stalls, longest_first);
     return stalls;
 }
 
@@ -53,14 +60,22 @@ void bc_invitation_tell(BcCard *card, const GArray *stalls)
             tell_stall(card, &g_array_index(stalls, BcWait, i));
         bc_card_gap(card);
     }
-    const bool has_switches = bc_report_info(card->report)->has_switches;
-    bc_card_note(card, has_switches
-                           ? "Click a thread’s row, or a row of the Waits tab, to see where it "
-                             "blocked, who woke it, and what the waker was doing meanwhile."
-                           : "Click a sample to see its stack. Switches were not recorded, so "
-                             "this report has no waits or wake-ups.");
-    if (!has_switches)
+    const BcReportInfo *info = bc_report_info(card->report);
+    if (!info->has_switches) {
+        bc_card_note(card, "Click a sample to see its stack. Switches were not recorded, so this "
+                           "report has no waits or wake-ups.");
         return;
+    }
+    if (info->has_sampled_states) {
+        bc_card_note(card, "Click a thread’s row, or a row of the Waits tab, to see where it "
+                           "blocked. States were sampled, so this report has no wakers.");
+        return;
+    }
+    bc_card_note(card, "Click a thread’s row, or a row of the Waits tab, to see where it blocked, "
+                       "who woke it, and what the waker was doing meanwhile.");
+    if (!bc_invitation_wants_stalls(card->report))
+        bc_card_note(card, "This report is too large to search for stalls unasked. The Waits tab "
+                           "does that, and sooner for a selected range.");
     bc_card_gap(card);
     bc_card_line(card, "<tt><b>, .</b></tt>  the thread’s previous and next state\n"
                        "<tt><b>[ ]</b></tt>  who woke it, and whom it woke\n"

@@ -200,6 +200,9 @@ static void test_recent(BcDriver *driver, const void *data)
     click_recent(driver, popover, "<b>2.bpfrep");
     assert_shows_known(driver, 2, "<b>2.bpfrep");
     g_assert_false(gtk_widget_get_visible(GTK_WIDGET(popover)));
+
+    bc_driver_input("key alt+1 ctrl+Prior");
+    BC_WAIT_UNTIL(g_str_equal(title_of(driver), "été 1.bpfrep"));
 }
 
 static void test_reopening(BcDriver *driver, const void *data)
