@@ -1,3 +1,4 @@
+# A one-CPU guest's clock counts instructions, so those of the suite 'lab' can run side by side.
 test('perf-guest',
   executable('test-perf', 'test-perf.c',
     c_args: '-DBC_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
@@ -19,7 +20,6 @@ test('guest',
   suite: 'lab',
   protocol: 'tap',
   depends: [bpfcollect, workloads],
-  is_parallel: false,
   timeout: 600,
 )
 
@@ -58,7 +58,7 @@ foreach name, run : {
     suite: run[0],
     protocol: 'tap',
     depends: [bpfcollect, workloads, add_cgroup],
-    is_parallel: false,
+    is_parallel: run[0] == 'lab',
     timeout: 1200,
   )
 endforeach

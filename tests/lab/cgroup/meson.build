@@ -27,7 +27,7 @@ foreach run : [
     suite: run[1],
     protocol: 'tap',
     depends: [bpfcollect, workloads, add_cgroup],
-    is_parallel: false,
+    is_parallel: run[1] == 'lab',
     timeout: 1200,
   )
 endforeach

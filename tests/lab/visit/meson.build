@@ -48,7 +48,7 @@ foreach visit : visits
     suite: visit[1],
     protocol: 'tap',
     depends: bpfcollect,
-    is_parallel: false,
+    is_parallel: visit[1] == 'lab',
     timeout: 3600,
   )
 endforeach
