@@ -6,11 +6,6 @@
 
 #define WHOLE_CONTAINER "the whole container is recorded"
 
-static const BcGuest guests[] = {
-    {"debian-12-arm64", "6.1.", .has_bpf = true, .is_arm64 = true},
-    {"engines-amd64", "6.12.", .has_bpf = true, .has_engines = true},
-};
-
 typedef struct {
     const char *engine;
     const char *verb;
@@ -99,13 +94,6 @@ static void add_plain_cases(void)
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(guests); i++)
-        if (g_str_equal(argv[1], guests[i].name))
-            bc_guest = &guests[i];
-    if (!bc_guest) {
-        g_printerr("usage: %s GUEST [GLib's options]\n", argv[0]);
-        return 2;
-    }
     bc_visit_init(&argc, &argv, true);
     if (bc_guest->has_engines)
         add_engine_cases();

@@ -17,6 +17,19 @@ typedef struct {
     char *scene;
 } Case;
 
+static const BcGuest guests[] = {
+    {"debian-11-amd64", "5.10.", .has_bpf = true},
+    {"debian-12-amd64", "6.1.", .has_bpf = true},
+    {"debian-13-amd64", "6.12.", .has_bpf = true},
+    {"debian-11-arm64", "5.10.", .has_bpf = true, .is_arm64 = true},
+    {"debian-12-arm64", "6.1.", .has_bpf = true, .is_arm64 = true},
+    {"debian-13-arm64", "6.12.", .has_bpf = true, .is_arm64 = true},
+    {"jetpack-5", "5.10.", .is_jetson = true, .is_arm64 = true},
+    {"jetpack-6", "5.10.", .is_jetson = true, .has_bpf = true, .is_arm64 = true},
+    {"engines-amd64", "6.12.", .has_bpf = true, .has_engines = true},
+    {"engines-jetpack-5", "5.10.", .is_jetson = true, .is_arm64 = true, .has_engines = true},
+};
+
 const BcGuest *bc_guest;
 
 static bool runs_all;
@@ -40,6 +53,13 @@ static const char *why_no_guest(void)
 
 void bc_visit_init(int *argc, char ***argv, bool is_full)
 {
+    for (size_t i = 0; *argc > 1 && i < G_N_ELEMENTS(guests); i++)
+        if (g_str_equal((*argv)[1], guests[i].name))
+            bc_guest = &guests[i];
+    if (!bc_guest) {
+        g_printerr("usage: %s GUEST [options]\n", (*argv)[0]);
+        exit(2);
+    }
     bc_sandbox_init(argc, argv, why_no_guest());
     runs_all = is_full;
     scenes = g_ptr_array_new();

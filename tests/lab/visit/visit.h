@@ -28,7 +28,7 @@ typedef enum {
     BC_FULL_ONLY,
 } BcExtent;
 
-/* Call instead of bc_sandbox_init, with `bc_guest` set. */
+/* Call instead of bc_sandbox_init. The first argument names the guest. */
 void bc_visit_init(int *argc, char ***argv, bool is_full);
 
 /* Adds a test named as its function is, with dashes, and then by its scene. It is given `data`. */
