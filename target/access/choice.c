@@ -24,17 +24,6 @@ static bool try_source(BcChoice *self, Constructor construct, const BcSourceOpti
     return true;
 }
 
-/* Events take a descriptor for each CPU, and so does each mapped binary later. A command has been
- * forked by now, with the old limit. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 /* Where BPF got as far as its perf events. */
 static bool pair_is_worth_trying(const BcChoice *self, const BcSourceOptions *options)
 {
@@ -51,7 +40,8 @@ bool bc_choice_make(BcChoice *self, BcBackend asked, const BcSourceOptions *opti
         [BC_BACKEND_USER] = bc_user_source_new,
     };
     *self = (BcChoice){asked};
-    raise_descriptor_limit();
+    /* Events take a descriptor for each CPU, and so does each mapped binary later. */
+    bc_source_raise_limit(RLIMIT_NOFILE);
     if (asked)
         return try_source(self, constructors[asked], options, &self->refusals[asked], error);
 

@@ -150,6 +150,11 @@ char **bc_follower_command(const BcFollower *self)
     return bc_client_command(self->client);
 }
 
+bool bc_follower_client_detaches(const BcFollower *self)
+{
+    return bc_client_line(self->client)->detaches;
+}
+
 const char *bc_follower_description(const BcFollower *self)
 {
     return self->description;

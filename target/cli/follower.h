@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcFollower, bc_follower_free)
 /* For a client, the command to run in place of the user's. */
 char **bc_follower_command(const BcFollower *self);
 
+/* Whether that command returns while its program runs on. */
+bool bc_follower_client_detaches(const BcFollower *self);
+
 /* For the others, such as "container web". */
 const char *bc_follower_description(const BcFollower *self);
 

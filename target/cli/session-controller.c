@@ -197,7 +197,8 @@ static void tell_of_exit(const BcController *self)
     if (bc_launch_exit_status(launch) || self->background)
         fprintf(stderr, "bpfcollect: the command, process %u, exited with status %d\n",
                 bc_launch_pid(launch), bc_launch_exit_status(launch));
-    if (self->subject.follower && self->subject.client.detaches && !self->recording)
+    if (self->subject.follower && bc_follower_client_detaches(self->subject.follower) &&
+        !self->recording)
         fputs("bpfcollect: the session ends with the client, which detached\n"
               "  leave out --detach, and give launch -w false instead\n",
               stderr);

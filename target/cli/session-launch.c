@@ -18,8 +18,7 @@ static bool hold_command(BcController *self, GError **error)
         return false;
     self->subject.command_line = self->command_line = bc_command_line_from_argv(argv);
     self->subject.is_held = true;
-    if (bc_client_line_parse(&self->subject.client, argv, environ))
-        self->subject.follower = bc_follower_for_client(argv, account);
+    self->subject.follower = bc_follower_for_client(argv, account);
     if (self->subject.follower)
         argv = bc_follower_command(self->subject.follower);
     self->subject.launch = bc_launch_new(

@@ -5,7 +5,6 @@
 #include "target/cli/follower.h"
 #include "target/cli/profile-request.h"
 #include "target/cli/signals.h"
-#include "target/container/client-line.h"
 #include "target/session/connection.h"
 #include "target/subject/launch.h"
 
@@ -19,7 +18,6 @@ typedef struct {
     bool is_held; /* before its exec */
 
     BcFollower *follower; /* NULL unless the command is an engine's client */
-    BcClientLine client;  /* with a follower */
 } BcSessionSubject;
 
 /* What became of a recording. */

@@ -106,3 +106,6 @@ int64_t bc_source_now_ns(const BcSource *self);
 
 void bc_source_free(BcSource *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSource, bc_source_free)
+
+/* Raises an RLIMIT_ as far as anyone may. The command is forked by then, with the old limit. */
+void bc_source_raise_limit(int resource);

@@ -195,12 +195,6 @@ static void signal_all(const GArray *pids, int signal_number)
         kill((pid_t)g_array_index(pids, uint32_t, i), signal_number);
 }
 
-void bc_launch_signal_tree(const BcLaunch *self, int signal_number)
-{
-    g_autoptr(GArray) pids = bc_launch_tree(self);
-    signal_all(pids, signal_number);
-}
-
 static GArray *list_command_and_descendants(const BcLaunch *self)
 {
     const uint32_t pid = self->pid;
@@ -222,8 +216,10 @@ void bc_launch_end(const BcLaunch *self, int signal_number, bool spares_daemons)
 void bc_launch_pass_key(const BcLaunch *self, int signal_number)
 {
     /* Once the command is reaped, its number may become another group's. */
-    if (self->has_exited)
-        bc_launch_signal_tree(self, signal_number);
-    else
+    if (self->has_exited) {
+        g_autoptr(GArray) pids = bc_launch_tree(self);
+        signal_all(pids, signal_number);
+    } else {
         kill(-self->pid, signal_number);
+    }
 }

@@ -49,8 +49,6 @@ bool bc_launch_tree_has_ended(BcLaunch *self);
 /* The pids, as uint32_t, of the command and all that it started. */
 GArray *bc_launch_tree(const BcLaunch *self);
 
-void bc_launch_signal_tree(const BcLaunch *self, int signal_number);
-
 /* Signals and wakes the tree. `spares_daemons` leaves out the orphans that we adopted: those of an
  * engine's client may serve other containers. */
 void bc_launch_end(const BcLaunch *self, int signal_number, bool spares_daemons);

@@ -127,16 +127,6 @@ static bool open_perf_events(BcBpfSource *self, GError **error)
     return self->mappings && open_timers(self, error);
 }
 
-/* Before Linux 5.11, BPF's memory counts against it. The command was forked with the old limit. */
-static void raise_locked_memory_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_MEMLOCK, &limit);
-    }
-}
-
 static void destroy_link(void *link)
 {
     bpf_link__destroy(link);
@@ -380,7 +370,8 @@ static BcSource *new_source(const BcSourceOptions *options, bool with_perf_event
     if (!self->may_read_user && options->backtrace == BC_BACKTRACE_RULES)
         self->options.backtrace = BC_BACKTRACE_FRAME_POINTERS;
 
-    raise_locked_memory_limit();
+    /* Before Linux 5.11, BPF's memory counts against it. */
+    bc_source_raise_limit(RLIMIT_MEMLOCK);
     bc_bpf_errors_capture();
     self->memory = bc_kernel_memory_new(error);
     if (!self->memory || !bc_kernel_layout_find(self->memory, &self->layout, error))
