@@ -98,6 +98,9 @@ static bool note_abilities(BcBriefing *self, const BcChoice *choice, const BcSur
         missing[count++] = nouns[check];
         needs |= finding->needs;
         first = first ?: finding;
+        /* The note names the back end, and that is all that this cause would say. */
+        if (finding->cause.kind == BC_CAUSE_BACKEND)
+            continue;
         /* A second cause is worth its words only where the fix does not reach it. */
         if (finding == first ||
             (!finding->remedy.command && !strstr(causes->str, finding->cause.text)))
@@ -111,8 +114,10 @@ static bool note_abilities(BcBriefing *self, const BcChoice *choice, const BcSur
         g_str_equal(source->sched_source, "bpf") && !g_str_equal(source->backend, "bpf");
     GString *text = g_string_new("no ");
     append_list(text, missing, count);
-    g_string_append_printf(text, " (back end: %s%s): %s", source->backend,
-                           is_pair ? ", with BPF's switches" : "", causes->str);
+    g_string_append_printf(text, " (back end: %s%s)", source->backend,
+                           is_pair ? ", with BPF's switches" : "");
+    if (causes->len)
+        g_string_append_printf(text, ": %s", causes->str);
     g_auto(BcRemedy) remedy = bc_remedy_find(needs, around);
     add_note(self, g_string_free(text, false), "for more, ",
              remedy.kind ? &remedy : &first->remedy);

@@ -273,6 +273,20 @@ static void one_cause_makes_one_note_and_the_report_keeps_each_check(void)
     g_assert_true(checks[5].ok);
 }
 
+static void a_back_end_that_was_asked_for_is_named_once(void)
+{
+    g_auto(Scene) scene;
+    set_up(&scene, row_named("root-lacks-nothing"), false);
+    scene.choice.asked = BC_BACKEND_USER;
+    scene.source.backend = scene.source.sched_source = "user";
+    bc_fail(&scene.source.lacks[BC_ABILITY_KERNEL_FRAMES], BC_ERROR_FAILED, "never");
+    bc_fail(&scene.source.lacks[BC_ABILITY_WAKERS], BC_ERROR_FAILED, "never");
+    g_autoptr(BcBriefing) briefing = brief(&scene, NULL);
+    g_assert_cmpstr(bc_briefing_text(briefing), ==,
+                    "bpfcollect: no kernel frames or wakers (back end: user)\n"
+                    "  for more, leave out --backend\n");
+}
+
 static void a_sysctl_is_not_the_first_advice(void)
 {
     g_auto(Scene) scene;
@@ -372,6 +386,8 @@ int main(int argc, char **argv)
                     nothing_is_said_where_nothing_lacks);
     g_test_add_func("/access/one-cause-makes-one-note-and-the-report-keeps-each-check",
                     one_cause_makes_one_note_and_the_report_keeps_each_check);
+    g_test_add_func("/access/a-back-end-that-was-asked-for-is-named-once",
+                    a_back_end_that_was_asked_for_is_named_once);
     g_test_add_func("/access/a-sysctl-is-not-the-first-advice", a_sysctl_is_not_the_first_advice);
     g_test_add_func("/access/a-failure-at-yama-1-names-both-ways-out",
                     a_failure_at_yama_1_names_both_ways_out);
