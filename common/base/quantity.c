@@ -16,10 +16,13 @@ static BcQuantity scaled(double value, const char *const *units, size_t n_units)
     else if (fabs(value) >= 9.995)
         format = "%.1f";
 
-    char digits[24];
     BcQuantity result;
-    g_snprintf(result.text, sizeof result.text, "%s %s",
-               g_ascii_formatd(digits, sizeof digits, format, value), units[unit]);
+    if (value >= 999.5) /* past the largest unit */
+        result = bc_quantity_count((uint64_t)llround(value));
+    else
+        g_ascii_formatd(result.text, sizeof result.text, format, value);
+    g_strlcat(result.text, " ", sizeof result.text);
+    g_strlcat(result.text, units[unit], sizeof result.text);
     return result;
 }
 

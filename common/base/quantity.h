@@ -8,7 +8,7 @@ typedef struct {
     char text[32];
 } BcQuantity;
 
-BcQuantity bc_quantity_duration(int64_t ns);  /* 850 ns, 12.3 µs, 1.25 s */
+BcQuantity bc_quantity_duration(int64_t ns);  /* 850 ns, 12.3 µs, 1.25 s, 7,200 s */
 BcQuantity bc_quantity_bytes(uint64_t bytes); /* 912 B, 1.25 MB */
 BcQuantity bc_quantity_count(uint64_t count); /* 12,345 */
 

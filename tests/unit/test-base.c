@@ -16,7 +16,9 @@ static void test_quantities(void)
     assert_reads(bc_quantity_duration(12345), "12.3 µs");
     assert_reads(bc_quantity_duration(999600), "1.00 ms");
     assert_reads(bc_quantity_duration(9996000), "10.0 ms");
-    assert_reads(bc_quantity_duration(7200000000000), "7200 s");
+    assert_reads(bc_quantity_duration(7200000000000), "7,200 s");
+    assert_reads(bc_quantity_duration(999500000000), "1,000 s");
+    assert_reads(bc_quantity_duration(INT64_MAX), "9,223,372,037 s");
     assert_reads(bc_quantity_bytes(912), "912 B");
     assert_reads(bc_quantity_bytes(1250000), "1.25 MB");
     assert_reads(bc_quantity_count(999), "999");
