@@ -2,6 +2,7 @@
 
 #include "common/analysis/paths.h"
 #include "common/analysis/samples.h"
+#include "common/analysis/stack-summary.h"
 #include "common/base/intern.h"
 #include "common/model/search.h"
 
@@ -20,6 +21,11 @@ typedef struct {
     int64_t sample_ns;
     BcIntern *keys; /* (wait, stack and whether it waited there) */
     GArray *sums_ns;
+
+    const BcReport *report;
+    size_t n_frames;        /* 0 to keep whole stacks apart */
+    GHashTable *by_summary; /* the first stack that had it */
+    GHashTable *by_stack;   /* the same, so that each is summarized once */
 } Search;
 
 static int by_waker_and_start(const void *a, const void *b)
@@ -51,9 +57,27 @@ static int64_t set_reach(Target *targets, size_t count)
     return middle->reach_ns = MAX(middle->span.end_ns, others_ns);
 }
 
+/* The stack that stands for all that count as one with `stack`. */
+static uint32_t merge(Search *self, uint32_t stack)
+{
+    stack = bc_paths_merge(self->paths, stack);
+    if (!self->n_frames)
+        return stack;
+    void *key = GUINT_TO_POINTER(stack), *first;
+    if (g_hash_table_lookup_extended(self->by_stack, key, NULL, &first))
+        return GPOINTER_TO_UINT(first);
+    g_autofree char *summary = bc_stack_summarize(self->report, stack, self->n_frames);
+    if (!g_hash_table_lookup_extended(self->by_summary, summary, NULL, &first)) {
+        first = key;
+        g_hash_table_insert(self->by_summary, g_steal_pointer(&summary), first);
+    }
+    g_hash_table_insert(self->by_stack, key, first);
+    return GPOINTER_TO_UINT(first);
+}
+
 static void credit(Search *self, const Target *target, BcActivity activity)
 {
-    const uint64_t stack = bc_paths_merge(self->paths, activity.stack);
+    const uint64_t stack = merge(self, activity.stack);
     const uint32_t id =
         bc_intern_add(self->keys, (BcPair){target->wait, stack << 1 | activity.is_wait}, NULL);
     g_array_set_size(self->sums_ns, bc_intern_count(self->keys) + 1);
@@ -128,15 +152,19 @@ static BcSelection *choose_targets(Search *self, BcReport *report, const BcWait 
     return wakers;
 }
 
-BcMeanwhile *bc_meanwhile_find(BcReport *report, const BcWait *waits, size_t n_waits,
-                               BcProgress *progress)
+BcMeanwhile *bc_meanwhile_find_summarized(BcReport *report, const BcWait *waits, size_t n_waits,
+                                          size_t n_frames, BcProgress *progress)
 {
+    g_autoptr(GHashTable) by_summary = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) targets = g_array_new(false, false, sizeof(Target));
     g_autoptr(BcPaths) paths = bc_paths_new(report);
     g_autoptr(BcIntern) keys = bc_intern_new();
     g_autoptr(GArray) sums_ns = g_array_new(false, true, sizeof(int64_t));
     const uint32_t sample_hz = bc_report_info(report)->sample_hz;
-    Search search = {targets, paths, sample_hz ? BC_NS_PER_S / sample_hz : 0, keys, sums_ns};
+    Search search = {targets,  paths,      sample_hz ? BC_NS_PER_S / sample_hz : 0,
+                     keys,     sums_ns,    report,
+                     n_frames, by_summary, by_stack};
 
     g_autoptr(BcSelection) wakers = choose_targets(&search, report, waits, n_waits);
     if (!bc_samples_visit(wakers, take_sample, &search, progress) ||
@@ -150,4 +178,10 @@ BcMeanwhile *bc_meanwhile_find(BcReport *report, const BcWait *waits, size_t n_w
                       (BcActivity){key.b >> 1, key.b & 1, g_array_index(sums_ns, int64_t, id)});
     }
     return found;
+}
+
+BcMeanwhile *bc_meanwhile_find(BcReport *report, const BcWait *waits, size_t n_waits,
+                               BcProgress *progress)
+{
+    return bc_meanwhile_find_summarized(report, waits, n_waits, 0, progress);
 }

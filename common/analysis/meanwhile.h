@@ -20,3 +20,7 @@ typedef struct {
  * g_free(). */
 BcMeanwhile *bc_meanwhile_find(BcReport *report, const BcWait *waits, size_t n_waits,
                                BcProgress *progress);
+
+/* The same, but stacks for which bc_stack_summarize() gives the same `n_frames` count as one. */
+BcMeanwhile *bc_meanwhile_find_summarized(BcReport *report, const BcWait *waits, size_t n_waits,
+                                          size_t n_frames, BcProgress *progress);

@@ -54,7 +54,8 @@ static void print_stalls(const BcStats *self, const BcWaitGroup *groups, size_t 
     g_autofree BcWait *waits = g_new(BcWait, n_shown + 1);
     for (size_t i = 0; i < n_shown; i++)
         waits[i] = groups[i].longest;
-    g_autofree BcMeanwhile *meanwhile = bc_meanwhile_find(self->report, waits, n_shown, NULL);
+    g_autofree BcMeanwhile *meanwhile =
+        bc_meanwhile_find_summarized(self->report, waits, n_shown, STALL_FRAMES, NULL);
     for (size_t i = 0; i < n_shown; i++)
         print_stall(self->report, &groups[i], &meanwhile[i]);
     if (bc_report_info(self->report)->has_sampled_states)
