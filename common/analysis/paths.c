@@ -61,15 +61,18 @@ uint32_t bc_paths_merge(BcPaths *self, uint32_t stack)
     return *first - 1;
 }
 
+char *bc_paths_frame_name(const BcFunction *function)
+{
+    const char *suffix = function->kind == BC_MODULE_KERNEL ? "_[k]" : "";
+    return g_strdelimit(g_strconcat(function->name, suffix, NULL), ";", ':');
+}
+
 char **bc_paths_frame_names(const BcReport *report, uint32_t stack)
 {
     g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
     bc_report_stack_functions(report, stack, indices);
     char **names = g_new0(char *, indices->len + 1);
-    for (size_t i = 0; i < indices->len; i++) {
-        const BcFunction *function = function_at(report, indices, i);
-        const char *suffix = function->kind == BC_MODULE_KERNEL ? "_[k]" : "";
-        names[i] = g_strdelimit(g_strconcat(function->name, suffix, NULL), ";", ':');
-    }
+    for (size_t i = 0; i < indices->len; i++)
+        names[i] = bc_paths_frame_name(function_at(report, indices, i));
     return names;
 }

@@ -16,3 +16,6 @@ uint32_t bc_paths_merge(BcPaths *self, uint32_t stack);
 /* The stack's frames, root first, as in a folded line: kernel frames end in _[k], and a semicolon
  * becomes a colon. BC_NO_INDEX has none. Use g_strfreev(). */
 char **bc_paths_frame_names(const BcReport *report, uint32_t stack);
+
+/* One such frame. Use g_free(). */
+char *bc_paths_frame_name(const BcFunction *function);

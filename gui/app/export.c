@@ -34,6 +34,8 @@ static const struct {
 typedef struct {
     GdkPixbuf *pictures[CPU_STACKS];
     BcSelection *selection;
+    BcRecipe recipe;
+    GtkWidget *filtering; /* the dialog's check box, or NULL without filters */
     char *report_path;
     Kind kind;
     char *path;
@@ -57,9 +59,9 @@ static void export_free(void *data)
 static bool write_content(Export *self, FILE *stream, BcProgress *progress)
 {
     if (self->kind >= CPU_STACKS)
-        return bc_folded_write(self->selection,
-                               self->kind == CPU_STACKS ? BC_WEIGHT_CPU : BC_WEIGHT_WAIT, stream,
-                               progress);
+        return bc_folded_write_filtered(self->selection,
+                                        self->kind == CPU_STACKS ? BC_WEIGHT_CPU : BC_WEIGHT_WAIT,
+                                        &self->recipe, stream, progress);
 
     /* Finishing the file gives a failed write its reason. */
     return bc_picture_write(self->pictures[self->kind], stream) || ferror(stream) ||
@@ -153,6 +155,18 @@ static void on_kind_chosen(GtkComboBox *choice, GtkFileChooser *chooser)
     g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
     export->kind = gtk_combo_box_get_active(choice);
     suggest_name(chooser, name, old_ending, export->kind);
+    if (export->filtering)
+        gtk_widget_set_visible(export->filtering, export->kind >= CPU_STACKS);
+}
+
+static GtkWidget *filtering_new(uint32_t n_filters)
+{
+    g_autofree char *label = n_filters == 1 ? g_strdup("_Apply the filter")
+                                            : g_strdup_printf("_Apply the %u filters", n_filters);
+    GtkWidget *check = gtk_check_button_new_with_mnemonic(label);
+    g_object_set(check, "active", TRUE, "no-show-all", TRUE, "tooltip-text",
+                 "Focus, hide and collapse as the flame graph does", NULL);
+    return check;
 }
 
 static GtkWidget *kind_choice_new(GtkFileChooser *chooser, bool has_waits)
@@ -166,6 +180,10 @@ static GtkWidget *kind_choice_new(GtkFileChooser *chooser, bool has_waits)
     gtk_label_set_mnemonic_widget(GTK_LABEL(label), choice);
     bc_widget_set_accessible_name(choice, "Kind of export");
     g_signal_connect(choice, "changed", G_CALLBACK(on_kind_chosen), chooser);
+
+    Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
+    if (export->recipe.n_filters)
+        export->filtering = bc_box_add(box, filtering_new(export->recipe.n_filters));
     gtk_widget_show_all(box);
     return box;
 }
@@ -182,6 +200,9 @@ static void on_response(GtkFileChooser *chooser, int response, BcWindow *window)
     } else if (path) {
         Export *export = g_object_steal_data(G_OBJECT(chooser), EXPORT_KEY);
         export->path = g_steal_pointer(&path);
+        if (export->filtering &&
+            !gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(export->filtering)))
+            export->recipe.n_filters = 0;
         start_writing(window, export);
     }
     gtk_widget_destroy(GTK_WIDGET(chooser));
@@ -194,6 +215,7 @@ static Export *export_new(BcWindow *window, BcPage *page)
     self->pictures[TIMELINE] = bc_picture_take(bc_page_pane(page, BC_PANE_TIMELINE));
     self->pictures[ANALYSIS] = bc_picture_take(bc_page_pane(page, BC_PANE_ANALYSIS));
     self->selection = bc_selection_from_view_state(bc_page_state(page), bc_page_report(page));
+    self->recipe = *bc_view_state_recipe(bc_page_state(page));
     self->report_path = g_canonicalize_filename(bc_page_path(page), NULL);
     return self;
 }

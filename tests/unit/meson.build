@@ -4,6 +4,7 @@ story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common
 unit_tests = {'base': [], 'calls': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
 unit_tests += {'inspection': []}
 unit_tests += {'scheduling': []}
+unit_tests += {'stack-text': []}
 unit_tests += {'sums': []}
 unit_env = {
   'RELEASED_REPORTS': meson.current_source_dir() / 'reports',
