@@ -3,6 +3,7 @@
 #include "gui/analysis/call-text.h"
 #include "gui/analysis/share-cell.h"
 #include "gui/base/palette.h"
+#include "gui/base/widgets.h"
 
 /* Widths are in digits of the table's font. */
 #define WEIGHT_DIGITS 10
@@ -141,7 +142,7 @@ static void add_weights(GtkTreeView *view, size_t count)
             add_column(view, weights[i].title, cell, WEIGHT_DIGITS, weights[i].content);
         gtk_tree_view_column_set_cell_data_func(column, cell, is_share ? fill_share : fill_count,
                                                 GINT_TO_POINTER(weights[i].content), NULL);
-        gtk_tree_view_column_set_alignment(column, 1);
+        bc_column_align_right(column);
         gtk_cell_renderer_set_alignment(cell, 1, 0.5F);
         gtk_widget_set_tooltip_text(gtk_tree_view_column_get_button(column), weights[i].meaning);
     }

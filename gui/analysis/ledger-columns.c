@@ -2,6 +2,7 @@
 
 #include "gui/analysis/share-cell.h"
 #include "gui/base/palette.h"
+#include "gui/base/widgets.h"
 
 #define INDEX_KEY "bc-index"
 #define PADDING_PX 4
@@ -83,7 +84,6 @@ static void add_text(GtkTreeViewColumn *column, const BcLedgerColumn *form, BcLe
         g_object_set(text, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     gtk_tree_view_column_pack_start(column, text, TRUE);
     gtk_tree_view_column_set_cell_data_func(column, text, fill_text, source, NULL);
-    gtk_tree_view_column_set_alignment(column, alignment);
 }
 
 void bc_ledger_columns_add(GtkTreeView *table, const BcLedgerForm *form, BcLedgerSource *source)
@@ -104,6 +104,8 @@ void bc_ledger_columns_add(GtkTreeView *table, const BcLedgerForm *form, BcLedge
             add_icon(column);
         add_text(column, wanted, source);
         gtk_tree_view_append_column(table, column);
+        if (!bc_ledger_kind_is_text(wanted->kind))
+            bc_column_align_right(column);
         gtk_widget_set_tooltip_text(gtk_tree_view_column_get_button(column), wanted->meaning);
         wraps |= wanted->kind == BC_LEDGER_PROSE;
     }

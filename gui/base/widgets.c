@@ -64,3 +64,12 @@ void bc_container_clear(GtkWidget *container)
     g_list_free_full(gtk_container_get_children(GTK_CONTAINER(container)),
                      (GDestroyNotify)gtk_widget_destroy);
 }
+
+void bc_column_align_right(GtkTreeViewColumn *column)
+{
+    gtk_tree_view_column_set_alignment(column, 1);
+
+    /* Stretched, the heading's box would keep the arrow at its far end. */
+    gtk_widget_set_halign(gtk_bin_get_child(GTK_BIN(gtk_tree_view_column_get_button(column))),
+                          GTK_ALIGN_END);
+}

@@ -26,3 +26,6 @@ GtkWidget *bc_icon_button_new(const char *icon, const char *name);
 
 /* Destroys its children. */
 void bc_container_clear(GtkWidget *container);
+
+/* Puts a column's title at the right, with its sort arrow beside it. It must be in its table. */
+void bc_column_align_right(GtkTreeViewColumn *column);
