@@ -1,4 +1,5 @@
 common_sources += files(
+  'call-matches.c',
   'call-paths.c',
   'call-profile.c',
   'call-source.c',

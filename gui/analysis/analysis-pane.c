@@ -1,9 +1,10 @@
 #include "gui/analysis/analysis-pane.h"
 
 #include "gui/analysis/diagnostics-view.h"
+#include "gui/analysis/filter-chips.h"
 #include "gui/analysis/flame-view.h"
 #include "gui/analysis/functions-view.h"
-#include "gui/analysis/recipe-bar.h"
+#include "gui/analysis/measure-switch.h"
 #include "gui/analysis/threads-view.h"
 #include "gui/analysis/tree-views.h"
 #include "gui/analysis/waits-view.h"
@@ -68,6 +69,7 @@ static void describe_selection(BcAnalysisPane *self)
     if (summary)
         g_string_append_printf(text, " · %s", summary);
     gtk_label_set_text(GTK_LABEL(self->summary), text->str);
+    gtk_widget_set_tooltip_text(self->summary, text->str);
 
     const bool selected = bc_view_state_has_selection(self->state);
     gtk_widget_set_visible(self->clear, selected);
@@ -118,6 +120,10 @@ static void add_strip(BcAnalysisPane *self)
     gtk_widget_set_no_show_all(self->clear, TRUE);
     gtk_widget_set_no_show_all(self->hint, TRUE);
     g_signal_connect_swapped(self->clear, "clicked", G_CALLBACK(clear_selection), self);
+
+    GtkWidget *enlarge = bc_icon_button_new("view-fullscreen-symbolic",
+                                            "Enlarge the analysis, or restore it (Ctrl+M)");
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(bc_box_add(bar, enlarge)), "win.enlarge");
 }
 
 static void add_tabs(BcAnalysisPane *self)

@@ -3,6 +3,7 @@
  * The `body` inside it shows a BcCallTree in its own way. */
 #pragma once
 
+#include "common/analysis/call-matches.h"
 #include "gui/analysis/live-view.h"
 
 typedef struct {
@@ -17,6 +18,10 @@ typedef struct {
     /* Chooses and reveals what stands for one of the profile's paths. */
     void (*go_to)(GtkWidget *body, uint32_t path);
     char *(*to_text)(GtkWidget *body);
+
+    /* These two may be NULL. `matches` is NULL for none, and lasts until the next call. */
+    void (*mark)(GtkWidget *body, const BcCallMatches *matches);
+    bool (*is_busy)(GtkWidget *body); /* as BcAnalysis has it */
 
     bool is_flat;
     bool matches_by_function; /* and not by each path to it */

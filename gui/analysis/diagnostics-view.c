@@ -61,6 +61,14 @@ static void add_target(BcLedger *ledger, const BcReportInfo *info)
         "");
 }
 
+/* kernel_frames reads "Kernel frames". */
+static const char *title_of_check(BcLedger *ledger, const char *name)
+{
+    g_autofree char *title = g_strdelimit(g_strdup(name), "_", ' ');
+    title[0] = g_ascii_toupper(title[0]);
+    return bc_ledger_print(ledger, "%s", title);
+}
+
 static void add_back_end(BcLedger *ledger, const BcReport *report)
 {
     const BcReportInfo *info = bc_report_info(report);
@@ -79,7 +87,8 @@ static void add_back_end(BcLedger *ledger, const BcReport *report)
     for (size_t i = 0; i < count; i++) {
         const char *finding =
             bc_ledger_print(ledger, "%s: %s", checks[i].ok ? "Yes" : "No", checks[i].detail);
-        judge(add(ledger, row, checks[i].name, finding, checks[i].fix), checks[i].ok);
+        judge(add(ledger, row, title_of_check(ledger, checks[i].name), finding, checks[i].fix),
+              checks[i].ok);
         is_fine &= checks[i].ok != 0;
     }
     if (count)
@@ -194,7 +203,9 @@ static void add_stacks(BcLedger *ledger, const char *subject, uint64_t good, uin
     }
     if (faults->len > MOST_MODULES)
         add(ledger, row, "Others",
-            bc_ledger_print(ledger, "%u more, with fewer samples", faults->len - MOST_MODULES), "");
+            bc_ledger_print(ledger, "%s more, with fewer samples",
+                            bc_quantity_count(faults->len - MOST_MODULES).text),
+            "");
     judge(row, all - good <= all / TOLERATED_PART);
     if (faults->len && !row->starts_open)
         row->cells[ADVICE].text = "Expand this row for the causes, by module";

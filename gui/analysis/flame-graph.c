@@ -6,12 +6,18 @@
 
 #define NARROWEST_OUTLINE_PX 4
 
+/* A call that is narrower is revealed by zooming to it, with room around it. */
+#define LEGIBLE_PX 80
+#define ROOM_AROUND_CALL 4.0
+
 struct _BcFlameGraph {
     GtkDrawingArea parent;
     BcViewState *state;
     BcCallTree *tree;
     GtkAdjustment *scrolling;
     GArray *boxes;
+    const BcCallMatches *matches;
+    GArray *marks; /* NULL without `matches` */
     BcFlameExtent view;
     int row_px;
     uint32_t fitted; /* the node that fills the view, or the root after a free zoom */
@@ -50,6 +56,20 @@ static void fit_scrolling(BcFlameGraph *self)
                              self->row_px, page, page);
 }
 
+static BcFlameSight sight_of(BcFlameGraph *self)
+{
+    return (BcFlameSight){self->row_px, scrolled_px(self),
+                          gtk_widget_get_allocated_height(GTK_WIDGET(self))};
+}
+
+static void find_marks(BcFlameGraph *self)
+{
+    g_clear_pointer(&self->marks, g_array_unref);
+    if (self->matches)
+        self->marks = bc_flame_marks_find(self->tree, self->matches, self->view, width_of(self));
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void lay_out(BcFlameGraph *self)
 {
     self->row_px = bc_flame_row_height(GTK_WIDGET(self));
@@ -58,7 +78,7 @@ static void lay_out(BcFlameGraph *self)
     g_clear_pointer(&self->boxes, g_array_unref);
     self->boxes = bc_flame_lay_out(self->tree, self->view, width_of(self));
     fit_scrolling(self);
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    find_marks(self);
 }
 
 static void set_view(BcFlameGraph *self, BcFlameExtent view, uint32_t fitted)
@@ -102,10 +122,20 @@ static void outline(BcFlameGraph *self, cairo_t *cr, uint32_t node, int line_px,
         return;
     const BcPalette palette = bc_palette_of(GTK_WIDGET(self));
     const GdkRectangle area = outline_of(self, node);
-    bc_palette_use(&palette, cr, BC_INK_TEXT, alpha);
-    cairo_set_line_width(cr, line_px);
     cairo_rectangle(cr, area.x + line_px / 2.0, area.y + line_px / 2.0, area.width - 1 - line_px,
                     area.height - 1 - line_px);
+
+    /* A match's colour is too near the line's, so a rim keeps them apart. */
+    const uint32_t function = bc_call_tree_node(self->tree, node).function;
+    if (line_px > 1 && bc_call_profile_is_match(bc_call_tree_profile(self->tree),
+                                                bc_view_state_matches(self->state), function)) {
+        bc_palette_use(&palette, cr, BC_INK_BACKGROUND, 1);
+        cairo_set_line_width(cr, line_px + 2);
+        cairo_stroke_preserve(cr);
+        alpha = 1;
+    }
+    bc_palette_use(&palette, cr, BC_INK_TEXT, alpha);
+    cairo_set_line_width(cr, line_px);
     cairo_stroke(cr);
 }
 
@@ -122,6 +152,8 @@ static gboolean draw(GtkWidget *widget, cairo_t *cr)
     cairo_translate(cr, 0, -scrolled_px(self));
     bc_flame_paint(widget, cr, self->tree, self->boxes, bc_view_state_matches(self->state));
     cairo_restore(cr);
+    if (self->marks)
+        bc_flame_marks_paint(self->marks, sight_of(self), widget, cr);
 
     const bool has_focus = gtk_widget_has_focus(widget);
     outline(self, cr, self->hovered, 1, 0.7);
@@ -147,6 +179,7 @@ static void finalize(GObject *object)
 {
     BcFlameGraph *self = BC_FLAME_GRAPH(object);
     g_clear_pointer(&self->boxes, g_array_unref);
+    g_clear_pointer(&self->marks, g_array_unref);
     g_clear_pointer(&self->tree, bc_call_tree_free);
     g_object_unref(self->scrolling);
     G_OBJECT_CLASS(bc_flame_graph_parent_class)->finalize(object);
@@ -207,6 +240,19 @@ const BcFlameBox *bc_flame_graph_box_at(BcFlameGraph *self, int x, int y)
     return y < 0 ? NULL : bc_flame_box_at(self->boxes, x, (y + scrolled_px(self)) / self->row_px);
 }
 
+void bc_flame_graph_mark(BcFlameGraph *self, const BcCallMatches *matches)
+{
+    self->matches = matches;
+    find_marks(self);
+}
+
+uint32_t bc_flame_graph_match_at(BcFlameGraph *self, int x, int y)
+{
+    const BcFlameMark *mark =
+        self->marks ? bc_flame_mark_at(self->marks, sight_of(self), x, y) : NULL;
+    return mark ? bc_call_matches_descend(self->matches, mark->path) : BC_NO_INDEX;
+}
+
 uint32_t bc_flame_graph_selected(BcFlameGraph *self)
 {
     return self->selected;
@@ -225,6 +271,19 @@ void bc_flame_graph_select(BcFlameGraph *self, uint32_t node)
                               (depth + 1.0) * self->row_px);
     gtk_widget_queue_draw(GTK_WIDGET(self));
     g_signal_emit(self, changed, 0);
+}
+
+void bc_flame_graph_reveal(BcFlameGraph *self, uint32_t path)
+{
+    const uint32_t node = bc_call_tree_find_path(self->tree, path);
+    if (bc_flame_graph_area_of(self, node).width < LEGIBLE_PX) {
+        bc_flame_graph_fit(self, node);
+        bc_flame_graph_zoom(self, 1 / ROOM_AROUND_CALL, width_of(self) / 2);
+    }
+    bc_flame_graph_select(self, node);
+    gtk_adjustment_set_value(self->scrolling,
+                             scrolled_px(self) + bc_flame_graph_area_of(self, node).y -
+                                 gtk_adjustment_get_page_size(self->scrolling) / 2);
 }
 
 uint32_t bc_flame_graph_hovered(BcFlameGraph *self)

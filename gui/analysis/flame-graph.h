@@ -2,7 +2,7 @@
  * It emits "changed" when any of those does. flame-input.h gives it its keys and mouse. */
 #pragma once
 
-#include "gui/analysis/flame-layout.h"
+#include "gui/analysis/flame-marks.h"
 #include "gui/state/view-state.h"
 
 #include <gtk/gtk.h>
@@ -24,12 +24,22 @@ GtkAdjustment *bc_flame_graph_scrolling(BcFlameGraph *self); /* vertical, in pix
 const GArray *bc_flame_graph_boxes(BcFlameGraph *self);
 const BcFlameBox *bc_flame_graph_box_at(BcFlameGraph *self, int x, int y);
 
+/* Adds signs for the matches that no box shows. `matches` must be of the tree's profile, and be
+ * replaced, or set to NULL, before either goes. */
+void bc_flame_graph_mark(BcFlameGraph *self, const BcCallMatches *matches);
+
+/* The profile's path to the match that a sign at this point stands for, or BC_NO_INDEX. */
+uint32_t bc_flame_graph_match_at(BcFlameGraph *self, int x, int y);
+
 /* Where a node is in the widget. */
 GdkRectangle bc_flame_graph_area_of(BcFlameGraph *self, uint32_t node);
 
 /* Selecting scrolls and pans to the node. The root stands for none. */
 uint32_t bc_flame_graph_selected(BcFlameGraph *self);
 void bc_flame_graph_select(BcFlameGraph *self, uint32_t node);
+
+/* Selects the call at one of the profile's paths, and zooms and scrolls until it can be read. */
+void bc_flame_graph_reveal(BcFlameGraph *self, uint32_t path);
 
 /* BC_NO_INDEX stands for none. */
 uint32_t bc_flame_graph_hovered(BcFlameGraph *self);

@@ -142,7 +142,10 @@ static gboolean on_button_press(BcFlameGraph *graph, GdkEventButton *event)
     if (!wants_menu && event->button != GDK_BUTTON_PRIMARY)
         return GDK_EVENT_PROPAGATE;
     gtk_widget_grab_focus(GTK_WIDGET(graph));
-    if (found) {
+    const uint32_t match = bc_flame_graph_match_at(graph, (int)event->x, (int)event->y);
+    if (match != BC_NO_INDEX && !wants_menu) {
+        bc_flame_graph_reveal(graph, match);
+    } else if (found) {
         const BcFlameBox box = *found;
         if (event->type == GDK_2BUTTON_PRESS)
             zoom_into(graph, box);
@@ -203,6 +206,14 @@ static gboolean on_scroll(BcFlameGraph *graph, GdkEventScroll *event)
 static gboolean on_query_tooltip(BcFlameGraph *graph, int x, int y, gboolean by_keyboard,
                                  GtkTooltip *tooltip)
 {
+    const uint32_t match = by_keyboard ? BC_NO_INDEX : bc_flame_graph_match_at(graph, x, y);
+    if (match != BC_NO_INDEX) {
+        BcCallTree *tree = bc_flame_graph_tree(graph);
+        g_autofree char *call = bc_call_node_tooltip(tree, bc_call_tree_find_path(tree, match));
+        g_autofree char *text = g_strconcat("Click to go to this match:\n", call, NULL);
+        gtk_tooltip_set_text(tooltip, text);
+        return TRUE;
+    }
     const BcFlameBox chosen = {bc_flame_graph_selected(graph), 1};
     const BcFlameBox *box = by_keyboard ? &chosen : bc_flame_graph_box_at(graph, x, y);
     if (!box)

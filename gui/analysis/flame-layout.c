@@ -19,6 +19,11 @@ int bc_flame_x_of(BcFlameExtent view, int width, double weight)
     return (int)lround(CLAMP(x, 0, width));
 }
 
+bool bc_flame_is_narrow(BcFlameExtent view, int width, double length)
+{
+    return length < NARROWEST_PX * view.length / width;
+}
+
 static void add_box(Layout *self, BcFlameBox box, double length)
 {
     box.x = bc_flame_x_of(self->view, self->width, box.start);
@@ -30,13 +35,12 @@ static void add_box(Layout *self, BcFlameBox box, double length)
 static void add_children(Layout *self, BcFlameBox parent)
 {
     const BcCallNode node = bc_call_tree_open(self->tree, parent.node);
-    const double narrowest = NARROWEST_PX * self->view.length / self->width;
     const double end = parent.start + (double)(node.total - node.self);
     double start = parent.start;
     for (uint32_t i = 0; i < node.n_children && start < self->view.start + self->view.length; i++) {
         const double length = (double)bc_call_tree_node(self->tree, node.first_child + i).total;
         BcFlameBox box = {node.first_child + i, 1, parent.depth + 1, start};
-        if (length < narrowest) {
+        if (bc_flame_is_narrow(self->view, self->width, length)) {
             box.n_nodes = node.n_children - i;
             add_box(self, box, end - start);
             return;

@@ -32,3 +32,6 @@ BcFlameExtent bc_flame_extent_of(const BcCallTree *tree, uint32_t node, uint32_t
 
 /* The column of a point in the root's weight, kept within `width`. */
 int bc_flame_x_of(BcFlameExtent view, int width, double weight);
+
+/* Whether a call of this weight shares a box with its narrow siblings. */
+bool bc_flame_is_narrow(BcFlameExtent view, int width, double length);

@@ -6,10 +6,6 @@
 #include "gui/analysis/flame-paint.h"
 #include "gui/base/widgets.h"
 
-/* A match that is narrower is zoomed to, with room around it. */
-#define LEGIBLE_PX 40
-#define ROOM_AROUND_MATCH 4.0
-
 typedef struct {
     BcFlameGraph *graph;
     GtkWidget *legend;
@@ -56,19 +52,13 @@ static const BcCallTree *cursor(GtkWidget *body, uint32_t *node)
 static void go_to(GtkWidget *body, uint32_t path)
 {
     BcFlameGraph *graph = parts_of(body)->graph;
-    const uint32_t node = bc_call_tree_find_path(bc_flame_graph_tree(graph), path);
     unzoom(graph);
-    if (bc_flame_graph_area_of(graph, node).width < LEGIBLE_PX) {
-        bc_flame_graph_fit(graph, node);
-        bc_flame_graph_zoom(graph, 1 / ROOM_AROUND_MATCH,
-                            gtk_widget_get_allocated_width(GTK_WIDGET(graph)) / 2);
-    }
-    bc_flame_graph_select(graph, node);
+    bc_flame_graph_reveal(graph, path);
+}
 
-    GtkAdjustment *scrolling = bc_flame_graph_scrolling(graph);
-    gtk_adjustment_set_value(scrolling, gtk_adjustment_get_value(scrolling) +
-                                            bc_flame_graph_area_of(graph, node).y -
-                                            gtk_adjustment_get_page_size(scrolling) / 2);
+static void mark(GtkWidget *body, const BcCallMatches *matches)
+{
+    bc_flame_graph_mark(parts_of(body)->graph, matches);
 }
 
 static int depth_first(const void *a, const void *b)
@@ -113,7 +103,8 @@ static GtkWidget *aside_new(Parts *parts)
 
 GtkWidget *bc_flame_view_new(BcReport *report, BcViewState *state)
 {
-    static const BcCallViewType type = {bc_call_tree_new_top_down, show, cursor, go_to, to_text};
+    static const BcCallViewType type = {
+        bc_call_tree_new_top_down, show, cursor, go_to, to_text, .mark = mark};
     GtkWidget *body = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 0, "flame-view");
     Parts *parts = g_new0(Parts, 1);
     g_object_set_data_full(G_OBJECT(body), "parts", parts, g_free);

@@ -21,6 +21,12 @@ struct _BcFunctionsBody {
     bool is_reversed;
     uint32_t function; /* the one last selected, or BC_NO_INDEX */
     BcJob *job;        /* that finds its neighbours */
+
+    /* While a worker sorts, the table keeps its old rows. */
+    BcJob *sorter;
+    BcCallProfile *profile; /* of the latest tree, like `weights` */
+    GArray *weights;        /* BcFunctionWeight; workers share it, so it never changes */
+    uint32_t wanted;        /* the function to select afterwards, or BC_NO_INDEX */
 };
 
 G_DEFINE_TYPE(BcFunctionsBody, bc_functions_body, GTK_TYPE_PANED)
@@ -111,19 +117,6 @@ static BcFunctionOrder order_of(GtkTreeViewColumn *column)
     return orders[bc_call_column_content(column)];
 }
 
-static BcCallTree *sorted_copy(BcFunctionsBody *self, const BcCallTree *tree)
-{
-    const BcCallNode root = bc_call_tree_node(tree, BC_CALL_ROOT);
-    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(BcFunctionWeight));
-    for (uint32_t i = 0; i < root.n_children; i++) {
-        const BcFunctionWeight weight = bc_call_tree_node(tree, root.first_child + i);
-        g_array_append_val(weights, weight);
-    }
-    BcCallProfile *profile = bc_call_tree_profile(tree);
-    bc_functions_sort(weights, profile->report, order_of(self->sorted_by), self->is_reversed);
-    return flat_tree(profile, weights);
-}
-
 /* Takes `tree`. Selects `function`, or else the first. */
 static void fill(BcFunctionsBody *self, BcCallTree *tree, uint32_t function)
 {
@@ -147,21 +140,84 @@ static void mark_sorted(BcFunctionsBody *self, GtkTreeViewColumn *column)
     gtk_tree_view_column_set_sort_order(column, rises ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
 }
 
+typedef struct {
+    BcCallProfile *profile;
+    GArray *weights;
+    BcFunctionOrder order;
+    bool is_reversed;
+    BcCallTree *tree;
+} Sorting;
+
+static void sorting_run(void *data, BcProgress *progress)
+{
+    Sorting *work = data;
+    if (!bc_progress_step(progress, 0, 1))
+        return;
+    g_autoptr(GArray) sorted = g_array_copy(work->weights);
+    bc_functions_sort(sorted, work->profile->report, work->order, work->is_reversed);
+    work->tree = flat_tree(work->profile, sorted);
+}
+
+static void sorting_done(void *data, void *owner)
+{
+    Sorting *work = data;
+    BcFunctionsBody *self = owner;
+    self->sorter = NULL;
+    fill(self, g_steal_pointer(&work->tree), self->wanted);
+}
+
+static void sorting_free(void *data)
+{
+    Sorting *work = data;
+    g_clear_pointer(&work->tree, bc_call_tree_free);
+    g_array_unref(work->weights);
+    bc_call_profile_unref(work->profile);
+    g_free(work);
+}
+
+static void start_sorting(BcFunctionsBody *self, uint32_t wanted)
+{
+    static const BcJobType type = {sorting_run, sorting_done, sorting_free};
+    Sorting *work = g_new(Sorting, 1);
+    *work = (Sorting){bc_call_profile_ref(self->profile), g_array_ref(self->weights),
+                      order_of(self->sorted_by), self->is_reversed};
+    g_clear_pointer(&self->sorter, bc_job_cancel);
+    self->sorter = bc_job_start(&type, work, self);
+    self->wanted = wanted;
+}
+
 static void sort_by(BcFunctionsBody *self, GtkTreeViewColumn *column)
 {
     mark_sorted(self, column);
-    fill(self, sorted_copy(self, bc_call_table_tree(self->table)), BC_NO_INDEX);
+    start_sorting(self, BC_NO_INDEX);
+}
+
+static void keep_weights(BcFunctionsBody *self, const BcCallTree *tree)
+{
+    g_clear_pointer(&self->weights, g_array_unref);
+    g_clear_pointer(&self->profile, bc_call_profile_unref);
+    const BcCallNode root = bc_call_tree_node(tree, BC_CALL_ROOT);
+    self->profile = bc_call_profile_ref(bc_call_tree_profile(tree));
+    self->weights = g_array_sized_new(FALSE, FALSE, sizeof(BcFunctionWeight), root.n_children);
+    for (uint32_t i = 0; i < root.n_children; i++) {
+        const BcFunctionWeight weight = bc_call_tree_node(tree, root.first_child + i);
+        g_array_append_val(self->weights, weight);
+    }
 }
 
 static void show(GtkWidget *body, BcCallTree *tree)
 {
     BcFunctionsBody *self = BC_FUNCTIONS_BODY(body);
     g_autoptr(BcCallTree) planted = tree;
-    const bool is_sorted = order_of(self->sorted_by) == BC_ORDER_SELF && !self->is_reversed;
+    g_clear_pointer(&self->sorter, bc_job_cancel);
+    keep_weights(self, planted);
 
     /* The first row is selected unasked, and so is not worth scrolling away from the top for. */
     const uint32_t function = bc_call_table_cursor(self->table) > 1 ? self->function : BC_NO_INDEX;
-    fill(self, is_sorted ? g_steal_pointer(&planted) : sorted_copy(self, planted), function);
+    if (order_of(self->sorted_by) == BC_ORDER_SELF && !self->is_reversed)
+        fill(self, g_steal_pointer(&planted), function);
+    else
+        start_sorting(self, function);
 }
 
 static GtkTreeView *table_in_use(BcFunctionsBody *self)
@@ -181,10 +237,16 @@ static const BcCallTree *cursor(GtkWidget *body, uint32_t *node)
 static void go_to(GtkWidget *body, uint32_t path)
 {
     BcFunctionsBody *self = BC_FUNCTIONS_BODY(body);
-    const BcCallProfile *profile = bc_call_tree_profile(bc_call_table_tree(self->table));
     if (table_in_use(self) != self->table)
         gtk_widget_grab_focus(GTK_WIDGET(self->table));
-    bc_call_table_choose(self->table, row_of(self, profile->paths->paths[path].function));
+    self->wanted = self->profile->paths->paths[path].function;
+    if (!self->sorter)
+        bc_call_table_choose(self->table, row_of(self, self->wanted));
+}
+
+static bool is_busy(GtkWidget *body)
+{
+    return BC_FUNCTIONS_BODY(body)->sorter != NULL;
 }
 
 static char *to_text(GtkWidget *body)
@@ -241,6 +303,9 @@ static void dispose(GObject *object)
     if (self->table)
         g_signal_handlers_disconnect_by_data(gtk_tree_view_get_selection(self->table), self);
     self->table = NULL;
+    g_clear_pointer(&self->sorter, bc_job_cancel);
+    g_clear_pointer(&self->weights, g_array_unref);
+    g_clear_pointer(&self->profile, bc_call_profile_unref);
     g_clear_pointer(&self->job, bc_job_cancel);
     G_OBJECT_CLASS(bc_functions_body_parent_class)->dispose(object);
 }
@@ -253,8 +318,10 @@ static void bc_functions_body_class_init(BcFunctionsBodyClass *class)
 
 GtkWidget *bc_functions_view_new(BcReport *report, BcViewState *state)
 {
-    static const BcCallViewType type = {
-        plant, show, cursor, go_to, to_text, .is_flat = true, .matches_by_function = true};
+    static const BcCallViewType type = {plant,           show,
+                                        cursor,          go_to,
+                                        to_text,         .is_busy = is_busy,
+                                        .is_flat = true, .matches_by_function = true};
     BcFunctionsBody *self = g_object_new(BC_TYPE_FUNCTIONS_BODY, NULL);
     add_table(self, state);
 

@@ -235,7 +235,8 @@ GtkWidget *bc_live_view_content(BcLiveView *self)
 
 bool bc_live_view_is_settled(BcLiveView *self)
 {
-    return !self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self));
+    const bool is_busy = self->analysis.is_busy && self->analysis.is_busy(self->content);
+    return !(self->is_stale || is_busy) || !gtk_widget_get_mapped(GTK_WIDGET(self));
 }
 
 bool bc_live_view_follows_recipe(BcLiveView *self)
@@ -253,6 +254,17 @@ char *bc_live_view_to_text(BcLiveView *self)
 {
     const BcAnalysis *analysis = &self->analysis;
     return self->has_result && analysis->to_text ? analysis->to_text(self->content) : NULL;
+}
+
+bool bc_live_view_can_step(BcLiveView *self)
+{
+    return self->analysis.step_match != NULL;
+}
+
+void bc_live_view_step_match(BcLiveView *self, int step)
+{
+    if (self->has_result && bc_live_view_can_step(self))
+        self->analysis.step_match(self->content, step);
 }
 
 void bc_live_view_focus(BcLiveView *self)

@@ -39,6 +39,11 @@ typedef struct {
     /* A view of call stacks gives this in place of `compute`. Those of one view state share their
      * profile, so that another tab or another filter reads no events. */
     BcCallTree *(*plant)(BcCallProfile *profile);
+
+    /* Either may be NULL. The first says whether `content` has work of its own under way, and the
+     * second goes to the search's next match, or with a `step` of -1, to the one before. */
+    bool (*is_busy)(GtkWidget *content);
+    void (*step_match)(GtkWidget *content, int step);
 } BcAnalysis;
 
 /* `analysis` is copied. `content` shows its results, and becomes a child. */
@@ -55,6 +60,10 @@ bool bc_live_view_follows_recipe(BcLiveView *self);
 /* These give NULL where it shows no result for the current selection, or has no such text. */
 char *bc_live_view_summarize(BcLiveView *self);
 char *bc_live_view_to_text(BcLiveView *self);
+
+/* Whether it is a view that steps through a search's matches. Without a result, it stays put. */
+bool bc_live_view_can_step(BcLiveView *self);
+void bc_live_view_step_match(BcLiveView *self, int step);
 
 /* Gives its content the keyboard, now or once there is a result. */
 void bc_live_view_focus(BcLiveView *self);

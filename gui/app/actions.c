@@ -99,6 +99,11 @@ static void undo(GSimpleAction *action, GVariant *parameter, void *window)
     bc_view_state_undo(bc_page_state(bc_window_current_page(window)));
 }
 
+static void enlarge(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_page_toggle_enlarged(bc_window_current_page(window));
+}
+
 static void next_pane(GSimpleAction *action, GVariant *parameter, void *window)
 {
     bc_page_cycle_focus(bc_window_current_page(window), false);
@@ -141,11 +146,8 @@ static const GActionEntry window_actions[] = {
 
 /* These need a report that has loaded. */
 static const GActionEntry report_actions[] = {
-    {"search", search},
-    {"export", export},
-    {"undo", undo},
-    {"next-pane", next_pane},
-    {"previous-pane", previous_pane},
+    {"search", search},     {"export", export},       {"undo", undo},
+    {"enlarge", enlarge},   {"next-pane", next_pane}, {"previous-pane", previous_pane},
     {"tab", show_tab, "u"},
 };
 
@@ -179,6 +181,7 @@ static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
         {GDK_CONTROL_MASK, GDK_KEY_f, "search"},
         {GDK_CONTROL_MASK, GDK_KEY_e, "export"},
         {GDK_CONTROL_MASK, GDK_KEY_z, "undo"},
+        {GDK_CONTROL_MASK, GDK_KEY_m, "enlarge"},
         {GDK_CONTROL_MASK, GDK_KEY_Page_Down, "next-report"},
         {GDK_CONTROL_MASK, GDK_KEY_Page_Up, "previous-report"},
         {0, GDK_KEY_F6, "next-pane"},

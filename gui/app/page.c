@@ -8,11 +8,13 @@
 #include "gui/inspector/inspector.h"
 #include "gui/timeline/timeline-pane.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 #define LEAST_TIMELINE_HEIGHT 195
 #define LEAST_ANALYSIS_HEIGHT 130
 #define TIMELINE_PERCENT 60
+#define ENLARGED_WITHIN_PX 8 /* a remembered divider comes back rounded */
 #define PROGRESS_INTERVAL_MS 50
 
 struct _BcPage {
@@ -35,6 +37,7 @@ struct _BcPage {
     GtkWidget *panes[BC_N_PANES];
     GtkWidget *notices;
     guint damage_timer;
+    double timeline_share; /* of the height, before the analysis was enlarged; or 0 */
 };
 
 G_DEFINE_TYPE(BcPage, bc_page, GTK_TYPE_BOX)
@@ -359,6 +362,21 @@ void bc_page_cycle_focus(BcPage *self, bool backwards)
     do
         pane = (pane + (backwards ? BC_N_PANES - 1 : 1)) % BC_N_PANES;
     while (!focus_pane(self, pane));
+}
+
+void bc_page_toggle_enlarged(BcPage *self)
+{
+    GtkPaned *divider = GTK_PANED(gtk_widget_get_parent(GTK_WIDGET(self->analysis)));
+    const int height = gtk_widget_get_allocated_height(GTK_WIDGET(divider));
+    int position, least;
+    g_object_get(divider, "position", &position, "min-position", &least, NULL);
+    if (position > least + ENLARGED_WITHIN_PX) {
+        self->timeline_share = (double)position / height;
+        gtk_paned_set_position(divider, least);
+    } else {
+        const double share = self->timeline_share ?: TIMELINE_PERCENT / 100.0;
+        gtk_paned_set_position(divider, (int)lround(share * height));
+    }
 }
 
 bool bc_page_is_settled(BcPage *self)

@@ -49,5 +49,8 @@ void bc_page_focus_timeline(BcPage *self);
 /* Gives the keyboard to the next pane, or to the one before. It must have loaded. */
 void bc_page_cycle_focus(BcPage *self, bool backwards);
 
+/* Gives the analysis all the height that the timeline can spare, or takes that back. */
+void bc_page_toggle_enlarged(BcPage *self);
+
 /* Whether it has loaded, and all that it shows is final. */
 bool bc_page_is_settled(BcPage *self);

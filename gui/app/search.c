@@ -10,7 +10,8 @@ struct _BcSearch {
     GtkWidget *count;
     BcPage *page; /* loaded, or NULL */
     BcJob *job;
-    bool is_stale; /* the text has changed since the job began */
+    bool is_stale;  /* the text has changed since the job began */
+    int steps_owed; /* asked for before the job ended */
 };
 
 G_DEFINE_TYPE(BcSearch, bc_search, GTK_TYPE_BOX)
@@ -42,6 +43,24 @@ static void append_count(GString *text, size_t count, const char *noun)
 
 static void start(BcSearch *self);
 
+static void leave(BcSearch *self)
+{
+    if (self->page)
+        bc_page_focus_timeline(self->page);
+}
+
+/* Where there are no calls to step through, the timeline is the place to look. */
+static void step_match(BcSearch *self, int step)
+{
+    BcLiveView *view = self->page ? bc_analysis_pane_view(bc_page_analysis(self->page)) : NULL;
+    if (!view || !bc_live_view_can_step(view) || !gtk_entry_get_text_length(GTK_ENTRY(self->entry)))
+        leave(self);
+    else if (self->job)
+        self->steps_owed += step;
+    else
+        bc_live_view_step_match(view, step);
+}
+
 static void hunt_done(void *data, void *owner)
 {
     const Hunt *hunt = data;
@@ -56,6 +75,9 @@ static void hunt_done(void *data, void *owner)
     append_count(text, hunt->n_threads, "thread");
     gtk_label_set_text(GTK_LABEL(self->count), text->len ? text->str : "No function or thread");
     bc_view_state_set_matches(bc_page_state(self->page), hunt->matches);
+    if (self->steps_owed)
+        step_match(self, self->steps_owed);
+    self->steps_owed = 0;
 }
 
 static void hunt_free(void *data)
@@ -86,10 +108,24 @@ static void start(BcSearch *self)
         bc_view_state_set_matches(bc_page_state(self->page), NULL);
 }
 
-static void leave(BcSearch *self)
+static void on_changed(BcSearch *self)
 {
-    if (self->page)
-        bc_page_focus_timeline(self->page);
+    self->steps_owed = 0;
+    start(self);
+}
+
+static void on_activated(BcSearch *self)
+{
+    step_match(self, 1);
+}
+
+static gboolean on_key_press(BcSearch *self, GdkEventKey *event)
+{
+    if ((event->keyval != GDK_KEY_Return && event->keyval != GDK_KEY_KP_Enter) ||
+        !(event->state & GDK_SHIFT_MASK))
+        return GDK_EVENT_PROPAGATE;
+    step_match(self, -1);
+    return GDK_EVENT_STOP;
 }
 
 static void give_up(BcSearch *self)
@@ -105,11 +141,13 @@ static void bc_search_init(BcSearch *self)
     self->entry = bc_box_add(GTK_WIDGET(self), gtk_search_entry_new());
     g_object_set(self->entry, "placeholder-text", "Search (Ctrl+F)", "width-chars", 14,
                  "max-width-chars", 22, "tooltip-text",
-                 "Marks the functions, modules and threads that have this text in their names",
+                 "Marks the functions, modules and threads that have this text in their names. "
+                 "Enter goes to the next call that matches.",
                  NULL);
     bc_widget_set_accessible_name(self->entry, "Search");
-    g_signal_connect_swapped(self->entry, "changed", G_CALLBACK(start), self);
-    g_signal_connect_swapped(self->entry, "activate", G_CALLBACK(leave), self);
+    g_signal_connect_swapped(self->entry, "changed", G_CALLBACK(on_changed), self);
+    g_signal_connect_swapped(self->entry, "activate", G_CALLBACK(on_activated), self);
+    g_signal_connect_swapped(self->entry, "key-press-event", G_CALLBACK(on_key_press), self);
     g_signal_connect_swapped(self->entry, "stop-search", G_CALLBACK(give_up), self);
 }
 
@@ -117,6 +155,7 @@ static void forget_page(BcSearch *self)
 {
     g_clear_pointer(&self->job, bc_job_cancel);
     g_clear_object(&self->page);
+    self->steps_owed = 0;
 }
 
 static void destroy(GtkWidget *widget)

@@ -53,6 +53,7 @@ static const struct {
     {"Copy the inspector’s text", "<Ctrl>c"},
 
     {"Flame graph"},
+    {"Enlarge this or any analysis", "<Ctrl>m"},
     {"Move among the boxes", "Up Down Left Right"},
     {"Zoom to the box, or to everything", "Return 0"},
     {"Zoom in or out", "w s"},

@@ -1,5 +1,7 @@
 #include "gui/state/subject.h"
 
+#include "common/base/quantity.h"
+
 const BcThread *bc_thread_at(const BcReport *report, uint32_t thread)
 {
     size_t count;
@@ -38,7 +40,8 @@ static char *describe_several(BcSubject subject, const BcReport *report)
 {
     g_autofree char *first = bc_subject_describe(subject.members[0], report);
     if (subject.index > 2)
-        return g_strdup_printf("%s and %u more rows", first, subject.index - 1);
+        return g_strdup_printf("%s and %s more rows", first,
+                               bc_quantity_count(subject.index - 1).text);
     g_autofree char *second = bc_subject_describe(subject.members[1], report);
     return g_strdup_printf("%s and %s", first, second);
 }

@@ -1,15 +1,23 @@
 /* The flame graph, the two trees and the functions table, by keyboard and mouse. */
 #include "gui/analysis/call-text.h"
 #include "gui/analysis/flame-graph.h"
+#include "gui/app/picture.h"
+#include "gui/base/palette.h"
 #include "tests/gui/fixture/driver.h"
 #include "tests/gui/fixture/known-report.h"
 #include "tests/gui/fixture/session.h"
+#include "tests/unit/fixture.h"
 
 #define HEADINGS "Total %\tTotal (samples)\tSelf %\tSelf (samples)\tFunction\tModule\n"
 
 static BcFlameGraph *graph_of(BcDriver *driver)
 {
     return BC_FLAME_GRAPH(bc_driver_find(driver->window, "Flame graph of call stacks"));
+}
+
+static BcViewState *state_of(BcDriver *driver)
+{
+    return bc_page_state(bc_window_current_page(driver->window));
 }
 
 static void open_at(BcDriver *driver, const char *tab)
@@ -157,6 +165,129 @@ static void test_search(BcDriver *driver, const void *data)
     g_assert_null(bc_driver_find(driver->window, "Matches: "));
 }
 
+static void assert_selected(BcDriver *driver, const char *name)
+{
+    bc_driver_settle(driver);
+    BcFlameGraph *graph = graph_of(driver);
+    g_autofree char *line =
+        bc_call_node_line(bc_flame_graph_tree(graph), bc_flame_graph_selected(graph));
+    assert_contains(line, name);
+    const GdkRectangle area = bc_flame_graph_area_of(graph, bc_flame_graph_selected(graph));
+    g_assert_cmpint(area.width, >=, 80);
+    g_assert_cmpint(area.y, >=, 0);
+    g_assert_cmpint(area.y + area.height, <=, gtk_widget_get_allocated_height(GTK_WIDGET(graph)));
+}
+
+static void test_enter_steps(BcDriver *driver, const void *data)
+{
+    open_at(driver, "Flame graph");
+    bc_driver_input("key --delay 0 ctrl+f r e a d Return Return");
+    assert_selected(driver, "· vfs_read ·");
+    press(driver, "shift+Return");
+    assert_selected(driver, "· read ·");
+
+    bc_driver_show_tab(driver, "Threads");
+    press(driver, "ctrl+f Return");
+    g_assert_true(gtk_widget_is_focus(GTK_WIDGET(bc_driver_canvas(driver))));
+}
+
+/* Half of the width is 60 calls deep, and ends in `deep_needle`. The other half ends with a single
+ * sample, far less than a pixel, that leads to `thin_needle`. */
+static TempFile save_haystack(void)
+{
+    g_autoptr(GString) deep = g_string_new("main");
+    for (int i = 0; i < 60; i++)
+        g_string_append(deep, ";down");
+    const char *const stacks[] = {g_string_append(deep, ";deep_needle")->str, "main;hay",
+                                  "main;rare;thin_needle"};
+    const int counts[] = {5000, 4999, 1};
+    Recording recording = recording_start(-1, NULL);
+    BcWriter *writer = recording.writer;
+    BcTrack *track = bc_writer_add_track(writer, recording_add_thread(&recording, 1, "app", 0));
+    bc_writer_set_state(writer, track, BC_STATE_RUNNING, 0);
+    int64_t now_ns = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        const uint32_t stack = recording_add_stack(&recording, stacks[i]);
+        for (int n = 0; n < counts[i]; n++) {
+            bc_writer_add_sample(writer, track, 0, stack);
+            bc_writer_advance(writer, now_ns += BC_NS_PER_MS);
+        }
+    }
+    bc_writer_finish(writer);
+    g_autoptr(GByteArray) file = recording_close(&recording);
+    return temp_file_new(file->data, file->len);
+}
+
+static bool is_painted_as_match(GtkWidget *graph, int x, int y)
+{
+    g_autoptr(GdkPixbuf) picture = bc_picture_take(graph);
+    const guchar *pixel = gdk_pixbuf_read_pixels(picture) +
+                          (ptrdiff_t)y * gdk_pixbuf_get_rowstride(picture) +
+                          (ptrdiff_t)x * gdk_pixbuf_get_n_channels(picture);
+    return (uint32_t)(pixel[0] << 16 | pixel[1] << 8 | pixel[2]) ==
+           bc_palette_of(graph).rgb[BC_INK_MATCH];
+}
+
+static void click_sign(BcDriver *driver, int x, int y)
+{
+    GtkWidget *graph = GTK_WIDGET(graph_of(driver));
+    g_assert_true(is_painted_as_match(graph, x, y));
+    gdk_window_get_root_coords(gtk_widget_get_window(graph), x, y, &x, &y);
+    bc_driver_click((GdkPoint){x, y});
+}
+
+static void test_hidden_matches(BcDriver *driver, const void *data)
+{
+    g_auto(TempFile) path = save_haystack();
+    bc_window_open(driver->window, (char *[]){path, NULL}, NULL);
+    bc_driver_settle(driver);
+    bc_driver_input("key ctrl+f type needle");
+    assert_shows(driver, "Matches: 50.0% (5,001)");
+    GtkWidget *graph = GTK_WIDGET(graph_of(driver));
+    const int width = gtk_widget_get_allocated_width(graph);
+    const int bottom = gtk_widget_get_allocated_height(graph) - 9;
+    const int row_px = bc_flame_graph_area_of(graph_of(driver), BC_CALL_ROOT).height;
+    g_assert_false(is_painted_as_match(graph, width * 3 / 4, bottom));
+    click_sign(driver, width / 4, bottom);
+    assert_selected(driver, "deep_needle");
+
+    /* The other is now above. */
+    click_sign(driver, width - 2, 8);
+    assert_selected(driver, "thin_needle");
+    press(driver, "Home 0");
+    click_sign(driver, width - 2, row_px * 5 / 2);
+    assert_selected(driver, "thin_needle");
+
+    press(driver, "Home 0 ctrl+f Escape");
+    g_assert_false(is_painted_as_match(graph, width / 4, bottom));
+}
+
+static void test_many_chips(BcDriver *driver, const void *data)
+{
+    open_at(driver, "Top-down");
+    BcRecipe recipe = {0};
+    while (recipe.n_filters < BC_MAX_FILTERS)
+        bc_recipe_add(&recipe, (BcFilter){recipe.n_filters % 2 ? BC_FILTER_HIDE_KERNEL
+                                                               : BC_FILTER_COLLAPSE_RECURSION});
+    bc_view_state_set_recipe(state_of(driver), &recipe);
+    bc_driver_settle(driver);
+    int least, natural;
+    GtkWidget *chip = bc_driver_find(driver->window, "Remove filter");
+    gtk_widget_get_preferred_width(chip, NULL, &natural);
+    g_assert_cmpint(gtk_widget_get_allocated_width(chip), ==, natural);
+    gtk_widget_get_preferred_width(GTK_WIDGET(driver->window), &least, NULL);
+    g_assert_cmpint(least, <=, 1280);
+
+    gtk_widget_grab_focus(bc_driver_find(driver->window, "List all filters"));
+    bc_driver_input("key space");
+    BC_WAIT_UNTIL(gtk_grab_get_current());
+    press(driver, "Home Return");
+    g_assert_cmpuint(bc_view_state_recipe(state_of(driver))->n_filters, ==, BC_MAX_FILTERS - 1);
+    g_assert_cmpint(bc_view_state_recipe(state_of(driver))->filters[0].kind, ==,
+                    BC_FILTER_HIDE_KERNEL);
+    g_assert_nonnull(gtk_window_get_focus(GTK_WINDOW(driver->window)));
+}
+
 static GtkTreeView *await_rows(BcDriver *driver, const char *name)
 {
     GtkTreeView *list = GTK_TREE_VIEW(bc_driver_find(driver->window, name));
@@ -178,10 +309,32 @@ static void test_functions(BcDriver *driver, const void *data)
     assert_copies(driver, "c", "main");
     GtkWidget *heading = gtk_tree_view_column_get_button(gtk_tree_view_get_expander_column(table));
     bc_driver_click(bc_driver_centre(heading));
+    bc_driver_settle(driver);
     gtk_widget_grab_focus(GTK_WIDGET(table));
     assert_copies(driver, "Down c", "compress");
     gtk_button_clicked(GTK_BUTTON(heading));
+    bc_driver_settle(driver);
     assert_copies(driver, "c", "vfs_read");
+
+    /* The order outlasts a new selection. */
+    bc_view_state_select_range(state_of(driver), (BcSpan){0, BC_NS_PER_S});
+    bc_driver_settle(driver);
+    assert_copies(driver, "t",
+                  HEADINGS "100.0%\t600\t100.0%\t600\tparse\tserver\n"
+                           "100.0%\t600\t0.0%\t0\tmain\tserver\n");
+}
+
+static void test_sort_arrow(BcDriver *driver, const void *data)
+{
+    open_at(driver, "Functions");
+    GtkTreeViewColumn *column = gtk_tree_view_get_column(await_rows(driver, "Functions table"), 2);
+    gtk_tree_view_column_set_fixed_width(column, 300);
+    bc_driver_settle(driver);
+    GtkWidget *button = gtk_tree_view_column_get_button(column);
+    GtkWidget *arrow_and_title = gtk_bin_get_child(GTK_BIN(button));
+    g_assert_true(gtk_tree_view_column_get_sort_indicator(column));
+    g_assert_cmpint(gtk_widget_get_allocated_width(arrow_and_title), <, 100);
+    g_assert_cmpint(bc_driver_centre(arrow_and_title).x, >, bc_driver_centre(button).x + 80);
 }
 
 static void test_formulas(void)
@@ -211,6 +364,10 @@ int main(int argc, char **argv)
     bc_driver_add("/calls/weight-switch-shows-waits-without-stacks", test_measures);
     bc_driver_add("/calls/every-view-steps-through-matches", test_search);
     bc_driver_add("/calls/functions-sort-and-callers-can-be-followed", test_functions);
+    bc_driver_add("/calls/a-sort-arrow-stays-beside-its-title", test_sort_arrow);
+    bc_driver_add("/calls/enter-in-the-search-steps-through-matches", test_enter_steps);
+    bc_driver_add("/calls/matches-out-of-sight-have-signs-that-lead-to-them", test_hidden_matches);
+    bc_driver_add("/calls/many-chips-stay-whole-and-are-listed", test_many_chips);
     g_test_add_func("/calls/copied-names-are-never-formulas", test_formulas);
     return bc_session_run();
 }

@@ -123,18 +123,28 @@ static bool suggests(GtkWidget *dialog, const char *path)
     return g_strcmp0(suggested, path) == 0;
 }
 
-/* Opens the dialog, chooses, and accepts the name that it suggests. Returns that file's path. */
-static char *export(BcDriver *driver, int kind, const char *name)
+static GtkWidget *begin_export(BcDriver *driver, int kind)
 {
     bc_driver_focus(GTK_WIDGET(driver->window));
     bc_driver_input("key ctrl+e");
     BC_WAIT_UNTIL(find_window(GTK_TYPE_FILE_CHOOSER_DIALOG));
     GtkWidget *dialog = find_window(GTK_TYPE_FILE_CHOOSER_DIALOG);
     gtk_combo_box_set_active(GTK_COMBO_BOX(bc_driver_find(dialog, "Kind of export")), kind);
+    return dialog;
+}
+
+/* Accepts the name that the dialog suggests. Returns that file's path. */
+static char *finish_export(GtkWidget *dialog, const char *name)
+{
     char *path = g_build_filename(g_get_home_dir(), name, NULL);
     BC_WAIT_UNTIL(suggests(dialog, path));
     gtk_dialog_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
     return path;
+}
+
+static char *export(BcDriver *driver, int kind, const char *name)
+{
+    return finish_export(begin_export(driver, kind), name);
 }
 
 static void await_export(const char *path)
@@ -183,6 +193,43 @@ static void test_export(BcDriver *driver, const void *data)
     g_free(export(driver, 3, "known-cpu.folded"));
     BC_WAIT_UNTIL(asked);
     assert_holds(folded, "mine");
+}
+
+static void test_filtered_export(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    BcViewState *state = bc_page_state(page_of(driver));
+    bc_view_state_select_range(state, (BcSpan){BC_NS_PER_S, 2 * BC_NS_PER_S});
+    bc_view_state_set_recipe(state,
+                             &(BcRecipe){.n_filters = 1, .filters = {{BC_FILTER_HIDE_KERNEL}}});
+    bc_driver_settle(driver);
+    static const char *const expected[] = {
+        "worker;main;compress 300\nworker;main;read 100\n",
+        "worker;main;compress 300\nworker;main;read;vfs_read_[k] 100\n",
+    };
+    g_autofree char *path = g_build_filename(g_get_home_dir(), "known-cpu.folded", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        remove(path);
+        GtkWidget *dialog = begin_export(driver, 3);
+        BC_WAIT_UNTIL(bc_driver_find(dialog, "Apply the filter"));
+        if (i)
+            gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "Apply the filter")));
+        g_free(finish_export(dialog, "known-cpu.folded"));
+        await_export(path);
+        assert_holds(path, expected[i]);
+    }
+}
+
+static void test_enlarging(BcDriver *driver, const void *data)
+{
+    bc_driver_open_known(driver, 0);
+    GtkWidget *analysis = bc_page_pane(page_of(driver), BC_PANE_ANALYSIS);
+    const int before = gtk_widget_get_allocated_height(analysis);
+    press(driver, "key ctrl+m");
+    g_assert_cmpint(gtk_widget_get_allocated_height(analysis), >, before + 100);
+    bc_driver_click(bc_driver_centre(bc_driver_find(driver->window, "Enlarge the analysis")));
+    bc_driver_settle(driver);
+    g_assert_cmpint(gtk_widget_get_allocated_height(analysis), ==, before);
 }
 
 static void reopen(BcDriver *driver, const char *layout)
@@ -293,6 +340,8 @@ int main(int argc, char **argv)
     bc_driver_add("/window/every-tab-has-a-key-and-accessible-names-and-fits", test_every_tab);
     bc_driver_add("/window/f1-lists-the-shortcuts", test_shortcuts);
     bc_driver_add("/window/export-saves-and-asks-before-replacing", test_export);
+    bc_driver_add("/window/export-applies-the-filters-unless-told-not-to", test_filtered_export);
+    bc_driver_add("/window/the-analysis-is-enlarged-and-restored", test_enlarging);
     bc_driver_add("/window/layout-is-remembered", test_layout);
     bc_driver_add("/window/a-broken-layout-file-is-harmless", test_broken_layout);
     bc_driver_add("/window/theme-can-be-chosen", test_theme);

@@ -1,4 +1,5 @@
 /* Weights, filters, trees, callers and matches, on stacks whose sums are known. */
+#include "common/analysis/call-matches.h"
 #include "common/analysis/call-source.h"
 #include "common/analysis/functions.h"
 #include "tests/unit/fixture.h"
@@ -289,6 +290,25 @@ static void test_reuse(Fixture *self, const void *data)
     g_assert_cmpuint(narrower->totals[0], ==, 2);
 }
 
+static void test_ways_to_matches(Fixture *self, const void *data)
+{
+    g_autoptr(BcCallProfile) profile = weigh(self);
+    g_autoptr(BcMatches) matches = bc_matches_new(self->report, "work");
+    g_autoptr(BcCallMatches) found = bc_call_matches_new(profile, matches, false);
+    g_assert_cmpuint(found->weight, ==, 9);
+    g_assert_cmpuint(found->listed->len, ==, 2);
+
+    /* `walk` is heavier than `work`, but leads to no match. */
+    const BcCallPath *paths = profile->paths->paths;
+    g_assert_cmpuint(paths[bc_call_matches_descend(found, 0)].function, ==,
+                     function_named(self, "work"));
+    BC_FOR_EACH_WEIGHTED_PATH (i, profile) {
+        const char *name = bc_call_function(self->report, paths[i].function)->name;
+        g_assert_cmpint(found->is_match[i], ==, g_str_has_prefix(name, "work"));
+        g_assert_cmpint(found->has_match[i], ==, found->is_match[i] || g_str_equal(name, "main"));
+    }
+}
+
 static void add(const char *name, void (*test)(Fixture *self, const void *data))
 {
     g_test_add(name, Fixture, NULL, set_up, test, tear_down);
@@ -304,6 +324,7 @@ int main(int argc, char **argv)
     add("/calls/functions-and-callers-count-recursion-once", test_functions);
     add("/calls/matches-are-plain-text-and-a-stack-counts-once", test_matches);
     add("/calls/matches-are-found-heaviest-first-in-both-trees", test_finding);
+    add("/calls/only-callers-of-matches-lead-to-them", test_ways_to_matches);
     add("/calls/work-is-kept-and-can-be-cancelled", test_reuse);
     return g_test_run();
 }
