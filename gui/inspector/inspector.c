@@ -244,6 +244,7 @@ static GtkWidget *strip_new(BcInspector *self)
     };
     GtkWidget *strip = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 2, "strip");
     self->title = bc_box_fill(strip, bc_line_new("", "strong"));
+    gtk_label_set_ellipsize(GTK_LABEL(self->title), PANGO_ELLIPSIZE_MIDDLE); /* keeps the time */
     self->spinner = bc_box_add(strip, gtk_spinner_new());
     bc_widget_set_accessible_name(self->spinner, "Looking for causes");
     self->buttons = bc_box_add(strip, bc_box_new(GTK_ORIENTATION_HORIZONTAL, 0, NULL));

@@ -37,8 +37,13 @@ static void tell_thread(BcCard *card, uint32_t index)
 {
     const BcThread *thread = bc_thread_at(card->report, index);
     const BcProcess *process = bc_process_at(card->report, thread->process);
-    bc_card_line(card, "<b>%s</b> (%u) in %s (%u)%s%s", thread->name, thread->tid, process->name,
-                 process->pid, *process->container ? ", container " : "", process->container);
+    const bool is_namesake =
+        thread->tid == process->pid && g_str_equal(thread->name, process->name);
+    g_autofree char *owner = is_namesake
+                                 ? g_strdup(", the main thread")
+                                 : g_strdup_printf(" in %s (%u)", process->name, process->pid);
+    bc_card_line(card, "<b>%s</b> (%u)%s%s%s", thread->name, thread->tid, owner,
+                 *process->container ? ", container " : "", process->container);
 }
 
 static void tell_place(BcCard *card, const char *from, int64_t time_ns, const char *on,
