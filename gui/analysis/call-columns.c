@@ -6,7 +6,8 @@
 #include "gui/base/widgets.h"
 
 /* Widths are in digits of the table's font. */
-#define WEIGHT_DIGITS 10
+#define SHARE_DIGITS 10
+#define WEIGHT_DIGITS 12
 #define NAME_DIGITS 24
 #define MODULE_DIGITS 20
 #define INDENT_PIXELS 18
@@ -139,7 +140,8 @@ static void add_weights(GtkTreeView *view, size_t count)
         const bool is_share = weights[i].is_share;
         GtkCellRenderer *cell = is_share ? bc_share_cell_new() : gtk_cell_renderer_text_new();
         GtkTreeViewColumn *column =
-            add_column(view, weights[i].title, cell, WEIGHT_DIGITS, weights[i].content);
+            add_column(view, weights[i].title, cell, is_share ? SHARE_DIGITS : WEIGHT_DIGITS,
+                       weights[i].content);
         gtk_tree_view_column_set_cell_data_func(column, cell, is_share ? fill_share : fill_count,
                                                 GINT_TO_POINTER(weights[i].content), NULL);
         bc_column_align_right(column);

@@ -44,7 +44,7 @@ static int place_among_siblings(GtkTreeModel *model, uint32_t index)
 
 static GtkTreeModelFlags get_flags(GtkTreeModel *model)
 {
-    return GTK_TREE_MODEL_ITERS_PERSIST;
+    return 0;
 }
 
 static int get_n_columns(GtkTreeModel *model)
@@ -168,6 +168,24 @@ BcCallModel *bc_call_model_new(BcCallTree *tree)
 BcCallTree *bc_call_model_tree(BcCallModel *self)
 {
     return self->tree;
+}
+
+void bc_call_model_reorder(BcCallModel *self, BcCallTree *tree)
+{
+    g_autoptr(BcCallTree) old = self->tree;
+    const BcCallNode root = bc_call_tree_node(tree, ROOT);
+    g_autofree int *old_place_of =
+        g_new0(int, bc_call_function_count(bc_call_tree_profile(tree)->report));
+    g_autofree int *old_places = g_new(int, root.n_children);
+    for (uint32_t i = 0; i < root.n_children; i++)
+        old_place_of[bc_call_tree_node(old, root.first_child + i).function] = (int)i;
+    for (uint32_t i = 0; i < root.n_children; i++)
+        old_places[i] = old_place_of[bc_call_tree_node(tree, root.first_child + i).function];
+
+    self->tree = tree;
+    g_autoptr(GtkTreePath) top = gtk_tree_path_new();
+    if (root.n_children)
+        gtk_tree_model_rows_reordered(GTK_TREE_MODEL(self), top, NULL, old_places);
 }
 
 uint32_t bc_call_model_node_of(const GtkTreeIter *iter)

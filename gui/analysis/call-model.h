@@ -1,5 +1,5 @@
 /* A call tree as a GtkTreeModel. It copies nothing, so a tree of any size is shown at once.
- * It never changes: a new selection gets a new model. The tree's root is not a row. */
+ * Only its order changes: a new selection gets a new model. The tree's root is not a row. */
 #pragma once
 
 #include "common/analysis/call-tree.h"
@@ -22,6 +22,10 @@ G_DECLARE_FINAL_TYPE(BcCallModel, bc_call_model, BC, CALL_MODEL, GObject)
 /* Takes `tree`. */
 BcCallModel *bc_call_model_new(BcCallTree *tree);
 BcCallTree *bc_call_model_tree(BcCallModel *self);
+
+/* Takes `tree`, which must be flat and have the same functions as the model's, in any order. For
+ * a long table this costs GTK a fraction of what a new model does. */
+void bc_call_model_reorder(BcCallModel *self, BcCallTree *tree);
 
 /* A row's node in the tree, and the way back. */
 uint32_t bc_call_model_node_of(const GtkTreeIter *iter);

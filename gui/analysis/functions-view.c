@@ -117,14 +117,29 @@ static BcFunctionOrder order_of(GtkTreeViewColumn *column)
     return orders[bc_call_column_content(column)];
 }
 
+static void show_arrow(BcFunctionsBody *self)
+{
+    const bool rises = (order_of(self->sorted_by) >= BC_ORDER_NAME) != self->is_reversed;
+    gtk_tree_view_column_set_sort_indicator(self->sorted_by, TRUE);
+    gtk_tree_view_column_set_sort_order(self->sorted_by,
+                                        rises ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
+}
+
 /* Takes `tree`. Selects `function`, or else the first. */
 static void fill(BcFunctionsBody *self, BcCallTree *tree, uint32_t function)
 {
     const BcCallNode root = bc_call_tree_node(tree, BC_CALL_ROOT);
-    g_clear_pointer(&self->job, bc_job_cancel);
-    bc_call_table_show(self->callers, bc_call_tree_new_flat(bc_call_tree_profile(tree), NULL, 0));
-    bc_call_table_show(self->callees, bc_call_tree_new_flat(bc_call_tree_profile(tree), NULL, 0));
-    bc_call_table_show(self->table, tree);
+    BcCallProfile *profile = bc_call_tree_profile(tree);
+    const BcCallTree *shown = bc_call_table_tree(self->table);
+    if (shown && bc_call_tree_profile(shown) == profile) {
+        bc_call_model_reorder(BC_CALL_MODEL(gtk_tree_view_get_model(self->table)), tree);
+    } else {
+        g_clear_pointer(&self->job, bc_job_cancel);
+        bc_call_table_show(self->callers, bc_call_tree_new_flat(profile, NULL, 0));
+        bc_call_table_show(self->callees, bc_call_tree_new_flat(profile, NULL, 0));
+        bc_call_table_show(self->table, tree);
+        show_arrow(self); /* GTK takes it away with the old model */
+    }
     if (root.n_children)
         bc_call_table_choose(self->table, row_of(self, function) ?: root.first_child);
 }
@@ -135,9 +150,7 @@ static void mark_sorted(BcFunctionsBody *self, GtkTreeViewColumn *column)
     if (self->sorted_by)
         gtk_tree_view_column_set_sort_indicator(self->sorted_by, FALSE);
     self->sorted_by = column;
-    const bool rises = (order_of(column) >= BC_ORDER_NAME) != self->is_reversed;
-    gtk_tree_view_column_set_sort_indicator(column, TRUE);
-    gtk_tree_view_column_set_sort_order(column, rises ? GTK_SORT_ASCENDING : GTK_SORT_DESCENDING);
+    show_arrow(self);
 }
 
 typedef struct {

@@ -315,6 +315,9 @@ static void test_functions(BcDriver *driver, const void *data)
     gtk_button_clicked(GTK_BUTTON(heading));
     bc_driver_settle(driver);
     assert_copies(driver, "c", "vfs_read");
+    await_rows(driver, "Callers");
+    assert_copies(driver, "Home c", "read");
+    gtk_widget_grab_focus(GTK_WIDGET(table));
 
     /* The order outlasts a new selection. */
     bc_view_state_select_range(state_of(driver), (BcSpan){0, BC_NS_PER_S});
@@ -329,6 +332,7 @@ static void test_sort_arrow(BcDriver *driver, const void *data)
     open_at(driver, "Functions");
     GtkTreeViewColumn *column = gtk_tree_view_get_column(await_rows(driver, "Functions table"), 2);
     gtk_tree_view_column_set_fixed_width(column, 300);
+    bc_view_state_select_range(state_of(driver), (BcSpan){0, BC_NS_PER_S});
     bc_driver_settle(driver);
     GtkWidget *button = gtk_tree_view_column_get_button(column);
     GtkWidget *arrow_and_title = gtk_bin_get_child(GTK_BIN(button));
@@ -364,7 +368,8 @@ int main(int argc, char **argv)
     bc_driver_add("/calls/weight-switch-shows-waits-without-stacks", test_measures);
     bc_driver_add("/calls/every-view-steps-through-matches", test_search);
     bc_driver_add("/calls/functions-sort-and-callers-can-be-followed", test_functions);
-    bc_driver_add("/calls/a-sort-arrow-stays-beside-its-title", test_sort_arrow);
+    bc_driver_add("/calls/a-sort-arrow-stays-beside-its-title-through-a-new-selection",
+                  test_sort_arrow);
     bc_driver_add("/calls/enter-in-the-search-steps-through-matches", test_enter_steps);
     bc_driver_add("/calls/matches-out-of-sight-have-signs-that-lead-to-them", test_hidden_matches);
     bc_driver_add("/calls/many-chips-stay-whole-and-are-listed", test_many_chips);
