@@ -10,6 +10,7 @@ common_sources += files(
   'spool.c',
   'summary.c',
   'table.c',
+  'varint.c',
   'writer.c',
 )
 common_deps += dependency('libdeflate')

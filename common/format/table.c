@@ -161,27 +161,24 @@ static bool start_numbers(Decoder *self, Section stored, size_t n_rows)
            stored.number == BC_ENCODING_SIGNED;
 }
 
-static bool take_varints(Decoder *self, uint64_t *values, size_t n_rows)
+static bool decode_small_numbers(Decoder *self, uint8_t *field, size_t stride, size_t n_rows)
 {
-    const uint8_t *cursor = self->stored.data, *end = self->stored.end;
-    uint8_t any = 0;
-    if (self->is_small) {
-        for (size_t row = 0; row < n_rows; row++)
-            any |= values[row] = *cursor++;
-    } else {
-        for (size_t row = 0; row < n_rows; row++)
-            if (!bc_varint_get(&cursor, end, &values[row]))
-                return false;
-    }
-    self->stored.data = cursor;
+    const uint8_t *bytes = self->stored.data;
+    uint32_t any = 0;
+#pragma GCC unroll 8
+    for (size_t row = 0; row < n_rows; row++, field += stride)
+        any |= *(uint32_t *)field = bytes[row];
+    self->stored.data += n_rows;
     return any < 0x80;
 }
 
 static bool decode_numbers(Decoder *self, const BcColumn *column, uint8_t *field, size_t stride,
                            size_t n_rows)
 {
+    if (self->is_small && self->stored.number == BC_ENCODING_PLAIN && column->field_bytes == 4)
+        return decode_small_numbers(self, field, stride, n_rows);
     uint64_t values[BLOCK_ROWS];
-    if (!take_varints(self, values, n_rows))
+    if (!bc_varint_get_many(&self->stored.data, self->stored.end, values, n_rows))
         return false;
     if (self->stored.number != BC_ENCODING_PLAIN) {
         const bool is_delta = self->stored.number == BC_ENCODING_DELTA;
@@ -192,9 +189,11 @@ static bool decode_numbers(Decoder *self, const BcColumn *column, uint8_t *field
     }
     uint64_t any = 0;
     if (column->field_bytes == 8) {
+#pragma GCC unroll 8
         for (size_t row = 0; row < n_rows; row++, field += stride)
             *(uint64_t *)field = values[row];
     } else {
+#pragma GCC unroll 8
         for (size_t row = 0; row < n_rows; row++, field += stride) {
             *(uint32_t *)field = values[row];
             any |= values[row];

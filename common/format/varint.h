@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -15,6 +16,15 @@ static inline uint8_t *bc_varint_put(uint8_t *out, uint64_t value)
     return out;
 }
 
+/* The value of a varint of up to eight bytes with zeros after it, or of a vector of such words. */
+#define BC_VARINT_SQUEEZE(word)                                                  \
+    __extension__({                                                              \
+        __typeof__(word) bits = (word);                                          \
+        bits = (bits & 0x007f007f007f007fU) | (bits & 0x7f007f007f007f00U) >> 1; \
+        bits = (bits & 0x00003fff00003fffU) | (bits & 0x3fff00003fff0000U) >> 2; \
+        (bits & 0x000000000fffffffU) | (bits & 0x0fffffff00000000U) >> 4;        \
+    })
+
 static inline bool bc_varint_get(const uint8_t **cursor, const uint8_t *end, uint64_t *value)
 {
     /* Lengths are unpredictable, so up to eight bytes are taken without a branch for each. */
@@ -24,10 +34,7 @@ static inline bool bc_varint_get(const uint8_t **cursor, const uint8_t *end, uin
         const uint64_t stops = ~word & 0x8080808080808080U;
         if (stops) {
             *cursor += __builtin_ctzll(stops) / 8 + 1;
-            word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fU;
-            word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
-            word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
-            *value = (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4;
+            *value = BC_VARINT_SQUEEZE(word & (stops ^ (stops - 1)));
             return true;
         }
     }
@@ -42,3 +49,6 @@ static inline bool bc_varint_get(const uint8_t **cursor, const uint8_t *end, uin
     }
     return false;
 }
+
+/* The same for `count` of them, and quicker. */
+bool bc_varint_get_many(const uint8_t **cursor, const uint8_t *end, uint64_t *values, size_t count);

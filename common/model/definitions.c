@@ -39,7 +39,10 @@ static void *read_contents(size_t number, void *data)
     if (chunk->type < BC_CHUNK_INFO || chunk->type > BC_CHUNK_NAMES)
         return NULL;
     Contents *contents = g_new0(Contents, 1);
-    contents->payload = bc_reader_read(reader, chunk, &contents->failure);
+    if (pass->loads_code || chunk->type != BC_CHUNK_NAMES)
+        contents->payload = bc_reader_read(reader, chunk, &contents->failure);
+    else if (bc_reader_verify(reader, chunk, &contents->failure))
+        contents->payload = g_bytes_new(NULL, 0);
     if (contents->payload && pass->loads_code && chunk->type == BC_CHUNK_DEFINITIONS)
         contents->stacks = bc_table_decode(&bc_table_stacks, contents->payload, NULL);
     return contents;

@@ -133,26 +133,40 @@ static void resolve_threads(const BcReport *self, GArray *rows, size_t offset)
     g_array_set_size(rows, n_kept);
 }
 
-static const BcEpoch *find_epoch(const BcReport *self, uint32_t number)
+/* Turns the stack id at `offset` in each row into an index, and id 0 into `none`. The map is larger
+ * than the caches, so the loop has no branch that would keep its misses from overlapping. */
+static void resolve_stacks(const BcReport *self, uint32_t epoch_number, GArray *rows, size_t offset,
+                           uint32_t none)
 {
     bc_definitions_need_code(self);
-    return g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(number));
+    const BcEpoch *epoch = g_hash_table_lookup(self->epochs, GUINT_TO_POINTER(epoch_number));
+    uint32_t n_leading = 0;
+    const uint32_t *leading = epoch ? bc_id_map_leading(epoch->stacks, &n_leading) : NULL;
+    const size_t row_bytes = g_array_get_element_size(rows), n_rows = rows->len;
+    for (size_t i = 0; i < n_rows; i++) {
+        uint32_t *stack = (uint32_t *)(rows->data + i * row_bytes + offset);
+        const uint32_t id = *stack, if_none = -(uint32_t)!id;
+        uint32_t found = BC_STACK_UNKNOWN;
+        if (G_LIKELY(n_leading && id <= n_leading))
+            found = leading[(id - 1) & ~if_none];
+        else if (epoch)
+            found = bc_id_map_find(epoch->stacks, id);
+        *stack = (found & ~if_none) | (none & if_none);
+    }
 }
 
-static uint32_t find_stack(const BcEpoch *epoch, uint32_t id)
+/* For the BcWakerRow at `offset` in each row. */
+static void resolve_wakers(const BcReport *self, uint32_t epoch, GArray *rows, size_t offset)
 {
-    return epoch ? bc_id_map_find(epoch->stacks, id) : BC_STACK_UNKNOWN;
-}
-
-static void resolve_wait(const BcReport *self, const BcEpoch *epoch, uint32_t *stack,
-                         BcWakerRow *waker)
-{
-    *stack = *stack ? find_stack(epoch, *stack) : BC_NO_INDEX;
-    waker->stack = waker->stack ? find_stack(epoch, waker->stack) : BC_NO_INDEX;
-    if (waker->kind >= BC_N_WAKER_KINDS)
-        waker->kind = BC_WAKER_NONE;
-    waker->thread =
-        waker->kind == BC_WAKER_THREAD ? bc_tasks_find_thread(self, waker->thread) : BC_NO_INDEX;
+    resolve_stacks(self, epoch, rows, offset + offsetof(BcWakerRow, stack), BC_NO_INDEX);
+    const size_t row_bytes = g_array_get_element_size(rows), n_rows = rows->len;
+    for (size_t i = 0; i < n_rows; i++) {
+        BcWakerRow *waker = (BcWakerRow *)(rows->data + i * row_bytes + offset);
+        if (waker->kind >= BC_N_WAKER_KINDS)
+            waker->kind = BC_WAKER_NONE;
+        waker->thread =
+            bc_tasks_find_thread(self, waker->thread) | -(uint32_t)(waker->kind != BC_WAKER_THREAD);
+    }
 }
 
 GArray *bc_events_read_bare_samples(BcReport *self, size_t window)
@@ -166,11 +180,8 @@ GArray *bc_events_read_bare_samples(BcReport *self, size_t window)
 GArray *bc_report_read_samples(BcReport *self, size_t window)
 {
     GArray *rows = bc_events_read_bare_samples(self, window);
-    const BcEpoch *epoch = find_epoch(self, bc_report_window_at(self, window)->epoch);
-    for (size_t i = 0; i < rows->len; i++) {
-        BcSampleRow *row = &g_array_index(rows, BcSampleRow, i);
-        row->stack = find_stack(epoch, row->stack);
-    }
+    resolve_stacks(self, bc_report_window_at(self, window)->epoch, rows,
+                   offsetof(BcSampleRow, stack), BC_STACK_UNKNOWN);
     return rows;
 }
 
@@ -188,13 +199,14 @@ static void append_waits(BcReport *self, const BcIndexRow *chunk, GArray *waits)
     g_autoptr(GArray) rows =
         or_no_rows(self, decode(self, chunk, &bc_table_waits), &bc_table_waits);
     resolve_threads(self, rows, offsetof(BcWaitRow, thread));
-    const BcEpoch *epoch = find_epoch(self, chunk->epoch);
-    for (size_t i = 0; i < rows->len; i++) {
-        BcWaitRow *row = &g_array_index(rows, BcWaitRow, i);
-        resolve_wait(self, epoch, &row->stack, &row->waker);
-        if (wait_is_sound(row, chunk->span.end_ns))
-            g_array_append_vals(waits, row, 1);
-    }
+    resolve_stacks(self, chunk->epoch, rows, offsetof(BcWaitRow, stack), BC_NO_INDEX);
+    resolve_wakers(self, chunk->epoch, rows, offsetof(BcWaitRow, waker));
+    BcWaitRow *all = (BcWaitRow *)rows->data;
+    size_t n_sound = 0;
+    for (size_t i = 0; i < rows->len; i++)
+        if (wait_is_sound(&all[i], chunk->span.end_ns))
+            all[n_sound++] = all[i];
+    g_array_append_vals(waits, all, n_sound);
 }
 
 GArray *bc_report_read_waits(BcReport *self, size_t window)
@@ -231,12 +243,9 @@ bool bc_events_read_bare_states(BcReport *self, size_t window, GArray **openings
 bool bc_report_read_states(BcReport *self, size_t window, GArray **openings, GArray **changes)
 {
     const bool is_whole = bc_events_read_bare_states(self, window, openings, changes);
-    const BcEpoch *epoch = find_epoch(self, bc_report_window_at(self, window)->epoch);
-    for (size_t i = 0; i < (*changes)->len; i++) {
-        BcChangeRow *row = &g_array_index(*changes, BcChangeRow, i);
-        if (bc_state_is_blocked(row->state))
-            resolve_wait(self, epoch, &row->stack, &row->waker);
-    }
+    const uint32_t epoch = bc_report_window_at(self, window)->epoch;
+    resolve_stacks(self, epoch, *changes, offsetof(BcChangeRow, stack), BC_NO_INDEX);
+    resolve_wakers(self, epoch, *changes, offsetof(BcChangeRow, waker));
     return is_whole;
 }
 
@@ -248,10 +257,6 @@ GArray *bc_events_read_wait_edges(BcReport *self, size_t window)
         g_clear_pointer(&rows, g_array_unref);
     rows = or_no_rows(self, rows, &bc_table_wait_edges);
     resolve_threads(self, rows, offsetof(BcChangeRow, thread));
-    const BcEpoch *epoch = find_epoch(self, found->epoch);
-    for (size_t i = 0; i < rows->len; i++) {
-        BcChangeRow *row = &g_array_index(rows, BcChangeRow, i);
-        row->stack = row->stack ? find_stack(epoch, row->stack) : BC_NO_INDEX;
-    }
+    resolve_stacks(self, found->epoch, rows, offsetof(BcChangeRow, stack), BC_NO_INDEX);
     return rows;
 }

@@ -42,6 +42,13 @@ void bc_id_map_add(BcIdMap *self, uint32_t id, uint32_t value)
     self->last_id = id;
 }
 
+const uint32_t *bc_id_map_leading(const BcIdMap *self, uint32_t *count)
+{
+    const Run *first = (const Run *)self->runs->data;
+    *count = self->runs->len && first->first_id == 1 ? first->count : 0;
+    return (const uint32_t *)self->values->data;
+}
+
 uint32_t bc_id_map_find(const BcIdMap *self, uint32_t id)
 {
     /* Unless a chunk was lost, the ids are those from 1 on. */

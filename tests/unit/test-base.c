@@ -2,6 +2,7 @@
 #include "common/base/intern.h"
 #include "common/base/quantity.h"
 #include "common/base/safe-text.h"
+#include "common/format/varint.h"
 
 #define assert_reads(quantity, expected)           \
     do {                                           \
@@ -74,6 +75,31 @@ static void test_safe_text(void)
     }
 }
 
+/* Each length of 1 to 10 bytes is the longest in turn, and the bytes end with the last varint. */
+static void test_many_varints(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t count = 1; count < 300; count++) {
+        uint64_t values[300], found[300];
+        uint8_t bytes[300 * BC_VARINT_MAX_BYTES], *out = bytes;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
+            values[i] >>= g_rand_int_range(random, (int)count % 64, 64);
+            out = bc_varint_put(out, values[i]);
+        }
+        const size_t size = out - bytes;
+        g_autofree uint8_t *exact = memcpy(g_malloc(size), bytes, size);
+        const uint8_t *cursor = exact;
+        g_assert_true(bc_varint_get_many(&cursor, exact + size, found, count / 3));
+        g_assert_true(
+            bc_varint_get_many(&cursor, exact + size, found + count / 3, count - count / 3));
+        g_assert_true(cursor == exact + size);
+        g_assert_cmpmem(found, count * sizeof *found, values, count * sizeof *values);
+        cursor = exact;
+        g_assert_false(bc_varint_get_many(&cursor, exact + size - 1, found, count));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -81,5 +107,6 @@ int main(int argc, char **argv)
     g_test_add_func("/base/durations-are-read-as-people-type-them", test_durations);
     g_test_add_func("/base/interned-ids-are-dense-and-stable", test_intern);
     g_test_add_func("/base/harmful-bytes-are-escaped", test_safe_text);
+    g_test_add_func("/varint/many-read-back-as-written", test_many_varints);
     return g_test_run();
 }
