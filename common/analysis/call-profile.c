@@ -1,6 +1,7 @@
 #include "common/analysis/call-profile.h"
 
 #include "common/base/span.h"
+#include "common/model/large-array.h"
 
 #include <stdlib.h>
 
@@ -18,13 +19,6 @@ static uint64_t scatter(const uint32_t *of_stack, const uint64_t *weights, size_
     return sum * unit;
 }
 
-/* Not g_new0(): its untouched pages would each fault twice, to be read and then to be written. */
-static uint64_t *zeros_new(size_t count)
-{
-    uint64_t *zeros = g_new(uint64_t, count);
-    return memset(zeros, 0, count * sizeof *zeros);
-}
-
 static void sum_upwards(const BcCallPaths *paths, uint64_t *weights)
 {
     for (uint32_t i = paths->n_paths - 1; i > 0; i--)
@@ -39,8 +33,10 @@ BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasu
         .report = bc_report_ref(report),
         .measure = measure,
         .paths = bc_call_paths_ref(paths),
-        .totals = zeros_new(paths->n_paths),
-        .waiting_ns = measure == BC_MEASURE_BOTH ? g_new(uint64_t, paths->n_paths) : NULL,
+        .totals = bc_large_array_new(paths->n_paths, sizeof(uint64_t)),
+        .waiting_ns = measure == BC_MEASURE_BOTH
+                          ? bc_large_array_new(paths->n_paths, sizeof(uint64_t))
+                          : NULL,
     };
     if (measure != BC_MEASURE_CPU) {
         self->unfiltered =

@@ -98,17 +98,30 @@ static bool follow_recipe(BcCallSource *self, const BcRecipe *recipe, BcProgress
     return true;
 }
 
+typedef struct {
+    const BcSelection *selection;
+    BcProgress *progress;
+} Request;
+
+static void *count_samples(void *data)
+{
+    const Request *request = data;
+    return bc_samples_count_by_stack(request->selection, request->progress);
+}
+
 static bool read_weights(BcCallSource *self, const BcSelection *selection, BcProgress *progress)
 {
-    if (self->recipe.measure != BC_MEASURE_WAITING) {
-        self->samples = self->samples ?: bc_samples_count_by_stack(selection, progress);
-        if (!self->samples)
-            return false;
-    }
-    if (self->recipe.measure == BC_MEASURE_CPU)
-        return true;
-    self->blocked_ns = self->blocked_ns ?: bc_waits_time_by_stack(selection, progress);
-    return self->blocked_ns != NULL;
+    const bool lacks_samples = self->recipe.measure != BC_MEASURE_WAITING && !self->samples;
+    const bool lacks_waits = self->recipe.measure != BC_MEASURE_CPU && !self->blocked_ns;
+    Request request = {selection, progress};
+    GThread *helper = lacks_samples && lacks_waits
+                          ? g_thread_try_new("bc-samples", count_samples, &request, NULL)
+                          : NULL;
+    if (lacks_waits)
+        self->blocked_ns = bc_waits_time_by_stack(selection, progress);
+    if (lacks_samples)
+        self->samples = helper ? g_thread_join(helper) : count_samples(&request);
+    return (!lacks_samples || self->samples) && (!lacks_waits || self->blocked_ns);
 }
 
 BcCallProfile *bc_call_source_weigh(BcCallSource *self, const BcSelection *selection,

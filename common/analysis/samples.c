@@ -1,6 +1,7 @@
 #include "common/analysis/samples.h"
 
 #include "common/model/events.h"
+#include "common/model/large-array.h"
 #include "common/model/read-ahead.h"
 #include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
@@ -46,7 +47,7 @@ uint64_t *bc_samples_count_by_stack(const BcSelection *selection, BcProgress *pr
 {
     size_t n_stacks;
     bc_report_stacks(bc_selection_report(selection), &n_stacks);
-    g_autofree uint64_t *counts = g_new0(uint64_t, n_stacks);
+    g_autofree uint64_t *counts = bc_large_array_new(n_stacks, sizeof *counts);
     return bc_report_add_samples(bc_selection_report(selection), bc_selection_range(selection),
                                  bc_selection_threads(selection), counts, progress)
                ? g_steal_pointer(&counts)

@@ -4,6 +4,7 @@
 #include "common/analysis/waits.h"
 
 #include "common/model/events.h"
+#include "common/model/large-array.h"
 #include "common/model/read-ahead.h"
 #include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
@@ -21,7 +22,7 @@ typedef struct {
 } Latest;
 
 typedef struct {
-    const BcSelection *selection;
+    const bool *threads; /* those selected */
     BcReport *report;
     BcSpan range;
     BcWaitFunc func;
@@ -126,8 +127,7 @@ static void apply_rows(Walk *self, const GArray *rows, BcSpan starting_in)
 {
     for (size_t i = 0; i < rows->len; i++) {
         const BcWaitRow *row = &g_array_index(rows, BcWaitRow, i);
-        if (bc_span_contains(starting_in, row->start_ns) &&
-            bc_selection_has_thread(self->selection, row->thread))
+        if (bc_span_contains(starting_in, row->start_ns) && self->threads[row->thread])
             apply_row(self, row);
     }
 }
@@ -182,12 +182,12 @@ static void walk_states(Walk *self, size_t window, const Events *events)
     apply_rows(self, rows, (BcSpan){0, start_ns});
     for (size_t i = 0; i < openings->len; i++) {
         const BcOpeningRow *opening = &g_array_index(openings, BcOpeningRow, i);
-        if (bc_selection_has_thread(self->selection, opening->thread))
+        if (self->threads[opening->thread])
             apply_opening(self, opening, start_ns);
     }
     for (size_t i = 0; i < changes->len; i++) {
         const BcChangeRow *change = &g_array_index(changes, BcChangeRow, i);
-        if (bc_selection_has_thread(self->selection, change->thread))
+        if (self->threads[change->thread])
             apply_change(self, change);
     }
     apply_rows(self, rows, (BcSpan){start_ns, OPEN});
@@ -205,7 +205,8 @@ static size_t start_of_epoch(const BcReport *report, size_t window)
 bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data, BcProgress *progress)
 {
     BcReport *report = bc_selection_report(selection);
-    Walk walk = {selection, report, bc_selection_range(selection), func, data};
+    Walk walk = {bc_selection_threads(selection), report, bc_selection_range(selection), func,
+                 data};
     bc_report_find_windows(report, walk.range, &walk.first, &walk.end);
     if (walk.first >= walk.end)
         return true;
@@ -249,7 +250,7 @@ uint64_t *bc_waits_time_by_stack(const BcSelection *selection, BcProgress *progr
     BcReport *report = bc_selection_report(selection);
     Times times;
     bc_report_stacks(report, &times.n_stacks);
-    g_autofree uint64_t *ns = times.ns = g_new0(uint64_t, times.n_stacks + 1);
+    g_autofree uint64_t *ns = times.ns = bc_large_array_new(times.n_stacks + 1, sizeof *ns);
     if (bc_report_waits_are_whole(report) &&
         !bc_report_add_waits(report, bc_selection_range(selection), bc_selection_threads(selection),
                              ns, progress))

@@ -3,6 +3,8 @@
 #include "common/model/events.h"
 #include "common/model/report-private.h"
 
+#include <string.h>
+
 #define RECENT_STACKS 256
 
 /* One thread's rows, which start where the last run's end. */
@@ -22,7 +24,8 @@ struct BcDigest {
     size_t bytes;
     size_t n_runs;
     ShortRun *runs;
-    uint32_t *stacks;
+    uint8_t *stacks;
+    size_t stack_bytes;     /* 3 where that is enough. They are read and written 4 at a time */
     uint32_t *weights;      /* NULL where each row weighs 1 */
     uint32_t *high_weights; /* their upper halves; NULL in a window too short to need them */
 };
@@ -108,27 +111,30 @@ static size_t merge_repeats(Row *rows, Run *runs, size_t n_runs)
 }
 
 static BcDigest *pack(const Row *rows, size_t n_rows, const Run *runs, size_t n_runs,
-                      size_t weight_words)
+                      size_t stack_bytes, size_t weight_words)
 {
-    const size_t n_words = (1 + weight_words) * n_rows;
+    const size_t n_words = weight_words * n_rows, most_runs = n_runs + n_rows / MOST_RUN_ROWS;
     const size_t bytes = sizeof(BcDigest) + n_words * sizeof(uint32_t) +
-                         (n_runs + n_rows / MOST_RUN_ROWS) * sizeof(ShortRun);
+                         most_runs * sizeof(ShortRun) + n_rows * stack_bytes + 1;
     BcDigest *self = g_malloc(bytes);
     uint32_t *words = (uint32_t *)(self + 1);
-    *self = (BcDigest){bytes,
-                       0,
-                       (ShortRun *)(words + n_words),
-                       words,
-                       weight_words ? words + n_rows : NULL,
-                       weight_words > 1 ? words + 2 * n_rows : NULL};
+    ShortRun *short_runs = (ShortRun *)(words + n_words);
+    *self = (BcDigest){
+        .bytes = bytes,
+        .runs = short_runs,
+        .stacks = (uint8_t *)(short_runs + most_runs),
+        .stack_bytes = stack_bytes,
+        .weights = weight_words ? words : NULL,
+        .high_weights = weight_words > 1 ? words + n_rows : NULL,
+    };
     for (size_t run = 0, row = 0; run < n_runs; row = runs[run++].end)
         for (; row < runs[run].end; row += MOST_RUN_ROWS)
             self->runs[self->n_runs++] =
                 (ShortRun){runs[run].thread, MIN(runs[run].end - row, MOST_RUN_ROWS)};
     for (size_t i = 0; i < n_rows; i++) {
-        self->stacks[i] = rows[i].stack;
+        memcpy(self->stacks + i * stack_bytes, &rows[i].stack, sizeof(uint32_t));
         for (size_t word = 0; word < weight_words; word++)
-            words[(1 + word) * n_rows + i] = rows[i].weight >> 32 * word;
+            words[word * n_rows + i] = rows[i].weight >> 32 * word;
     }
     return self;
 }
@@ -145,7 +151,8 @@ BcDigest *bc_digest_new(BcReport *report, BcDigestKind kind, size_t window, BcSp
         n_rows = merge_repeats(rows, runs, n_runs);
 
     const bool is_long = bc_span_length_ns(bc_report_window_at(report, window)->span) > UINT32_MAX;
-    return pack(rows, n_rows, runs, n_runs, is_weighed ? 1 + is_long : 0);
+    const size_t stack_bytes = report->stacks->len < 1U << 24 ? 3 : 4;
+    return pack(rows, n_rows, runs, n_runs, stack_bytes, is_weighed ? 1 + is_long : 0);
 }
 
 size_t bc_digest_bytes(const BcDigest *self)
@@ -153,14 +160,22 @@ size_t bc_digest_bytes(const BcDigest *self)
     return self->bytes;
 }
 
+static inline uint32_t stack_at(const uint8_t *stacks, size_t stack_bytes, size_t row)
+{
+    uint32_t word;
+    memcpy(&word, stacks + row * stack_bytes, sizeof word);
+    return word & UINT32_MAX >> 8 * (sizeof word - stack_bytes);
+}
+
 static void add_rows(const BcDigest *self, size_t first, size_t end, uint64_t *weights)
 {
-    const uint32_t *stacks = self->stacks;
+    const uint8_t *stacks = self->stacks;
+    const size_t stack_bytes = self->stack_bytes;
     const uint32_t *own = self->weights;
     for (size_t i = first; i < end; i++)
-        weights[stacks[i]] += own ? own[i] : 1;
+        weights[stack_at(stacks, stack_bytes, i)] += own ? own[i] : 1;
     for (size_t i = first; self->high_weights && i < end; i++)
-        weights[stacks[i]] += (uint64_t)self->high_weights[i] << 32;
+        weights[stack_at(stacks, stack_bytes, i)] += (uint64_t)self->high_weights[i] << 32;
 }
 
 void bc_digest_add_to(const BcDigest *self, const bool *threads, uint64_t *weights)

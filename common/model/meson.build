@@ -9,6 +9,7 @@ common_sources += files(
   'groups.c',
   'history.c',
   'id-map.c',
+  'large-array.c',
   'lens.c',
   'read-ahead.c',
   'report.c',

@@ -6,10 +6,11 @@
 #include "common/model/read-ahead.h"
 #include "common/model/report-private.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 /* Enough for some 130 million events. Windows past it are read each time. */
-#define DIGEST_LIMIT_BYTES (288U << 20)
+#define DIGEST_LIMIT_BYTES (256U << 20)
 #define PREPARER_NICENESS 10
 
 /* One thread's carried waits. */
@@ -169,15 +170,25 @@ static size_t count_listed(BcStackWeights *self)
     return self->n_listed;
 }
 
+/* NULL for a window that is listed already. */
+static void *read_unlisted(size_t window, void *data)
+{
+    BcStackWeights *self = data;
+    return window < count_listed(self) ? NULL : bc_report_read_waits(self->report, window);
+}
+
 /* Goes on from wherever another thread, or a call that was cancelled, has got to. */
 static bool list_carried(BcStackWeights *self, BcProgress *progress)
 {
-    for (size_t window; (window = count_listed(self)) < self->report->windows->len;) {
-        if (!bc_progress_step(progress, window, self->report->windows->len))
+    const size_t first = count_listed(self), end = self->report->windows->len;
+    g_autoptr(BcReadAhead) ahead =
+        bc_read_ahead_new(first, end, read_unlisted, (GDestroyNotify)g_array_unref, self);
+    for (size_t window = first; window < end; window++) {
+        if (!bc_progress_step(progress, window, end))
             return false;
-        g_autoptr(GArray) rows = bc_report_read_waits(self->report, window);
+        g_autoptr(GArray) rows = bc_read_ahead_take(ahead);
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-        if (self->n_listed != window)
+        if (!rows || self->n_listed != window)
             continue;
         for (size_t i = 0; i < rows->len; i++)
             list_row(self, &g_array_index(rows, BcWaitRow, i));
@@ -226,6 +237,8 @@ static void *prepare(void *data)
     prepare_digests(self, BC_DIGEST_SAMPLES);
     if (bc_report_waits_are_whole(self->report) && list_carried(self, &self->preparing))
         prepare_digests(self, BC_DIGEST_WAITS);
+    malloc_trim(
+        0); /* growing arrays have left holes, in arenas that the viewer will not use again */
     return NULL;
 }
 

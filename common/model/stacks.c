@@ -2,6 +2,7 @@
  * table far larger than the caches. A node's slot therefore follows from its frames and not from
  * its parent's index: a chunk's slots are all known before the first look-up, and can be
  * prefetched. */
+#include "common/model/large-array.h"
 #include "common/model/report-private.h"
 
 #define FIRST_SLOTS 1024
@@ -79,7 +80,7 @@ static void make_room(BcReport *self, size_t n_more)
     while (3 * (n_nodes + n_more) > 2 * table->n_slots)
         table->n_slots *= 2;
     g_free(table->slots);
-    table->slots = g_new0(Slot, table->n_slots);
+    table->slots = bc_large_array_new(table->n_slots, sizeof(Slot));
     const uint32_t *hashes = (const uint32_t *)table->hashes->data;
     for (uint32_t i = 1; i < n_nodes; i++) {
         __builtin_prefetch(
