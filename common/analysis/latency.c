@@ -1,15 +1,20 @@
-/* Percentiles come from a sparse histogram, so memory does not grow with the number of waits. */
+/* Percentiles come from a histogram for each thread, so memory does not grow with the number of
+ * waits. */
 #include "common/analysis/latency.h"
 
 #include "common/analysis/waits.h"
-#include "common/base/intern.h"
 #include "common/model/tally.h"
 
 /* Latencies share a bucket where this many of their leading bits agree. */
 #define SIGNIFICANT_BITS 6
 
+#define OCTAVE_BUCKETS (1U << (SIGNIFICANT_BITS - 1))
+#define N_OCTAVES (64 - SIGNIFICANT_BITS + 2)
+
+/* The buckets outgrow the caches. They are filled this many at a time, so that misses overlap. */
+#define BATCH_WAITS 64
+
 typedef struct {
-    uint32_t thread;
     uint64_t count;
     int64_t longest_ns;
 } Bucket;
@@ -17,14 +22,20 @@ typedef struct {
 typedef struct {
     BcLatency latency;
     int64_t total_ns;
-    uint64_t passed; /* on the way down to the percentile */
+    Bucket **octaves; /* N_OCTAVES of them. It and each of them are NULL until needed */
 } Sum;
 
 typedef struct {
+    Bucket **octave;
+    size_t place; /* in it */
+    int64_t ns;
+} Pending;
+
+typedef struct {
     BcSpan range;
-    Sum *sums;      /* by thread */
-    BcIntern *keys; /* (thread, rounded latency) */
-    GArray *buckets;
+    Sum *sums; /* by thread */
+    Pending batch[BATCH_WAITS];
+    size_t n_batched;
 } Histogram;
 
 bool bc_latency_is_recorded(const BcReport *report)
@@ -37,10 +48,31 @@ bool bc_latency_is_recorded(const BcReport *report)
     return bc_report_info(report)->has_switches && !bc_report_info(report)->has_sampled_states;
 }
 
-static uint64_t round_down(uint64_t ns)
+static Pending locate(Sum *sum, int64_t ns)
 {
     const int dropped = MAX(64 - __builtin_clzll(ns | 1) - SIGNIFICANT_BITS, 0);
-    return ns >> dropped << dropped;
+    const size_t place = (size_t)dropped * OCTAVE_BUCKETS + (ns >> dropped);
+    if (!sum->octaves)
+        sum->octaves = g_new0(Bucket *, N_OCTAVES);
+    Bucket **octave = &sum->octaves[place / OCTAVE_BUCKETS];
+    __builtin_prefetch(octave);
+    return (Pending){octave, place % OCTAVE_BUCKETS, ns};
+}
+
+static void take_batch(Histogram *self)
+{
+    for (size_t i = 0; i < self->n_batched; i++) {
+        Bucket **octave = self->batch[i].octave;
+        if (!*octave)
+            *octave = g_new0(Bucket, OCTAVE_BUCKETS);
+        __builtin_prefetch(*octave + self->batch[i].place);
+    }
+    for (size_t i = 0; i < self->n_batched; i++) {
+        Bucket *bucket = *self->batch[i].octave + self->batch[i].place;
+        bucket->count++;
+        bucket->longest_ns = MAX(bucket->longest_ns, self->batch[i].ns);
+    }
+    self->n_batched = 0;
 }
 
 static void add_wait(const BcWait *wait, void *data)
@@ -54,31 +86,26 @@ static void add_wait(const BcWait *wait, void *data)
         sum->latency.worst = (BcSpan){woken_ns, woken_ns + ns};
     sum->total_ns = bc_sum_ns(sum->total_ns, ns);
 
-    bool added;
-    const uint32_t id = bc_intern_add(self->keys, (BcPair){wait->thread, round_down(ns)}, &added);
-    if (added)
-        g_array_append_vals(self->buckets, &(Bucket){wait->thread}, 1);
-    Bucket *bucket = &g_array_index(self->buckets, Bucket, id - 1);
-    bucket->count++;
-    bucket->longest_ns = MAX(bucket->longest_ns, ns);
+    self->batch[self->n_batched++] = locate(sum, ns);
+    if (self->n_batched == BATCH_WAITS)
+        take_batch(self);
 }
 
-static int longest_first(const void *a, const void *b)
+/* Frees the histogram. */
+static BcLatency finish_sum(Sum *sum)
 {
-    const int64_t left = ((const Bucket *)a)->longest_ns, right = ((const Bucket *)b)->longest_ns;
-    return (left < right) - (left > right);
-}
-
-static void find_percentiles(Histogram *self)
-{
-    g_array_sort(self->buckets, longest_first);
-    for (size_t i = 0; i < self->buckets->len; i++) {
-        const Bucket *bucket = &g_array_index(self->buckets, Bucket, i);
-        Sum *sum = &self->sums[bucket->thread];
-        if (sum->passed <= sum->latency.count / 100)
-            sum->latency.p99_ns = bucket->longest_ns;
-        sum->passed += bucket->count;
+    BcLatency latency = sum->latency;
+    latency.mean_ns = sum->total_ns / (int64_t)MAX(latency.count, 1);
+    uint64_t passed = 0;
+    for (size_t octave = N_OCTAVES; sum->octaves && octave--;) {
+        g_autofree Bucket *buckets = sum->octaves[octave];
+        for (size_t i = OCTAVE_BUCKETS; buckets && i-- && passed <= latency.count / 100;) {
+            latency.p99_ns = buckets[i].longest_ns;
+            passed += buckets[i].count;
+        }
     }
+    g_free(sum->octaves);
+    return latency;
 }
 
 BcLatency *bc_latency_measure(const BcSelection *selection, BcProgress *progress)
@@ -87,18 +114,13 @@ BcLatency *bc_latency_measure(const BcSelection *selection, BcProgress *progress
     size_t n_threads;
     bc_report_threads(report, &n_threads);
     g_autofree Sum *sums = g_new0(Sum, n_threads + 1);
-    g_autoptr(BcIntern) keys = bc_intern_new();
-    g_autoptr(GArray) buckets = g_array_new(false, false, sizeof(Bucket));
-    Histogram histogram = {bc_selection_range(selection), sums, keys, buckets};
-    if (bc_latency_is_recorded(report) &&
-        !bc_waits_visit(selection, add_wait, &histogram, progress))
-        return NULL;
-    find_percentiles(&histogram);
+    Histogram histogram = {bc_selection_range(selection), sums};
+    const bool is_done = !bc_latency_is_recorded(report) ||
+                         bc_waits_visit(selection, add_wait, &histogram, progress);
+    take_batch(&histogram);
 
-    BcLatency *latencies = g_new0(BcLatency, n_threads + 1);
-    for (size_t i = 0; i < n_threads; i++) {
-        latencies[i] = sums[i].latency;
-        latencies[i].mean_ns = sums[i].total_ns / (int64_t)MAX(latencies[i].count, 1);
-    }
-    return latencies;
+    g_autofree BcLatency *latencies = g_new0(BcLatency, n_threads + 1);
+    for (size_t i = 0; i < n_threads; i++)
+        latencies[i] = finish_sum(&sums[i]);
+    return is_done ? g_steal_pointer(&latencies) : NULL;
 }

@@ -21,6 +21,8 @@ common_sources += files(
   'stalls.c',
   'telling-frames.c',
   'thread-times.c',
+  'wait-calls.c',
+  'wait-pile.c',
   'waits.c',
   'wake-ups.c',
 )

@@ -1,9 +1,12 @@
+/* Whether a wait is unusual depends on the median of its site, which is known only at the end. So
+ * the waits that it may decide are piled by length, and whole piles then go to one group or the
+ * other. That takes a single pass over the file. */
 #include "common/analysis/stalls.h"
 
 #include "common/analysis/paths.h"
+#include "common/analysis/wait-calls.h"
+#include "common/analysis/wait-pile.h"
 #include "common/base/intern.h"
-
-#include <string.h>
 
 #define SHORTEST_UNUSUAL_NS BC_NS_PER_MS
 #define N_BUCKETS 48 /* lengths by power of two, up to days */
@@ -23,169 +26,276 @@
 #define MOST_KEPT_IN_GROUP 100
 #define FEWEST_KEPT_IN_GROUP 10 /* where the share is smaller, only stalls keep any */
 
-typedef enum {
-    CALL_OTHER,
-    CALL_LOCK,
-    CALL_JOIN,
-    CALL_EXIT,
-} Call;
+/* Sites and piles outgrow the caches. Waits are taken this many at a time, so that misses overlap.
+ */
+#define BATCH_WAITS 128
 
-/* The waits of one thread in one stack. */
+#define RECENT_BITS 17
+
+#define N_KINDS (BC_WAIT_NOT_ENDED + 1)
+#define FIRST_LONG_BUCKET 20 /* that of SHORTEST_UNUSUAL_NS */
+#define N_LEVELS 32          /* the buckets from there on, to past any threshold */
+G_STATIC_ASSERT(SHORTEST_UNUSUAL_NS >> (FIRST_LONG_BUCKET - 1) == 1);
+
+/* The waits of one thread in one stack. Piles are places in the grouping's, or 0. */
 typedef struct {
-    uint64_t count;
-    uint32_t buckets[N_BUCKETS];
+    BcWaitTotals totals;
     int64_t usual_ns;
-    Call call;
-    uint32_t groups[BC_WAIT_NOT_ENDED + 1]; /* by kind: its place plus one, or 0 */
+    BcWaitCall call;
+    uint32_t groups[N_KINDS];
+    uint32_t buckets[N_BUCKETS];
+    uint32_t undecided[2][N_LEVELS]; /* those that are otherwise routine, and for an exit */
 } Site;
+
+/* A short cut to a site, in one cache line where the full look-up takes three. */
+typedef struct {
+    uint32_t thread;
+    uint32_t stack; /* before it is merged */
+    uint32_t site;  /* 0 in an unused one */
+} Recent;
+
+/* A wait on its way to a pile. */
+typedef struct {
+    BcWait wait;
+    uint64_t order;
+    uint32_t site;
+    BcWaitKind kind; /* unless it proves unusual */
+    bool is_undecided;
+} Entry;
 
 typedef struct {
     BcReport *report;
     BcPaths *paths;
     BcIntern *site_keys; /* (thread, stack) */
-    GArray *sites;
-    GArray *groups;
+    GArray *sites;       /* the first stays empty */
+    GArray *piles;       /* the same */
+    GArray *clipped;     /* undecided Entry that the range cuts: their lengths misplace them */
     BcWaitTotals *totals;
-    uint8_t *calls; /* by stack: its Call plus one, or 0 until it is needed */
+    uint8_t *calls;
+    Recent *recent;
+    size_t share; /* of WAITS_TO_KEEP, for each site so far */
+    Entry batch[BATCH_WAITS];
+    size_t n_batched;
 } Grouping;
-
-static uint32_t site_id(Grouping *self, const BcWait *wait)
-{
-    bool added;
-    const BcPair key = {wait->thread, bc_paths_merge(self->paths, wait->stack)};
-    const uint32_t id = bc_intern_add(self->site_keys, key, &added);
-    if (added)
-        g_array_set_size(self->sites, id + 1);
-    return id;
-}
 
 static Site *site_at(const Grouping *self, uint32_t id)
 {
     return &g_array_index(self->sites, Site, id);
 }
 
-static void measure_wait(const BcWait *wait, void *data)
+static BcWaitPile *pile_at(const Grouping *self, uint32_t place)
 {
-    Site *site = site_at(data, site_id(data, wait));
-    const unsigned bucket = g_bit_storage(wait->whole_ns);
-    site->count++;
-    site->buckets[MIN(bucket, N_BUCKETS - 1)]++;
+    return &g_array_index(self->piles, BcWaitPile, place);
 }
 
-static bool mentions(char **names, const char *const *signs)
+/* It may move the other piles. */
+static BcWaitPile *need_pile(Grouping *self, uint32_t *place)
 {
-    for (; *names; names++)
-        for (const char *const *sign = signs; *sign; sign++)
-            if (strstr(*names, *sign))
-                return true;
-    return false;
+    if (!*place)
+        *place = g_array_set_size(self->piles, self->piles->len + 1)->len - 1;
+    return pile_at(self, *place);
 }
 
-static Call call_in(Grouping *self, uint32_t stack)
+static Recent *recent_for(const Grouping *self, const BcWait *wait)
 {
-    static const char *const locks[] = {
-        "mutex_lock",
-        "mutex_timedlock",
-        "mutex_clocklock",
-        "lll_lock_wait",
-        "pthread_rwlock_",
-        "rwsem_down",
-        "lock_contended",
-        "lock_slow",
-        "LockSlow",
-        "sys_flock",
-        "fcntl_setlk",
-        "futex_lock_pi",
-        NULL,
-    };
-    static const char *const joins[] = {
-        "pthread_join",
-        "pthread_clockjoin",
-        "pthread_timedjoin",
-        "thrd_join",
-        "wait4",
-        "waitid",
-        "waitpid",
-        NULL,
-    };
-    static const char *const exits[] = {"do_exit_[k]", NULL};
-    if (stack == BC_NO_INDEX)
-        return CALL_OTHER;
-    if (!self->calls[stack]) {
-        g_auto(GStrv) names = bc_paths_frame_names(self->report, stack);
-        Call call = CALL_OTHER;
-        if (mentions(names, locks))
-            call = CALL_LOCK;
-        else if (mentions(names, joins))
-            call = CALL_JOIN;
-        else if (mentions(names, exits))
-            call = CALL_EXIT;
-        self->calls[stack] = call + 1;
+    const uint64_t key = (uint64_t)wait->thread << 32 | wait->stack;
+    return &self->recent[(key ^ key >> 21) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
+}
+
+static uint32_t site_id(Grouping *self, const BcWait *wait)
+{
+    Recent *recent = recent_for(self, wait);
+    if (recent->site && recent->thread == wait->thread && recent->stack == wait->stack)
+        return recent->site;
+    bool added;
+    const BcPair key = {wait->thread, bc_paths_merge(self->paths, wait->stack)};
+    const uint32_t id = bc_intern_add(self->site_keys, key, &added);
+    if (added) {
+        g_array_set_size(self->sites, id + 1);
+        site_at(self, id)->call = bc_wait_call_in(self->report, key.b, self->calls);
+        self->share = WAITS_TO_KEEP / self->sites->len;
     }
-    return self->calls[stack] - 1;
+    *recent = (Recent){wait->thread, wait->stack, id};
+    return id;
 }
 
-static void judge_site(Grouping *self, uint32_t id)
+static size_t count_to_keep(const Grouping *self, BcWaitKind kind)
+{
+    if (self->share >= FEWEST_KEPT_IN_GROUP)
+        return MIN(self->share, MOST_KEPT_IN_GROUP);
+    return bc_wait_kind_is_stall(kind) ? FEWEST_KEPT_IN_GROUP : 1;
+}
+
+static unsigned bucket_of(const BcWait *wait)
+{
+    return MIN(g_bit_storage(wait->whole_ns), N_BUCKETS - 1);
+}
+
+static unsigned level_of(const BcWait *wait)
+{
+    return MIN(g_bit_storage(wait->whole_ns) - FIRST_LONG_BUCKET, N_LEVELS - 1);
+}
+
+static void classify(Grouping *self, Entry *entry)
+{
+    const BcWait *wait = &entry->wait;
+    const BcWaitCall call = site_at(self, entry->site)->call;
+    if (!wait->ended) {
+        entry->kind = BC_WAIT_NOT_ENDED;
+    } else if (wait->waker.kind == BC_WAKER_TIMER) {
+        entry->kind = BC_WAIT_ON_TIMER;
+    } else if (!bc_wait_has_recorded_waker(self->report, wait)) {
+        entry->kind = BC_WAIT_ROUTINE;
+    } else if (call == BC_WAIT_CALL_LOCK) {
+        entry->kind = BC_WAIT_ON_LOCK;
+    } else {
+        /* In a stripped C library a join has no name, but its waker is in the kernel's exit. */
+        const bool is_join =
+            call == BC_WAIT_CALL_JOIN ||
+            bc_wait_call_in(self->report, wait->waker.stack, self->calls) == BC_WAIT_CALL_EXIT;
+        entry->kind = is_join ? BC_WAIT_ON_EXIT : BC_WAIT_ROUTINE;
+        entry->is_undecided = wait->whole_ns >= SHORTEST_UNUSUAL_NS;
+    }
+}
+
+static uint32_t *place_of_pile(const Grouping *self, const Entry *entry)
+{
+    Site *site = site_at(self, entry->site);
+    return entry->is_undecided
+               ? &site->undecided[entry->kind == BC_WAIT_ON_EXIT][level_of(&entry->wait)]
+               : &site->groups[entry->kind];
+}
+
+/* Where only stalls keep single waits, a pile needs no more than the longer piles leave wanting. */
+static size_t count_for_undecided(const Grouping *self, const Entry *entry)
+{
+    const uint32_t *levels = site_at(self, entry->site)->undecided[entry->kind == BC_WAIT_ON_EXIT];
+    const size_t as_usual = count_to_keep(self, entry->kind);
+    size_t as_stall = count_to_keep(self, BC_WAIT_UNUSUAL);
+    for (unsigned i = level_of(&entry->wait) + 1; i < N_LEVELS && as_stall > as_usual; i++)
+        as_stall -= MIN(pile_at(self, levels[i])->totals.count, as_stall);
+    return MAX(as_stall, as_usual);
+}
+
+static void pile_up(Grouping *self, const Entry *entry)
+{
+    const int64_t length_ns = bc_span_length_ns(entry->wait.span);
+    if (entry->is_undecided && length_ns != entry->wait.whole_ns) {
+        g_array_append_vals(self->clipped, entry, 1);
+        return;
+    }
+    BcWaitPile *pile = need_pile(self, place_of_pile(self, entry));
+    const size_t limit = entry->is_undecided && length_ns >= pile->floor_ns
+                             ? count_for_undecided(self, entry)
+                             : count_to_keep(self, entry->kind);
+    bc_wait_pile_add(pile, &entry->wait, entry->order, limit);
+}
+
+static void take_batch(Grouping *self)
+{
+    Entry *const end = self->batch + self->n_batched;
+    for (Entry *entry = self->batch; entry < end; entry++) {
+        entry->site = site_id(self, &entry->wait);
+        const Site *site = site_at(self, entry->site);
+        __builtin_prefetch(&site->totals);
+        __builtin_prefetch(&site->call);
+        __builtin_prefetch(&site->buckets[bucket_of(&entry->wait)]);
+        __builtin_prefetch(&site->undecided[0][level_of(&entry->wait)]);
+    }
+    for (Entry *entry = self->batch; entry < end; entry++) {
+        Site *site = site_at(self, entry->site);
+        bc_wait_totals_add(&site->totals, &entry->wait);
+        site->buckets[bucket_of(&entry->wait)]++;
+        classify(self, entry);
+        const BcWaitPile *pile = pile_at(self, *place_of_pile(self, entry));
+        __builtin_prefetch(&pile->totals);
+        __builtin_prefetch(&pile->order);
+    }
+    for (const Entry *entry = self->batch; entry < end; entry++)
+        pile_up(self, entry);
+    self->n_batched = 0;
+}
+
+static void take_wait(const BcWait *wait, void *data)
+{
+    Grouping *self = data;
+    __builtin_prefetch(recent_for(self, wait));
+    __builtin_prefetch(&self->calls[wait->waker.stack == BC_NO_INDEX ? 0 : wait->waker.stack]);
+    self->batch[self->n_batched++] = (Entry){*wait, self->totals->count};
+    bc_wait_totals_add(self->totals, wait);
+    if (self->n_batched == BATCH_WAITS)
+        take_batch(self);
+}
+
+static void find_usual_length(Grouping *self, uint32_t id)
 {
     const BcPair key = bc_intern_key(self->site_keys, id);
     Site *site = site_at(self, id);
     const Site *stackless =
         site_at(self, bc_intern_find(self->site_keys, (BcPair){key.a, BC_NO_INDEX}));
-    if (stackless->count < STACKLESS_MAJORITY * site->count)
+    if (stackless->totals.count < STACKLESS_MAJORITY * site->totals.count)
         stackless = site_at(self, 0);
 
     unsigned median = 0;
     for (uint64_t seen = 0; median < N_BUCKETS - 1; median++) {
         seen += (uint64_t)site->buckets[median] + stackless->buckets[median];
-        if (2 * seen >= site->count + stackless->count)
+        if (2 * seen >= site->totals.count + stackless->totals.count)
             break;
     }
     site->usual_ns = INT64_C(1) << median;
-    site->call = call_in(self, key.b);
 }
 
-static BcWaitKind kind_of(Grouping *self, const Site *site, const BcWait *wait)
+static BcWaitKind decide(const Site *site, BcWaitKind otherwise, const BcWait *wait)
 {
-    if (!wait->ended)
-        return BC_WAIT_NOT_ENDED;
-    if (wait->waker.kind == BC_WAKER_TIMER)
-        return BC_WAIT_ON_TIMER;
-    if (!bc_wait_has_recorded_waker(self->report, wait))
-        return BC_WAIT_ROUTINE;
-    if (site->call == CALL_LOCK)
-        return BC_WAIT_ON_LOCK;
-    const bool is_long =
-        wait->whole_ns >= MAX(UNUSUAL_FACTOR * site->usual_ns, SHORTEST_UNUSUAL_NS);
-
-    /* In a stripped C library a join has no name, but its waker is in the kernel's exit. */
-    if (site->call == CALL_JOIN || call_in(self, wait->waker.stack) == CALL_EXIT)
-        return is_long && site->count >= FEWEST_HABITUAL_JOINS ? BC_WAIT_UNUSUAL : BC_WAIT_ON_EXIT;
-    return is_long ? BC_WAIT_UNUSUAL : BC_WAIT_ROUTINE;
+    const bool has_habit =
+        otherwise != BC_WAIT_ON_EXIT || site->totals.count >= FEWEST_HABITUAL_JOINS;
+    return has_habit && wait->whole_ns >= UNUSUAL_FACTOR * site->usual_ns ? BC_WAIT_UNUSUAL
+                                                                          : otherwise;
 }
 
-static int64_t length_at(const GArray *waits, size_t i)
+/* The threshold is a power of two, so any one wait speaks for its pile. */
+static void decide_piles(Grouping *self, Site *site, BcWaitKind otherwise)
 {
-    return bc_span_length_ns(g_array_index(waits, BcWait, i).span);
-}
-
-/* For every wait of a group but its first. */
-static void keep_wait(const Grouping *self, BcWaitGroup *group, const BcWait *wait)
-{
-    const size_t share = WAITS_TO_KEEP / self->sites->len;
-    const size_t limit = CLAMP(share, FEWEST_KEPT_IN_GROUP, MOST_KEPT_IN_GROUP);
-    if (share < limit && !bc_wait_kind_is_stall(group->kind))
-        return;
-    if (!group->waits) {
-        group->waits = g_array_new(false, false, sizeof(BcWait));
-        g_array_append_val(group->waits, group->longest);
+    const uint32_t *levels = site->undecided[otherwise == BC_WAIT_ON_EXIT];
+    for (size_t i = N_LEVELS; i--;) {
+        if (!levels[i])
+            continue;
+        const BcWaitKind kind = decide(site, otherwise, pile_at(self, levels[i])->longest);
+        BcWaitPile *group = need_pile(self, &site->groups[kind]);
+        bc_wait_pile_merge(group, pile_at(self, levels[i]), count_to_keep(self, kind));
     }
-    size_t place = group->waits->len;
-    while (place && length_at(group->waits, place - 1) < bc_span_length_ns(wait->span))
-        place--;
-    if (place == limit)
-        return;
-    g_array_set_size(group->waits, MIN(group->waits->len, limit - 1));
-    g_array_insert_vals(group->waits, place, wait, 1);
+}
+
+static void decide_all(Grouping *self)
+{
+    for (uint32_t id = 1; id < self->sites->len; id++) {
+        find_usual_length(self, id);
+        decide_piles(self, site_at(self, id), BC_WAIT_ROUTINE);
+        decide_piles(self, site_at(self, id), BC_WAIT_ON_EXIT);
+    }
+    for (size_t i = 0; i < self->clipped->len; i++) {
+        Entry entry = g_array_index(self->clipped, Entry, i);
+        entry.kind = decide(site_at(self, entry.site), entry.kind, &entry.wait);
+        entry.is_undecided = false;
+        pile_up(self, &entry);
+    }
+}
+
+typedef struct {
+    BcWaitKind kind;
+    int64_t usual_ns;
+    BcWaitPile *pile;
+} Rank;
+
+static int stalls_first(const void *a, const void *b)
+{
+    const Rank *left = a;
+    const Rank *right = b;
+    if (bc_wait_kind_is_stall(left->kind) != bc_wait_kind_is_stall(right->kind))
+        return bc_wait_kind_is_stall(left->kind) ? -1 : 1;
+    if (left->pile->totals.blocked_ns != right->pile->totals.blocked_ns)
+        return left->pile->totals.blocked_ns > right->pile->totals.blocked_ns ? -1 : 1;
+    return (left->pile->order > right->pile->order) - (left->pile->order < right->pile->order);
 }
 
 static void clear_group(void *group)
@@ -193,33 +303,38 @@ static void clear_group(void *group)
     g_clear_pointer(&((BcWaitGroup *)group)->waits, g_array_unref);
 }
 
-static void group_wait(const BcWait *wait, void *data)
+static BcWaitGroup make_group(const Grouping *self, const Rank *rank)
 {
-    Grouping *self = data;
-    Site *site = site_at(self, site_id(self, wait));
-    const BcWaitKind kind = kind_of(self, site, wait);
-    if (!site->groups[kind]) {
-        g_array_append_vals(self->groups, &(BcWaitGroup){kind, .usual_ns = site->usual_ns}, 1);
-        site->groups[kind] = self->groups->len;
-    }
-
-    BcWaitGroup *group = &g_array_index(self->groups, BcWaitGroup, site->groups[kind] - 1);
-    if (group->totals.count)
-        keep_wait(self, group, wait);
-    if (bc_span_length_ns(wait->span) > bc_span_length_ns(group->longest.span))
-        group->longest = *wait;
-    bc_wait_totals_add(&group->totals, wait);
-    bc_wait_totals_add(self->totals, wait);
+    BcWaitPile *pile = rank->pile;
+    BcWaitGroup group = {rank->kind, pile->totals, pile->longest[0], rank->usual_ns};
+    const size_t count = MIN(pile->n_longest, count_to_keep(self, rank->kind));
+    if (count > 1)
+        group.waits =
+            g_array_append_vals(g_array_new(false, false, sizeof(BcWait)), pile->longest, count);
+    bc_wait_pile_clear(pile);
+    return group;
 }
 
-static int stalls_first(const void *a, const void *b)
+static GArray *list_groups(const Grouping *self)
 {
-    const BcWaitGroup *left = a;
-    const BcWaitGroup *right = b;
-    if (bc_wait_kind_is_stall(left->kind) != bc_wait_kind_is_stall(right->kind))
-        return bc_wait_kind_is_stall(left->kind) ? -1 : 1;
-    return (left->totals.blocked_ns < right->totals.blocked_ns) -
-           (left->totals.blocked_ns > right->totals.blocked_ns);
+    g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(Rank));
+    for (uint32_t id = 1; id < self->sites->len; id++) {
+        const Site *site = site_at(self, id);
+        for (BcWaitKind kind = 0; kind < N_KINDS; kind++) {
+            const Rank rank = {kind, site->usual_ns, pile_at(self, site->groups[kind])};
+            if (site->groups[kind])
+                g_array_append_val(ranks, rank);
+        }
+    }
+    g_array_sort(ranks, stalls_first);
+
+    GArray *groups = g_array_sized_new(false, false, sizeof(BcWaitGroup), ranks->len);
+    g_array_set_clear_func(groups, clear_group);
+    for (size_t i = 0; i < ranks->len; i++) {
+        const BcWaitGroup group = make_group(self, &g_array_index(ranks, Rank, i));
+        g_array_append_val(groups, group);
+    }
+    return groups;
 }
 
 GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals,
@@ -228,23 +343,22 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
     BcReport *report = bc_selection_report(selection);
     g_autoptr(BcPaths) paths = bc_paths_new(report);
     g_autoptr(BcIntern) site_keys = bc_intern_new();
-    g_autoptr(GArray) sites = g_array_new(false, true, sizeof(Site)); /* the first stays empty */
-    g_autoptr(GArray) groups = g_array_new(false, true, sizeof(BcWaitGroup));
-    g_array_set_clear_func(groups, clear_group);
+    g_autoptr(GArray) sites = g_array_new(false, true, sizeof(Site));
+    g_autoptr(GArray) piles = g_array_set_size(g_array_new(false, true, sizeof(BcWaitPile)), 1);
+    g_array_set_clear_func(piles, (GDestroyNotify)bc_wait_pile_clear);
+    g_autoptr(GArray) clipped = g_array_new(false, false, sizeof(Entry));
     size_t n_stacks;
     bc_report_stacks(report, &n_stacks);
     g_autofree uint8_t *calls = g_new0(uint8_t, n_stacks);
+    g_autofree Recent *recent = g_new0(Recent, 1U << RECENT_BITS);
     *totals = (BcWaitTotals){0};
-    Grouping grouping = {report, paths, site_keys, sites, groups, totals, calls};
+    Grouping grouping = {report, paths, site_keys, sites, piles, clipped, totals, calls, recent};
 
-    if (!bc_waits_visit(selection, measure_wait, &grouping, progress))
+    if (!bc_waits_visit(selection, take_wait, &grouping, progress))
         return NULL;
-    for (uint32_t id = 1; id < sites->len; id++)
-        judge_site(&grouping, id);
-    if (!bc_waits_visit(selection, group_wait, &grouping, progress))
-        return NULL;
-    g_array_sort(groups, stalls_first);
-    return g_steal_pointer(&groups);
+    take_batch(&grouping);
+    decide_all(&grouping);
+    return list_groups(&grouping);
 }
 
 char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group)

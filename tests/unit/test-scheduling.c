@@ -146,6 +146,94 @@ static void test_group_keeps_longest(void)
                         (250 - i) * US);
 }
 
+#define CROWDED_STACKS 20100 /* so many that only stalls keep single waits */
+
+static GArray *group_waits(const BcSelection *selection)
+{
+    BcWaitTotals totals;
+    return bc_stalls_group_waits(selection, &totals, NULL);
+}
+
+static void collect_wait(const BcWait *wait, void *waits)
+{
+    g_array_append_vals(waits, wait, 1);
+}
+
+static int by_whole_length(const void *a, const void *b)
+{
+    const int64_t left = ((const BcWait *)a)->whole_ns, right = ((const BcWait *)b)->whole_ns;
+    return (left > right) - (left < right);
+}
+
+static int as_listed(const void *a, const void *b)
+{
+    const BcSpan left = ((const BcWait *)a)->span, right = ((const BcWait *)b)->span;
+    const int64_t more_ns =
+        bc_span_length_ns(right) - bc_span_length_ns(left) ?: left.start_ns - right.start_ns;
+    return (more_ns > 0) - (more_ns < 0);
+}
+
+/* Works the group out again from a plain list of the selection's waits. */
+static void check_group(const BcWaitGroup *group, const GArray *all, size_t n_kept)
+{
+    g_autoptr(GArray) waits = g_array_new(false, false, sizeof(BcWait));
+    for (size_t i = 0; i < all->len; i++)
+        if (g_array_index(all, BcWait, i).stack == group->longest.stack)
+            collect_wait(&g_array_index(all, BcWait, i), waits);
+    g_array_sort(waits, by_whole_length);
+    int64_t usual_ns = 1;
+    while (usual_ns <= g_array_index(waits, BcWait, (waits->len - 1) / 2).whole_ns)
+        usual_ns *= 2;
+    g_assert_cmpint(group->usual_ns, ==, usual_ns);
+
+    g_array_sort(waits, as_listed);
+    BcWaitTotals totals = {0};
+    for (size_t i = 0; i < waits->len; i++) {
+        const BcWait *wait = &g_array_index(waits, BcWait, i);
+        if ((wait->whole_ns >= MAX(8 * usual_ns, MS)) != (group->kind == BC_WAIT_UNUSUAL))
+            continue;
+        if (!totals.count)
+            g_assert_true(bc_span_equal(group->longest.span, wait->span));
+        else if (totals.count < n_kept)
+            g_assert_true(
+                bc_span_equal(g_array_index(group->waits, BcWait, totals.count).span, wait->span));
+        bc_wait_totals_add(&totals, wait);
+    }
+    g_assert_cmpuint(group->totals.count, ==, totals.count);
+    g_assert_cmpint(group->totals.blocked_ns, ==, totals.blocked_ns);
+    g_assert_cmpuint(group->waits ? group->waits->len : 1, ==, MIN(totals.count, n_kept));
+}
+
+/* Lengths from 2 µs to 0.4 s, many of them equal. The range starts and ends inside long waits. */
+static void test_groups_equal_a_plain_list(const void *is_crowded)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Scene scene = scene_start();
+    wait_once(&scene, "main;take", 900 * MS, 0);
+    for (int i = 0; i < 3000; i++) {
+        const int64_t ns = g_rand_int_range(random, 2, 4) * US
+                           << g_rand_int_range(random, 0, i % 2 ? 18 : 12);
+        wait_once(&scene, i % 2 ? "main;take" : "main;read", ns, 0);
+        for (int j = 0; is_crowded && i == 1500 && j < CROWDED_STACKS; j++) {
+            g_autofree char *path = g_strdup_printf("main;f%d;g%d", j / 150, j % 150);
+            wait_once(&scene, path, US, 0);
+        }
+    }
+    wait_once(&scene, "main;take", 900 * MS, 0);
+    g_autoptr(BcSelection) selection = scene_finish(&scene);
+    bc_selection_set_range(selection, (BcSpan){899 * MS, scene.time_ns - 500 * MS});
+
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(BcWait));
+    bc_waits_visit(selection, collect_wait, all, NULL);
+    g_autoptr(GArray) groups = group_waits(selection);
+    g_assert_cmpuint(groups->len, ==, 4 + (is_crowded ? CROWDED_STACKS : 0));
+    for (size_t i = 0; i < 4; i++) {
+        const BcWaitGroup *group = &g_array_index(groups, BcWaitGroup, i);
+        g_assert_cmpint(group->kind, ==, i < 2 ? BC_WAIT_UNUSUAL : BC_WAIT_ROUTINE);
+        check_group(group, all, !is_crowded ? 100 : i < 2 ? 10 : 1);
+    }
+}
+
 static void add_samples(Scene *self, uint32_t stack, int count)
 {
     for (int i = 0; i < count; i++) {
@@ -191,6 +279,9 @@ int main(int argc, char **argv)
     g_test_add_func("/latency/is-unknown-without-wake-ups", test_latency_without_wake_ups);
     g_test_add_func("/stalls/joining-is-idle-unless-it-is-a-habit", test_joins);
     g_test_add_func("/stalls/a-group-keeps-its-longest-waits", test_group_keeps_longest);
+    g_test_add_data_func("/stalls/groups-equal-a-plain-list", NULL, test_groups_equal_a_plain_list);
+    g_test_add_data_func("/stalls/groups-equal-a-plain-list-among-thousands", "crowded",
+                         test_groups_equal_a_plain_list);
     g_test_add_func("/stack-quality/blames-each-module-once-a-sample", test_stack_quality);
     return g_test_run();
 }
