@@ -14,6 +14,11 @@
 /* With the median rounded up to a power of two, this is 8 to 16 times the median. */
 #define UNUSUAL_FACTOR 8
 
+/* A thread that wakes rarely sleeps for widely different times, and the median of so few says
+ * little. Both factors are powers of two. */
+#define FEWEST_FOR_A_SURE_MEDIAN 8
+#define UNUSUAL_FACTOR_AMONG_FEW 64
+
 /* Short waits often have no stack, which would hide how short a stack's usual wait is. So they
  * count towards each stack of their thread that they outnumber by this much. */
 #define STACKLESS_MAJORITY 10
@@ -34,13 +39,14 @@
 
 #define N_KINDS (BC_WAIT_NOT_ENDED + 1)
 #define FIRST_LONG_BUCKET 20 /* that of SHORTEST_UNUSUAL_NS */
-#define N_LEVELS 32          /* the buckets from there on, to past any threshold */
+#define N_LEVELS 35          /* the buckets from there on, to past any threshold */
 G_STATIC_ASSERT(SHORTEST_UNUSUAL_NS >> (FIRST_LONG_BUCKET - 1) == 1);
 
 /* The waits of one thread in one stack. Piles are places in the grouping's, or 0. */
 typedef struct {
     BcWaitTotals totals;
     int64_t usual_ns;
+    int64_t unusual_ns; /* a wait of this length or more is a stall */
     BcWaitCall call;
     uint32_t groups[N_KINDS];
     uint32_t buckets[N_BUCKETS];
@@ -236,21 +242,23 @@ static void find_usual_length(Grouping *self, uint32_t id)
     if (stackless->totals.count < STACKLESS_MAJORITY * site->totals.count)
         stackless = site_at(self, 0);
 
+    const uint64_t count = site->totals.count + stackless->totals.count;
     unsigned median = 0;
     for (uint64_t seen = 0; median < N_BUCKETS - 1; median++) {
         seen += (uint64_t)site->buckets[median] + stackless->buckets[median];
-        if (2 * seen >= site->totals.count + stackless->totals.count)
+        if (2 * seen >= count)
             break;
     }
     site->usual_ns = INT64_C(1) << median;
+    site->unusual_ns = site->usual_ns * (count < FEWEST_FOR_A_SURE_MEDIAN ? UNUSUAL_FACTOR_AMONG_FEW
+                                                                          : UNUSUAL_FACTOR);
 }
 
 static BcWaitKind decide(const Site *site, BcWaitKind otherwise, const BcWait *wait)
 {
     const bool has_habit =
         otherwise != BC_WAIT_ON_EXIT || site->totals.count >= FEWEST_HABITUAL_JOINS;
-    return has_habit && wait->whole_ns >= UNUSUAL_FACTOR * site->usual_ns ? BC_WAIT_UNUSUAL
-                                                                          : otherwise;
+    return has_habit && wait->whole_ns >= site->unusual_ns ? BC_WAIT_UNUSUAL : otherwise;
 }
 
 /* The threshold is a power of two, so any one wait speaks for its pile. */

@@ -2,6 +2,7 @@
  *
  * The longest waits are mostly idle ones. A stall is a wait that a recorded thread ended, and that
  * is on a lock, or lasts 1 ms or more and some ten times the median for its thread and stack.
+ * Among fewer than eight waits it takes some hundred times the median.
  * Waiting for a thread or a child to end is idle, unless it is a habit with a usual length. */
 #pragma once
 

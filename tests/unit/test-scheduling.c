@@ -130,6 +130,26 @@ static void test_joins(void)
     g_assert_cmpint(leading_kind("main;pthread_join", "run", 100), ==, BC_WAIT_UNUSUAL);
 }
 
+/* Waits of 30 ms, then a longer one. */
+static bool last_is_a_stall(int n_waits, int64_t last_ns)
+{
+    Scene scene = scene_start();
+    for (int i = 1; i <= n_waits; i++)
+        wait_once(&scene, "main;pthread_cond_wait", i < n_waits ? 30 * MS : last_ns, 0);
+    g_autoptr(BcSelection) selection = scene_finish(&scene);
+    BcWaitTotals totals;
+    g_autoptr(GArray) groups = bc_stalls_group_waits(selection, &totals, NULL);
+    return bc_wait_kind_is_stall(g_array_index(groups, BcWaitGroup, 0).kind);
+}
+
+static void test_few_waits(void)
+{
+    g_assert_false(last_is_a_stall(2, 440 * MS));
+    g_assert_false(last_is_a_stall(7, 440 * MS));
+    g_assert_true(last_is_a_stall(8, 440 * MS));
+    g_assert_true(last_is_a_stall(2, 3000 * MS));
+}
+
 static void test_group_keeps_longest(void)
 {
     Scene scene = scene_start();
@@ -278,6 +298,7 @@ int main(int argc, char **argv)
     g_test_add_func("/latency/counts-whole-where-the-wake-up-is-in-range", test_latency_in_range);
     g_test_add_func("/latency/is-unknown-without-wake-ups", test_latency_without_wake_ups);
     g_test_add_func("/stalls/joining-is-idle-unless-it-is-a-habit", test_joins);
+    g_test_add_func("/stalls/among-few-waits-only-a-far-longer-one-is-a-stall", test_few_waits);
     g_test_add_func("/stalls/a-group-keeps-its-longest-waits", test_group_keeps_longest);
     g_test_add_data_func("/stalls/groups-equal-a-plain-list", NULL, test_groups_equal_a_plain_list);
     g_test_add_data_func("/stalls/groups-equal-a-plain-list-among-thousands", "crowded",
