@@ -5,24 +5,47 @@
 
 #include <stdlib.h>
 
-/* Returns the sum, with the stacks that the filters drop. */
+#define BLOCK_STACKS 256
+
+/* Returns the sum, with the stacks that the filters drop. Most stacks have no weight, and which do
+ * is more than a CPU can predict, so those are first listed without a branch. */
 static uint64_t scatter(const uint32_t *of_stack, const uint64_t *weights, size_t count,
                         uint64_t unit, uint64_t *by_path)
 {
     uint64_t sum = 0;
-    for (size_t stack = 0; stack < count; stack++) {
-        /* Zeros are added too: which stacks have weight is more than a CPU can predict. */
-        sum += weights[stack];
-        if (of_stack[stack] != BC_NO_INDEX)
-            by_path[of_stack[stack]] += weights[stack] * unit;
+    uint32_t listed[BLOCK_STACKS] = {0};
+    for (size_t first = 0; first < count; first += BLOCK_STACKS) {
+        size_t n_listed = 0;
+        for (size_t stack = first; stack < MIN(first + BLOCK_STACKS, count); stack++) {
+            listed[n_listed] = (uint32_t)stack;
+            n_listed += weights[stack] != 0;
+        }
+        for (size_t i = 0; i < n_listed; i++) {
+            const uint32_t stack = listed[i];
+            sum += weights[stack];
+            if (of_stack[stack] != BC_NO_INDEX)
+                by_path[of_stack[stack]] += weights[stack] * unit;
+        }
     }
     return sum * unit;
 }
 
+/* Paths are depth first, so a path's total is the difference of two running sums. Adding each to
+ * its parent instead would wait for the store before, nearly every time. */
 static void sum_upwards(const BcCallPaths *paths, uint64_t *weights)
 {
-    for (uint32_t i = paths->n_paths - 1; i > 0; i--)
-        weights[paths->paths[i].parent] += weights[i];
+    const size_t count = paths->n_paths;
+    uint64_t sum = 0;
+    for (size_t i = count; i--;)
+        weights[i] = sum += weights[i];
+    for (size_t i = 0; i < count; i++)
+        weights[i] -= weights[paths->paths[i].end];
+}
+
+/* With a zero after the last path, for sum_upwards(). */
+static uint64_t *weights_new(const BcCallPaths *paths)
+{
+    return bc_large_array_new((size_t)paths->n_paths + 1, sizeof(uint64_t));
 }
 
 BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasure measure,
@@ -33,10 +56,8 @@ BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasu
         .report = bc_report_ref(report),
         .measure = measure,
         .paths = bc_call_paths_ref(paths),
-        .totals = bc_large_array_new(paths->n_paths, sizeof(uint64_t)),
-        .waiting_ns = measure == BC_MEASURE_BOTH
-                          ? bc_large_array_new(paths->n_paths, sizeof(uint64_t))
-                          : NULL,
+        .totals = weights_new(paths),
+        .waiting_ns = measure == BC_MEASURE_BOTH ? weights_new(paths) : NULL,
     };
     if (measure != BC_MEASURE_CPU) {
         self->unfiltered =

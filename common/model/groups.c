@@ -44,19 +44,50 @@ static void accumulate(BcGroupEntry *entry, const BcGroupEntry *last)
 
 typedef struct {
     const BcReport *report;
-    GPtrArray *groups; /* those that get entries */
+    BcGroup *groups; /* the processes, then the containers */
+    GMutex lock;     /* for the containers' entries */
 } Work;
 
-static void *make_entries(size_t number, void *data)
+static bool needs_entries(const BcReport *report, const BcGroup *group)
 {
-    const Work *work = data;
-    const BcReport *report = work->report;
-    BcGroup *group = work->groups->pdata[number];
-    BcGroupEntry *entries = g_new0(BcGroupEntry, report->windows->len + 1);
-    for (size_t i = 0; i < group->n_threads; i++)
-        add_history(report, &g_array_index(report->thread_histories, BcHistory, group->threads[i]),
-                    entries + 1);
+    /* Only a forged report lasts long enough for the sums to overflow. */
+    return group->n_threads >= BC_GROUP_LEAST_THREADS &&
+           report->info.span.end_ns < BC_MAX_TIME_NS / group->n_threads;
+}
 
+static void start_entries(const BcReport *report, BcGroup *group)
+{
+    group->entries = g_new0(BcGroupEntry, report->windows->len + 1);
+}
+
+static void add_threads(const BcReport *report, const BcGroup *from, BcGroup *to)
+{
+    for (size_t i = 0; i < from->n_threads; i++)
+        add_history(report, &g_array_index(report->thread_histories, BcHistory, from->threads[i]),
+                    to->entries + 1);
+}
+
+/* Before either is finished. */
+static void add_entries(const BcReport *report, const BcGroup *from, BcGroup *to)
+{
+    for (size_t window = 1; window <= report->windows->len; window++) {
+        const BcGroupEntry *own = &from->entries[window];
+        BcGroupEntry *entry = &to->entries[window];
+        if (!own->span.end_ns)
+            continue;
+        entry->span = own->span;
+        for (size_t state = 0; state < BC_N_STATES; state++) {
+            entry->opening[state] += own->opening[state];
+            entry->closing[state] += own->closing[state];
+        }
+        for (size_t i = 0; i < BC_GROUP_VALUES; i++)
+            entry->total[i] += own->total[i];
+    }
+}
+
+static void finish_entries(const BcReport *report, BcGroup *group)
+{
+    BcGroupEntry *entries = group->entries;
     entries[0].span = (BcSpan){report->info.span.start_ns, report->info.span.start_ns};
     entries[0].closing[BC_STATE_ABSENT] = group->n_threads;
     size_t count = 1;
@@ -68,7 +99,44 @@ static void *make_entries(size_t number, void *data)
     }
     group->entries = g_renew(BcGroupEntry, entries, count);
     group->n_entries = count;
+}
+
+/* A container takes its processes' sums, so that each history is read once. */
+static void *sum_process(size_t number, void *data)
+{
+    Work *work = data;
+    const BcReport *report = work->report;
+    BcGroup *process = &work->groups[number];
+    if (needs_entries(report, process)) {
+        start_entries(report, process);
+        add_threads(report, process, process);
+    }
+    const uint32_t place = report->container_of[number];
+    BcGroup *container = place ? &work->groups[report->processes->len + place - 1] : NULL;
+    if (container && needs_entries(report, container)) {
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&work->lock);
+        if (!container->entries)
+            start_entries(report, container);
+        (process->entries ? add_entries : add_threads)(report, process, container);
+    }
+    if (process->entries)
+        finish_entries(report, process);
     return NULL;
+}
+
+static void sum_groups(const BcReport *report, GArray *all)
+{
+    Work work = {report, (BcGroup *)all->data};
+    g_mutex_init(&work.lock);
+    const size_t n_processes = report->processes->len;
+    BcReadAhead *ahead = bc_read_ahead_new(0, n_processes, sum_process, NULL, &work);
+    for (size_t i = 0; i < n_processes; i++)
+        bc_read_ahead_take(ahead);
+    bc_read_ahead_free(ahead);
+    g_mutex_clear(&work.lock);
+    for (size_t i = n_processes; i < all->len; i++)
+        if (work.groups[i].entries)
+            finish_entries(report, &work.groups[i]);
 }
 
 static void clear_group(void *data)
@@ -88,19 +156,7 @@ GArray *bc_groups_list(const BcReport *report)
         const BcContainerGroup *container = &g_array_index(report->containers, BcContainerGroup, i);
         g_array_append_vals(all, &(BcGroup){container->threads, container->n_threads}, 1);
     }
-
-    g_autoptr(GPtrArray) large = g_ptr_array_new();
-    for (size_t i = 0; i < all->len; i++) {
-        BcGroup *group = &g_array_index(all, BcGroup, i);
-        /* Only a forged report lasts long enough for the sums to overflow. */
-        if (group->n_threads >= BC_GROUP_LEAST_THREADS &&
-            report->info.span.end_ns < BC_MAX_TIME_NS / group->n_threads)
-            g_ptr_array_add(large, group);
-    }
-    Work work = {report, large};
-    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(0, large->len, make_entries, NULL, &work);
-    for (size_t i = 0; i < large->len; i++)
-        bc_read_ahead_take(ahead);
+    sum_groups(report, all);
     return all;
 }
 
