@@ -1,6 +1,6 @@
 /* Opens a report in the real window at 1920x1080, uses it, and prints a line for each measurement:
  * a name and a number, mostly of milliseconds.
- * Usage: drive-viewer FILE open | count | cold | use SPIKE_NS */
+ * Usage: drive-viewer FILE open | count | cold | frames | use SPIKE_NS */
 #include "common/model/events.h"
 #include "gui/analysis/analysis-pane.h"
 #include "gui/app/desktop.h"
@@ -178,6 +178,8 @@ static void scroll_to(Viewer *self, int position)
 
 static void roam_everywhere(Viewer *self)
 {
+    while (!bc_window_is_settled(self->window))
+        g_main_context_iteration(NULL, TRUE);
     BcRowList *rows = bc_canvas_scene(self->canvas)->rows;
     roam(self, bc_row_list_get(rows, 0)->expanded ? "frame_cpus" : "frame_processes");
 
@@ -303,9 +305,9 @@ int main(int argc, char **argv)
         const double start_ms = now_ms();
         weigh_by(&viewer, BC_MEASURE_WAITING);
         say("first_waiting", now_ms() - start_ms);
+    } else if (g_str_equal(argv[2], "frames")) {
+        roam_everywhere(&viewer);
     } else if (g_str_equal(argv[2], "use")) {
-        while (!bc_window_is_settled(viewer.window))
-            g_main_context_iteration(NULL, TRUE);
         roam_everywhere(&viewer);
         select_everything(&viewer);
         if (argc > 3)
