@@ -30,6 +30,7 @@ gui_sources = files(
   'timeline/mouse.c',
   'timeline/overview.c',
   'timeline/pick.c',
+  'timeline/plain-text.c',
   'timeline/plot.c',
   'timeline/raster.c',
   'timeline/row-commands.c',
@@ -107,7 +108,7 @@ gui_sources += gnome.compile_resources('resources', 'data/resources.xml',
 )
 
 gtk_dep = dependency('gtk+-3.0', version: '>= 3.24')
-gui_deps = [common_dep, gtk_dep]
+gui_deps = [common_dep, gtk_dep, dependency('pangocairo', version: '>= 1.44')]
 
 # A library, so that tests can put the real window in their own process and read its widgets.
 gui_lib = static_library('gui', gui_sources, dependencies: gui_deps)

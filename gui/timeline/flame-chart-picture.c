@@ -117,17 +117,13 @@ static void draw_labels(const BcScene *scene, const BcChartLook *look, const GAr
     cairo_destroy(cr);
 }
 
-cairo_surface_t *bc_chart_picture_new(const BcStackChart *chart, const BcScene *scene,
-                                      const BcChartLook *look, bool *is_cut)
+bool bc_chart_picture_paint(cairo_surface_t **image, const BcStackChart *chart,
+                            const BcScene *scene, const BcChartLook *look)
 {
-    cairo_surface_t *image = cairo_image_surface_create(
-        CAIRO_FORMAT_RGB24, look->width * look->scale, look->height * look->scale);
-    cairo_surface_set_device_scale(image, look->scale, look->scale);
-
+    bc_raster_fit(image, look->width, look->height, look->scale);
     g_auto(BcChartFrames) frames =
         bc_chart_frames_decide(chart, scene->report, bc_scene_columns(scene), look->n_levels);
-    *is_cut = frames.cut->len > 0;
-    put_frames(scene, look, &frames, image);
-    draw_labels(scene, look, frames.frames, image);
-    return image;
+    put_frames(scene, look, &frames, *image);
+    draw_labels(scene, look, frames.frames, *image);
+    return frames.cut->len > 0;
 }

@@ -146,9 +146,8 @@ static void paint_row(BcFlameCharts *self, cairo_t *cr, const BcTimelineRow *row
         scene->palette.rgb[BC_INK_BACKGROUND],
     };
     if (chart->loader.result && (!chart->image || memcmp(&look, &chart->look, sizeof look) != 0)) {
-        g_clear_pointer(&chart->image, cairo_surface_destroy);
         chart->look = look;
-        chart->image = bc_chart_picture_new(chart->loader.result, scene, &look, &chart->is_cut);
+        chart->is_cut = bc_chart_picture_paint(&chart->image, chart->loader.result, scene, &look);
     }
 
     cairo_save(cr);

@@ -3,29 +3,31 @@
 #include "gui/state/subject.h"
 #include "gui/timeline/raster.h"
 
-#include <math.h>
-
 #define CAPTION_PADDING 4
 
 /* Moves what was decided for an earlier view to where that time is now. */
 typedef struct {
     double factor, shift_px;
     int width_px;
+    bool is_none;
 } Stretch;
 
 static Stretch stretch_between(BcColumns from, BcColumns to)
 {
     const double px_per_ns = to.count / (double)bc_span_length_ns(to.span);
     return (Stretch){px_per_ns * (double)bc_span_length_ns(from.span) / from.count,
-                     px_per_ns * (double)(from.span.start_ns - to.span.start_ns), (int)to.count};
+                     px_per_ns * (double)(from.span.start_ns - to.span.start_ns), (int)to.count,
+                     bc_span_equal(from.span, to.span) && from.count == to.count};
 }
 
-static void apply_stretch(Stretch stretch, int *left, int *right)
+static inline void apply_stretch(Stretch stretch, int *left, int *right)
 {
+    if (stretch.is_none)
+        return;
     const double from = *left * stretch.factor + stretch.shift_px,
                  to = *right * stretch.factor + stretch.shift_px;
-    *left = (int)lrint(CLAMP(from, -1, stretch.width_px));
-    *right = MAX((int)lrint(CLAMP(to, -1, stretch.width_px)), *left + 1);
+    *left = (int)(CLAMP(from, -1, stretch.width_px) + 1.5) - 1;
+    *right = MAX((int)(CLAMP(to, -1, stretch.width_px) + 1.5) - 1, *left + 1);
 }
 
 static void put_background(const BcScene *scene, const BcRaster *raster, const BcTimelineRow *row,
@@ -87,22 +89,9 @@ static void paint_row(BcPlot *self, const BcScene *scene, cairo_t *cr, const BcT
         draw_captions(scene, cr, row, decided);
 }
 
-/* The image is kept from frame to frame, because fresh pages cost more than painting them. */
-static void fit_image(BcPlot *self, const BcScene *scene)
-{
-    const int width_px = scene->plot.width * scene->scale,
-              height_px = scene->plot.height * scene->scale;
-    if (!self->image || cairo_image_surface_get_width(self->image) != width_px ||
-        cairo_image_surface_get_height(self->image) != height_px) {
-        g_clear_pointer(&self->image, cairo_surface_destroy);
-        self->image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width_px, height_px);
-    }
-    cairo_surface_set_device_scale(self->image, scene->scale, scene->scale);
-}
-
 static void render(BcPlot *self, const BcScene *scene)
 {
-    fit_image(self, scene);
+    bc_raster_fit(&self->image, scene->plot.width, scene->plot.height, scene->scale);
     cairo_t *cr = cairo_create(self->image);
     const int rows_end = bc_row_list_height(scene->rows) - scene->scroll_y;
     if (rows_end < scene->plot.height)

@@ -11,6 +11,10 @@ typedef struct {
     int scale;
 } BcRaster;
 
+/* Makes `*image`, which may be NULL, this many logical pixels in size. One that fits is kept,
+ * because fresh pages cost more than painting them. */
+void bc_raster_fit(cairo_surface_t **image, int width, int height, int scale);
+
 /* `image` has 32 bits to a pixel. Cairo must leave it alone until bc_raster_end(). */
 BcRaster bc_raster_begin(cairo_surface_t *image, const BcPalette *palette, int scale);
 

@@ -94,9 +94,7 @@ static int draw_line(const BcScene *self, cairo_t *cr, const BcTextLine *line, B
         return 0;
     const int y = box.y + (box.height - line->height) / 2;
     bc_palette_use(&self->palette, cr, ink, 1);
-    cairo_move_to(cr, box.x, y);
-    pango_cairo_show_layout(cr, line->layout);
-    cairo_new_path(cr);
+    bc_text_cache_draw(self->lines, cr, line, box.x, y);
     return line->width;
 }
 

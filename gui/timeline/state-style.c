@@ -1,7 +1,5 @@
 #include "gui/timeline/state-style.h"
 
-#include <math.h>
-
 /* A lone spike must catch the eye: no bar is under this many pixels, or this part of its lane. */
 #define THINNEST_BAR 2
 #define THINNEST_SHARE 0.2
@@ -26,9 +24,15 @@ const BcStateStyle *bc_state_style(BcState state)
     return NULL;
 }
 
+/* For what is not negative. A frame does this 100,000 times, and lround() is a call. */
+static int round_px(double px)
+{
+    return (int)(2 * px + 1) / 2;
+}
+
 int bc_bar_height_px(double share, int full_px, int scale)
 {
-    const int height_px = (int)lround(CLAMP(share, THINNEST_SHARE, 1) * full_px);
+    const int height_px = round_px(CLAMP(share, THINNEST_SHARE, 1) * full_px);
     return MAX(height_px, THINNEST_BAR * scale);
 }
 
@@ -51,7 +55,7 @@ int bc_state_bands(const int64_t state_ns[BC_N_STATES], int64_t column_ns, int h
         if (state_ns[style->state] <= 0)
             continue;
         const double share = (double)state_ns[style->state] / (double)MAX(column_ns, 1);
-        const int full_px = (int)lround(style->height * height_px);
+        const int full_px = round_px(style->height * height_px);
         const int band_px = full_px ? bc_bar_height_px(share, full_px, scale) : scale;
         bands[count++] = (BcBand){style, band_px};
         used_px += band_px;

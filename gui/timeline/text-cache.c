@@ -1,5 +1,7 @@
 #include "gui/timeline/text-cache.h"
 
+#include "gui/timeline/plain-text.h"
+
 #define MOST_LINES 4096
 
 /* Widths are rounded down to this, so that a box which grows with the zoom keeps its line. */
@@ -18,7 +20,10 @@ typedef struct {
 
 struct BcTextCache {
     PangoLayout *model;
+    BcPlainText *plain; /* may be NULL */
     GHashTable *entries;
+    Entry *by_age[MOST_LINES]; /* a ring */
+    size_t oldest;
 };
 
 static guint hash_key(const void *data)
@@ -37,14 +42,15 @@ static void entry_free(void *data)
 {
     Entry *entry = data;
     g_free((char *)entry->key.text);
-    g_object_unref(entry->line.layout);
+    g_clear_object(&entry->line.layout);
+    g_clear_pointer(&entry->line.glyphs, pango_glyph_string_free);
     g_free(entry);
 }
 
 BcTextCache *bc_text_cache_new(PangoLayout *model)
 {
     BcTextCache *self = g_new(BcTextCache, 1);
-    *self = (BcTextCache){pango_layout_copy(model),
+    *self = (BcTextCache){pango_layout_copy(model), bc_plain_text_new(model),
                           g_hash_table_new_full(hash_key, keys_equal, entry_free, NULL)};
     return self;
 }
@@ -52,18 +58,27 @@ BcTextCache *bc_text_cache_new(PangoLayout *model)
 void bc_text_cache_free(BcTextCache *self)
 {
     g_object_unref(self->model);
+    g_clear_pointer(&self->plain, bc_plain_text_free);
     g_hash_table_unref(self->entries);
     g_free(self);
 }
 
-/* Dropping all at once would cost a frame, so one goes for each that comes. */
-static void drop_one(BcTextCache *self, guint seed)
+static BcTextLine lay_out(const BcTextCache *self, Key key)
 {
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, self->entries);
-    for (guint i = 0; i <= seed % MOST_LINES; i++)
-        g_hash_table_iter_next(&iter, NULL, NULL);
-    g_hash_table_iter_remove(&iter);
+    BcTextLine line = {0};
+    if (self->plain && key.cut != PANGO_ELLIPSIZE_MIDDLE)
+        line.glyphs = bc_plain_text_shape(self->plain, key.text, key.width);
+    if (line.glyphs) {
+        line.width = PANGO_PIXELS_CEIL(pango_glyph_string_get_width(line.glyphs));
+        line.height = bc_plain_text_height(self->plain);
+        return line;
+    }
+    line.layout = pango_layout_copy(self->model);
+    pango_layout_set_ellipsize(line.layout, key.cut);
+    pango_layout_set_width(line.layout, key.width < 0 ? -1 : key.width * PANGO_SCALE);
+    pango_layout_set_text(line.layout, key.text, -1);
+    pango_layout_get_pixel_size(line.layout, &line.width, &line.height);
+    return line;
 }
 
 static const BcTextLine *find(BcTextCache *self, Key key)
@@ -71,16 +86,14 @@ static const BcTextLine *find(BcTextCache *self, Key key)
     Entry *entry = g_hash_table_lookup(self->entries, &key);
     if (entry)
         return &entry->line;
-    if (g_hash_table_size(self->entries) >= MOST_LINES)
-        drop_one(self, hash_key(&key));
-
-    PangoLayout *layout = pango_layout_copy(self->model);
-    pango_layout_set_ellipsize(layout, key.cut);
-    pango_layout_set_width(layout, key.width < 0 ? -1 : key.width * PANGO_SCALE);
-    pango_layout_set_text(layout, key.text, -1);
     entry = g_new(Entry, 1);
-    *entry = (Entry){{g_strdup(key.text), key.width, key.cut}, {layout}};
-    pango_layout_get_pixel_size(layout, &entry->line.width, &entry->line.height);
+    *entry = (Entry){{g_strdup(key.text), key.width, key.cut}, lay_out(self, key)};
+
+    /* Dropping all at once would cost a frame, so one goes for each that comes. */
+    if (self->by_age[self->oldest])
+        g_hash_table_remove(self->entries, self->by_age[self->oldest]);
+    self->by_age[self->oldest] = entry;
+    self->oldest = (self->oldest + 1) % MOST_LINES;
     g_hash_table_add(self->entries, entry);
     return &entry->line;
 }
@@ -92,4 +105,15 @@ const BcTextLine *bc_text_cache_get(BcTextCache *self, const char *text, int wid
     if (whole->width <= width)
         return whole;
     return find(self, (Key){text, MAX(width, 0) / WIDTH_STEP * WIDTH_STEP, cut});
+}
+
+void bc_text_cache_draw(const BcTextCache *self, cairo_t *cr, const BcTextLine *line, int x, int y)
+{
+    if (line->glyphs) {
+        bc_plain_text_draw(self->plain, cr, line->glyphs, x, y);
+        return;
+    }
+    cairo_move_to(cr, x, y);
+    pango_cairo_show_layout(cr, line->layout);
+    cairo_new_path(cr);
 }

@@ -28,6 +28,15 @@ static void move_scrollbar(BcViewState *state, GtkAdjustment *adjustment)
                              (double)limits.end_ns, 0.1 * page, 0.9 * page, page);
 }
 
+/* At either end a theme's slider may stick out by a pixel. That would change the clip of each
+ * ancestor, and GTK would paint the whole window again. */
+static GtkWidget *scrollbar_new(GtkOrientation orientation, GtkAdjustment *adjustment)
+{
+    GtkWidget *scrollbar = gtk_scrollbar_new(orientation, adjustment);
+    g_signal_connect_after(scrollbar, "size-allocate", G_CALLBACK(gtk_widget_set_clip), NULL);
+    return scrollbar;
+}
+
 static GtkWidget *time_scrollbar_new(BcViewState *state)
 {
     GtkAdjustment *adjustment = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
@@ -35,7 +44,7 @@ static GtkWidget *time_scrollbar_new(BcViewState *state)
     g_signal_connect_object(state, "view-changed", G_CALLBACK(move_scrollbar), adjustment, 0);
     g_signal_connect_object(adjustment, "value-changed", G_CALLBACK(pan_to_scrollbar), state, 0);
 
-    GtkWidget *scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_HORIZONTAL, adjustment);
+    GtkWidget *scrollbar = scrollbar_new(GTK_ORIENTATION_HORIZONTAL, adjustment);
     gtk_widget_set_direction(scrollbar, GTK_TEXT_DIR_LTR);
     bc_widget_set_accessible_name(scrollbar, "Time in view");
     return scrollbar;
@@ -52,7 +61,7 @@ static void disable_if_rows_fit(GtkAdjustment *adjustment, GtkWidget *scrollbar)
 static GtkWidget *row_scrollbar_new(BcCanvas *canvas)
 {
     GtkAdjustment *adjustment = bc_canvas_scroll(canvas);
-    GtkWidget *scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, adjustment);
+    GtkWidget *scrollbar = scrollbar_new(GTK_ORIENTATION_VERTICAL, adjustment);
     bc_widget_set_accessible_name(scrollbar, "Rows in view");
     g_signal_connect_object(adjustment, "changed", G_CALLBACK(disable_if_rows_fit), scrollbar, 0);
     return scrollbar;
