@@ -5,19 +5,36 @@
 
 /* With few cores, frames would otherwise queue behind the workers. */
 #define WORKER_NICENESS 10
+#define UNHURRIED_NICENESS 19
 
 struct BcJob {
     const BcJobType *type;
     void *data;
     void *owner; /* NULL once cancelled; only the UI thread reads it */
     BcProgress progress;
+    bool is_unhurried;
 };
+
+static void *run_unhurried(void *job)
+{
+    BcJob *self = job;
+    setpriority(PRIO_PROCESS, 0, UNHURRIED_NICENESS);
+    self->type->run(self->data, &self->progress);
+    return NULL;
+}
 
 static void run(GTask *task, void *source, void *job, GCancellable *cancellable)
 {
     BcJob *self = job;
     setpriority(PRIO_PROCESS, 0, WORKER_NICENESS); /* on Linux, only this thread's */
-    self->type->run(self->data, &self->progress);
+
+    /* A thread of the pool could not get its priority back. */
+    GThread *own =
+        self->is_unhurried ? g_thread_try_new("bc-unhurried", run_unhurried, self, NULL) : NULL;
+    if (own)
+        g_thread_join(own);
+    else
+        self->type->run(self->data, &self->progress);
     g_task_return_boolean(task, TRUE);
 }
 
@@ -30,15 +47,25 @@ static void finish(GObject *source, GAsyncResult *result, void *job)
     g_free(self);
 }
 
-BcJob *bc_job_start(const BcJobType *type, void *data, void *owner)
+static BcJob *start(BcJob job)
 {
     BcJob *self = g_new(BcJob, 1);
-    *self = (BcJob){.type = type, .data = data, .owner = owner};
+    *self = job;
 
     g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, self);
     g_task_set_task_data(task, self, NULL);
     g_task_run_in_thread(task, run);
     return self;
+}
+
+BcJob *bc_job_start(const BcJobType *type, void *data, void *owner)
+{
+    return start((BcJob){type, data, owner});
+}
+
+BcJob *bc_job_start_unhurried(const BcJobType *type, void *data, void *owner)
+{
+    return start((BcJob){type, data, owner, .is_unhurried = true});
 }
 
 void bc_job_cancel(BcJob *self)

@@ -16,6 +16,9 @@ typedef struct {
 /* Takes `data`. `owner` must cancel the job before it dies. */
 BcJob *bc_job_start(const BcJobType *type, void *data, void *owner);
 
+/* The same at the lowest priority, for work that improves on what is already shown. */
+BcJob *bc_job_start_unhurried(const BcJobType *type, void *data, void *owner);
+
 /* Returns at once and gives up `self`: `done` will not be called. */
 void bc_job_cancel(BcJob *self);
 
