@@ -1,9 +1,10 @@
 #include "common/analysis/match-map.h"
 
 #include "common/analysis/samples.h"
-#include "common/analysis/waits.h"
+#include "common/analysis/wait-spans.h"
 
 #define WORD_BITS 64
+#define WAITS_PERMILLE 700 /* of the work */
 
 struct BcMatchMap {
     BcGrains grains;
@@ -13,6 +14,8 @@ struct BcMatchMap {
 typedef struct {
     BcMatchMap *map;
     const BcMatches *matches;
+    size_t grain; /* of the last mark, as most of the next are there too */
+    BcSpan grain_span;
 } Search;
 
 static size_t count_words(const BcMatchMap *self)
@@ -38,31 +41,46 @@ static uint64_t mask_of(size_t first, size_t end)
     return UINT64_MAX >> (WORD_BITS - count) << first % WORD_BITS;
 }
 
-static void mark(BcMatchMap *self, BcMatchOwner owner, uint32_t index, bool of_waits, BcSpan span)
+static void mark(Search *self, BcMatchOwner owner, uint32_t index, bool of_waits, BcSpan span)
 {
-    uint64_t *words = make_bits(self, owner, index, of_waits);
+    uint64_t *words = make_bits(self->map, owner, index, of_waits);
+    if (self->grain_span.start_ns <= span.start_ns && span.end_ns <= self->grain_span.end_ns) {
+        words[self->grain / WORD_BITS] |= mask_of(self->grain, self->grain + 1);
+        return;
+    }
+    const BcGrains grains = self->map->grains;
     size_t first, end;
-    bc_grains_find(self->grains, span, &first, &end);
+    bc_grains_find(grains, span, &first, &end);
+    if (first == end)
+        return;
+    self->grain = end - 1;
+    self->grain_span = bc_grains_span(
+        (BcGrains){grains.start_ns + grains.grain_ns * (int64_t)self->grain, grains.grain_ns, 1});
     for (; first < end; first += WORD_BITS - first % WORD_BITS)
         words[first / WORD_BITS] |= mask_of(first, end);
 }
 
 static void take_sample(const BcSampleRow *sample, void *data)
 {
-    const Search *search = data;
+    Search *search = data;
     if (!bc_matches_has_stack(search->matches, sample->stack))
         return;
     const BcSpan moment = {sample->time_ns, sample->time_ns + 1};
-    mark(search->map, BC_MATCH_THREAD, sample->thread, false, moment);
+    mark(search, BC_MATCH_THREAD, sample->thread, false, moment);
     if (sample->cpu < BC_MAX_CPUS)
-        mark(search->map, BC_MATCH_CPU, sample->cpu, false, moment);
+        mark(search, BC_MATCH_CPU, sample->cpu, false, moment);
 }
 
-static void take_wait(const BcWait *wait, void *data)
+static void take_wait(const BcWaitSpan *wait, void *data)
 {
-    const Search *search = data;
+    Search *search = data;
     if (bc_matches_has_stack(search->matches, wait->stack))
-        mark(search->map, BC_MATCH_THREAD, wait->thread, true, wait->span);
+        mark(search, BC_MATCH_THREAD, wait->thread, true, wait->span);
+}
+
+static void forget_waits(void *search)
+{
+    g_ptr_array_set_size(((Search *)search)->map->bits[BC_MATCH_THREAD], 0);
 }
 
 static void add_bits(const BcMatchMap *self, uint64_t *sum, const BcMatchBits *bits)
@@ -108,8 +126,11 @@ BcMatchMap *bc_match_map_new(BcReport *report, const BcMatches *matches, BcGrain
     g_autoptr(BcSelection) selection = bc_selection_new(report);
     bc_selection_set_range(selection, bc_grains_span(grains));
     Search search = {self, matches};
-    if (!bc_samples_visit(selection, take_sample, &search, progress) ||
-        !bc_waits_visit(selection, take_wait, &search, progress))
+    bc_progress_stage(progress, 0, WAITS_PERMILLE);
+    if (!bc_wait_spans_visit(selection, take_wait, forget_waits, &search, progress))
+        return NULL;
+    bc_progress_stage(progress, WAITS_PERMILLE, 1000);
+    if (!bc_samples_visit(selection, take_sample, &search, progress))
         return NULL;
     sum_threads(self, report);
     return g_steal_pointer(&self);

@@ -23,6 +23,7 @@ common_sources += files(
   'thread-times.c',
   'wait-calls.c',
   'wait-pile.c',
+  'wait-spans.c',
   'waits.c',
   'wake-ups.c',
 )

@@ -1,12 +1,14 @@
 #include "common/analysis/stack-chart.h"
 
 #include "common/analysis/telling-frames.h"
-#include "common/analysis/waits.h"
+#include "common/analysis/wait-spans.h"
 #include "common/model/events.h"
+#include "common/model/read-ahead.h"
 #include "common/model/timeline.h"
 
 #define MAX_USUAL_DEPTH 64
 #define DEPTH_POLLS 1000
+#define WAITS_PERMILLE 750 /* of the work */
 
 struct BcStackChart {
     BcGrains grains;
@@ -25,6 +27,8 @@ static void put(BcStackChart *self, const BcChartPiece *piece)
     bc_grains_find(self->grains, piece->span, &first, &end);
     for (size_t i = first; i < end; i++) {
         const int64_t time_ns = self->grains.start_ns + self->grains.grain_ns * (int64_t)i;
+        if (self->pieces[i].is_wait && !piece->is_wait)
+            continue;
         if (piece->span.start_ns <= time_ns || (!piece->is_wait && is_empty(&self->pieces[i])))
             self->pieces[i] = *piece;
     }
@@ -33,7 +37,6 @@ static void put(BcStackChart *self, const BcChartPiece *piece)
 /* Follows the thread's samples and switches in time order. */
 typedef struct {
     BcStackChart *chart;
-    uint32_t thread;
     int64_t period_ns;
     int64_t switched_ns;
     BcChartPiece latest; /* whose end the next event may bring forward */
@@ -64,34 +67,63 @@ static void take_sample(Walk *self, const BcSampleRow *sample)
     self->latest = (BcChartPiece){{start_ns, time_ns + self->period_ns}, time_ns, sample->stack};
 }
 
-static void walk_window(Walk *self, BcReport *report, size_t window)
+/* What the walk needs of one window. */
+typedef struct {
+    GArray *samples;     /* BcSampleRow */
+    GArray *switches_ns; /* int64_t */
+} Events;
+
+static void events_free(void *data)
 {
-    g_autoptr(GArray) samples = bc_report_read_samples(report, window);
+    Events *events = data;
+    g_array_unref(events->samples);
+    g_array_unref(events->switches_ns);
+    g_free(events);
+}
+
+typedef struct {
+    BcReport *report;
+    uint32_t thread;
+    bool needs_switches;
+    const bool *is_needed; /* by window */
+} Source;
+
+static void *read_events(size_t window, void *data)
+{
+    const Source *source = data;
+    if (!source->is_needed[window])
+        return NULL;
+    Events *events = g_new(Events, 1);
+    *events = (Events){g_array_new(false, false, sizeof(BcSampleRow)),
+                       g_array_new(false, false, sizeof(int64_t))};
+    g_autoptr(GArray) samples = bc_report_read_samples(source->report, window);
+    for (guint i = 0; i < samples->len; i++)
+        if (g_array_index(samples, BcSampleRow, i).thread == source->thread)
+            g_array_append_val(events->samples, g_array_index(samples, BcSampleRow, i));
+    if (!source->needs_switches)
+        return events;
+
     g_autoptr(GArray) openings = NULL;
     g_autoptr(GArray) changes = NULL;
-    /* Inside a grain this wide, it cannot show where a switch cuts a sample's time short. */
-    if (self->chart->grains.grain_ns > 2 * self->period_ns)
-        changes = g_array_new(false, false, sizeof(BcChangeRow));
-    else
-        bc_report_read_states(report, window, &openings, &changes);
+    bc_report_read_states(source->report, window, &openings, &changes);
+    for (guint i = 0; i < changes->len; i++)
+        if (g_array_index(changes, BcChangeRow, i).thread == source->thread)
+            g_array_append_val(events->switches_ns, g_array_index(changes, BcChangeRow, i).time_ns);
+    return events;
+}
 
-    for (size_t s = 0, c = 0; s < samples->len || c < changes->len;) {
-        const BcSampleRow *sample =
-            s < samples->len ? &g_array_index(samples, BcSampleRow, s) : NULL;
-        const BcChangeRow *change =
-            c < changes->len ? &g_array_index(changes, BcChangeRow, c) : NULL;
-        if (sample && sample->thread != self->thread) {
-            s++;
-        } else if (change && change->thread != self->thread) {
-            c++;
-        } else if (change && (!sample || change->time_ns <= sample->time_ns)) {
-            take_switch(self, change->time_ns);
-            c++;
-        } else if (sample) {
-            take_sample(self, sample);
-            s++;
-        }
+static void walk_window(Walk *self, const Events *events)
+{
+    const int64_t *switches_ns = (const int64_t *)events->switches_ns->data;
+    guint next = 0;
+    for (guint i = 0; i < events->samples->len; i++) {
+        const BcSampleRow *sample = &g_array_index(events->samples, BcSampleRow, i);
+        while (next < events->switches_ns->len && switches_ns[next] <= sample->time_ns)
+            take_switch(self, switches_ns[next++]);
+        take_sample(self, sample);
     }
+    while (next < events->switches_ns->len)
+        take_switch(self, switches_ns[next++]);
 }
 
 static bool has_samples(BcReport *report, uint32_t thread, BcSpan span)
@@ -101,34 +133,65 @@ static bool has_samples(BcReport *report, uint32_t thread, BcSpan span)
     return column.samples > 0;
 }
 
+static BcSpan widened(BcSpan span, int64_t by_ns)
+{
+    return (BcSpan){span.start_ns - by_ns, span.end_ns + by_ns};
+}
+
+static bool has_room_for_a_sample(const BcStackChart *self, BcSpan span)
+{
+    size_t first, end;
+    bc_grains_find(self->grains, span, &first, &end);
+    while (first < end && self->pieces[first].is_wait)
+        first++;
+    return first < end;
+}
+
+/* After the waits, so that windows in which those have every grain are not read. */
 static bool put_samples(BcStackChart *self, BcReport *report, uint32_t thread, BcProgress *progress)
 {
     const int64_t period_ns = MAX(BC_NS_PER_S / MAX(bc_report_info(report)->sample_hz, 1), 1);
-    const BcSpan span = bc_grains_span(self->grains);
-    Walk walk = {self, thread, period_ns};
     size_t first, end;
-    bc_report_find_windows(report, (BcSpan){span.start_ns - period_ns, span.end_ns + period_ns},
-                           &first, &end);
+    bc_report_find_windows(report, widened(bc_grains_span(self->grains), period_ns), &first, &end);
+    g_autofree bool *is_needed = g_new0(bool, end + 1);
+    for (size_t i = first; i < end; i++) {
+        const BcSpan window = bc_report_window(report, i).span;
+        is_needed[i] = has_room_for_a_sample(self, widened(window, 2 * period_ns)) &&
+                       has_samples(report, thread, window);
+    }
+
+    /* Inside a wider grain, it cannot show where a switch cuts a sample's time short. */
+    Source source = {report, thread, self->grains.grain_ns <= 2 * period_ns, is_needed};
+    g_autoptr(BcReadAhead) ahead = bc_read_ahead_new(first, end, read_events, events_free, &source);
+    Walk walk = {self, period_ns};
     for (size_t i = first; i < end; i++) {
         if (!bc_progress_step(progress, i - first, end - first))
             return false;
         const BcSpan window = bc_report_window(report, i).span;
-        const bool is_sampled = has_samples(report, thread, window);
+        Events *events = bc_read_ahead_take(ahead);
 
         /* What happened in a window that is not read is not known, so no sample reaches into it. */
-        if (i == first || !is_sampled)
+        if (i == first || !events)
             take_switch(&walk, window.start_ns);
-        if (is_sampled)
-            walk_window(&walk, report, i);
-        if (i + 1 == end || !is_sampled)
+        if (events)
+            walk_window(&walk, events);
+        if (i + 1 == end || !events)
             take_switch(&walk, window.end_ns);
+        g_clear_pointer(&events, events_free);
     }
     return true;
 }
 
-static void put_wait(const BcWait *wait, void *chart)
+static void put_wait(const BcWaitSpan *wait, void *chart)
 {
     put(chart, &(BcChartPiece){wait->span, 0, wait->stack, true});
+}
+
+static void forget_waits(void *chart)
+{
+    BcStackChart *self = chart;
+    for (size_t i = 0; i < self->grains.count; i++)
+        self->pieces[i] = (BcChartPiece){0};
 }
 
 static size_t find_usual_depth(const BcStackChart *self, const BcReport *report, bool of_waits)
@@ -156,8 +219,11 @@ BcStackChart *bc_stack_chart_new(BcReport *report, uint32_t thread, BcGrains gra
     g_autoptr(BcSelection) selection = bc_selection_new(report);
     bc_selection_add_thread(selection, thread);
     bc_selection_set_range(selection, bc_grains_span(grains));
-    if (!put_samples(self, report, thread, progress) ||
-        !bc_waits_visit(selection, put_wait, self, progress))
+    bc_progress_stage(progress, 0, WAITS_PERMILLE);
+    if (!bc_wait_spans_visit(selection, put_wait, forget_waits, self, progress))
+        return NULL;
+    bc_progress_stage(progress, WAITS_PERMILLE, 1000);
+    if (!put_samples(self, report, thread, progress))
         return NULL;
     const size_t waiting = find_usual_depth(self, report, true);
     const size_t running = find_usual_depth(self, report, false);

@@ -6,6 +6,7 @@ unit_tests += {'inspection': []}
 unit_tests += {'scheduling': []}
 unit_tests += {'stack-text': []}
 unit_tests += {'sums': []}
+unit_tests += {'wait-spans': []}
 unit_env = {
   'RELEASED_REPORTS': meson.current_source_dir() / 'reports',
   'SECOND_READER': meson.current_source_dir() / 'read-report.py',
