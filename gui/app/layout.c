@@ -1,5 +1,7 @@
 #include "gui/app/layout.h"
 
+#include "gui/timeline/timeline-pane.h"
+
 #include <sys/stat.h>
 
 #define FILE_KEY "bc-layout"
@@ -138,12 +140,49 @@ static void note_tab(BcAnalysisPane *analysis, GKeyFile *file)
     g_key_file_set_string(file, GROUP, "tab", bc_analysis_pane_tab(analysis));
 }
 
+static const char *const sort_names[] = {
+    [BC_SORT_APPEARANCE] = "appearance",
+    [BC_SORT_MINOR_LAST] = "minor-last",
+    [BC_SORT_NAME] = "name",
+    [BC_SORT_ID] = "id",
+    [BC_SORT_RUNNING] = "running",
+    [BC_SORT_RUNNABLE] = "runnable",
+    [BC_SORT_BLOCKED] = "blocked",
+};
+
+static void note_sort(BcCanvas *canvas, GKeyFile *file)
+{
+    const BcRowSort sort = bc_row_list_tree(bc_canvas_scene(canvas)->rows)->sort;
+    g_key_file_set_string(file, GROUP, "row-order", sort_names[sort]);
+}
+
+static void note_label_width(BcCanvas *canvas, GKeyFile *file)
+{
+    g_key_file_set_integer(file, GROUP, "label-width", bc_canvas_scene(canvas)->plot.x);
+}
+
+/* Until the user chooses them, each report has the order and width that suit it. */
+static void attach_rows(BcCanvas *canvas, GKeyFile *file)
+{
+    g_autofree char *order = g_key_file_get_string(file, GROUP, "row-order", NULL);
+    for (BcRowSort sort = 0; sort < G_N_ELEMENTS(sort_names); sort++) {
+        if (g_strcmp0(order, sort_names[sort]) == 0)
+            bc_canvas_arrange(canvas, sort, false);
+    }
+    const int width = get_pixels(file, "label-width", 1);
+    if (width)
+        bc_canvas_set_label_width(canvas, width);
+    g_signal_connect(canvas, "sorted", G_CALLBACK(note_sort), file);
+    g_signal_connect(canvas, "labels-resized", G_CALLBACK(note_label_width), file);
+}
+
 void bc_layout_attach_page(GtkWindow *window, BcPage *page)
 {
     GKeyFile *file = g_object_get_data(G_OBJECT(window), FILE_KEY);
     g_autofree char *tab = g_key_file_get_string(file, GROUP, "tab", NULL);
     bc_analysis_pane_show_tab(bc_page_analysis(page), tab);
     g_signal_connect(bc_page_analysis(page), "tab-changed", G_CALLBACK(note_tab), file);
+    attach_rows(bc_timeline_pane_canvas(bc_page_pane(page, BC_PANE_TIMELINE)), file);
 
     for (BcPane pane = BC_PANE_INSPECTOR; pane <= BC_PANE_ANALYSIS; pane++)
         gtk_widget_add_tick_callback(gtk_widget_get_parent(bc_page_pane(page, pane)),

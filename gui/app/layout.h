@@ -1,6 +1,6 @@
-/* What the window remembers between runs: its size, dividers, analysis tab and theme, in
- * bpfcollect/viewer.ini under the user's config folder. What it cannot read there takes its
- * default, and a file that it cannot write is no error. */
+/* What the window remembers between runs: its size, dividers, analysis tab, theme, and the
+ * rows' order and label width, in bpfcollect/viewer.ini under the user's config folder. What it
+ * cannot read there takes its default, and a file that it cannot write is no error. */
 #pragma once
 
 #include "gui/app/page.h"

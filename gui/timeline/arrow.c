@@ -81,6 +81,22 @@ static bool is_in_sight(const BcScene *scene, const BcTimelineRow *row)
            middle_y(scene, row) < scene->plot.y + scene->plot.height;
 }
 
+/* An end on a row that has scrolled under the pinned ones must not seem to be on one of those. */
+static void draw_between(const BcScene *scene, cairo_t *cr, const BcTimelineRow *waker,
+                         const BcTimelineRow *woken, GdkPoint from, GdkPoint to)
+{
+    const int waker_top = bc_scene_room_of(scene, waker).y,
+              woken_top = bc_scene_room_of(scene, woken).y;
+    if (waker_top < woken_top)
+        to.y = MAX(to.y, woken_top);
+    cairo_save(cr);
+    cairo_rectangle(cr, scene->plot.x, MIN(waker_top, woken_top), scene->plot.width,
+                    scene->plot.height);
+    cairo_clip(cr);
+    draw_arrow(scene, cr, from, to);
+    cairo_restore(cr);
+}
+
 void bc_arrow_paint(const BcScene *scene, cairo_t *cr, const BcWait *wait)
 {
     const int64_t woken_ns = wait->span.end_ns;
@@ -96,17 +112,18 @@ void bc_arrow_paint(const BcScene *scene, cairo_t *cr, const BcWait *wait)
     const GdkPoint to = {bc_scene_x_of(scene, ran_ns), middle_y(scene, woken)};
     GdkPoint from = {bc_scene_x_of(scene, woken_ns), waker ? middle_y(scene, waker) : to.y};
     if (is_in_sight(scene, waker) && waker != woken) {
-        draw_arrow(scene, cr, from, to);
+        draw_between(scene, cr, waker, woken, from, to);
         return;
     }
     if (!is_in_sight(scene, woken))
         return;
 
-    const bool from_below = from.y > to.y || (from.y == to.y && to.y - TAG_REACH < scene->plot.y);
-    from.y = to.y + (from_below ? TAG_REACH : -TAG_REACH);
+    const int top = bc_scene_room_of(scene, woken).y;
+    const bool from_below = from.y > to.y || (from.y == to.y && to.y - TAG_REACH < top);
+    from.y = MAX(to.y + (from_below ? TAG_REACH : -TAG_REACH), top + TAG_HEIGHT / 2);
     g_autofree char *name = bc_waker_name(scene->report, &wait->waker);
     const char *where = !waker || waker == woken ? "" : from_below ? " ↓" : " ↑";
     g_autofree char *text = g_strconcat(name, where, NULL);
-    draw_arrow(scene, cr, from, to);
+    draw_between(scene, cr, woken, woken, from, to);
     bc_arrow_draw_tag(scene, cr, text, from.x, from.y);
 }

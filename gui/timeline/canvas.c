@@ -39,7 +39,7 @@ struct _BcCanvas {
 
 G_DEFINE_TYPE(BcCanvas, bc_canvas, GTK_TYPE_DRAWING_AREA)
 
-static guint laid_out;
+static guint laid_out, sorted, labels_resized;
 
 /* The labels are left as they are. */
 static void redraw_times(BcCanvas *self)
@@ -176,6 +176,7 @@ static void follow_view(BcCanvas *self)
 {
     self->scene.view = bc_view_state_view(self->state);
     invalidate_plot(self);
+    bc_flame_charts_redraw_notes(self->charts);
 }
 
 static void follow_selection(BcCanvas *self)
@@ -207,6 +208,9 @@ static gboolean draw(GtkWidget *widget, cairo_t *cr)
     BcCanvas *self = BC_CANVAS(widget);
     const BcScene *scene = &self->scene;
     self->scene.shows_focus = gtk_widget_has_visible_focus(widget);
+
+    /* The display can fill the backgrounds under the canvas while its rows are decided. */
+    gdk_display_flush(gtk_widget_get_display(widget));
 
     /* First, so that a window which another worker decodes meanwhile is not missed by both. */
     load_detail(self);
@@ -264,6 +268,12 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(bc_canvas_parent_class)->finalize(object);
 }
 
+static guint new_signal(const char *name)
+{
+    return g_signal_new(name, BC_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                        0);
+}
+
 static void bc_canvas_class_init(BcCanvasClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
@@ -272,8 +282,9 @@ static void bc_canvas_class_init(BcCanvasClass *class)
     widget_class->query_tooltip = query_tooltip;
     widget_class->destroy = destroy;
     G_OBJECT_CLASS(class)->finalize = finalize;
-    laid_out = g_signal_new("laid-out", BC_TYPE_CANVAS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                            G_TYPE_NONE, 0);
+    laid_out = new_signal("laid-out");
+    sorted = new_signal("sorted");
+    labels_resized = new_signal("labels-resized");
 }
 
 static void bc_canvas_init(BcCanvas *self)
@@ -359,6 +370,17 @@ void bc_canvas_set_label_width(BcCanvas *self, int width)
 {
     self->label_width = MAX(width, 1);
     lay_out(self);
+    g_signal_emit(self, labels_resized, 0);
+}
+
+void bc_canvas_arrange(BcCanvas *self, BcRowSort sort, bool is_flat)
+{
+    const bool is_new_order = sort != bc_row_list_tree(self->scene.rows)->sort;
+    bc_row_list_arrange(self->scene.rows, sort, is_flat);
+    bc_canvas_follow_rows(self);
+    gtk_adjustment_set_value(self->scroll, 0);
+    if (is_new_order)
+        g_signal_emit(self, sorted, 0);
 }
 
 void bc_canvas_toggle_row(BcCanvas *self, int position)

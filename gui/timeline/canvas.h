@@ -3,7 +3,8 @@
  * It paints at once from whatever the model has, then has a worker decode the time in view and
  * paints again. gui/timeline/input.h gives it its keys and mouse.
  *
- * It emits "laid-out" when its rows, its geometry or its usage strip have changed. */
+ * It emits "laid-out" when its rows, its geometry or its usage strip have changed, and
+ * "sorted" or "labels-resized" when it is given another order or label width. */
 #pragma once
 
 #include "gui/timeline/scene.h"
@@ -28,6 +29,9 @@ void bc_canvas_follow_rows(BcCanvas *self);
 
 /* Within limits. */
 void bc_canvas_set_label_width(BcCanvas *self, int width);
+
+/* It scrolls to the top. */
+void bc_canvas_arrange(BcCanvas *self, BcRowSort sort, bool is_flat);
 
 void bc_canvas_toggle_row(BcCanvas *self, int position);
 

@@ -117,13 +117,12 @@ static void draw_labels(const BcScene *scene, const BcChartLook *look, const GAr
     cairo_destroy(cr);
 }
 
-bool bc_chart_picture_paint(cairo_surface_t **image, const BcStackChart *chart,
-                            const BcScene *scene, const BcChartLook *look)
+bool bc_chart_picture_paint(cairo_surface_t *image, const BcStackChart *chart, const BcScene *scene,
+                            const BcChartLook *look)
 {
-    bc_raster_fit(image, look->width, look->height, look->scale);
     g_auto(BcChartFrames) frames =
         bc_chart_frames_decide(chart, scene->report, bc_scene_columns(scene), look->n_levels);
-    put_frames(scene, look, &frames, *image);
-    draw_labels(scene, look, frames.frames, *image);
+    put_frames(scene, look, &frames, image);
+    draw_labels(scene, look, frames.frames, image);
     return frames.cut->len > 0;
 }

@@ -16,9 +16,9 @@ typedef struct {
     uint32_t background;
 } BcChartLook;
 
-/* `image` is as for bc_raster_fit(). Returns whether some stacks go deeper than it shows. */
-bool bc_chart_picture_paint(cairo_surface_t **image, const BcStackChart *chart,
-                            const BcScene *scene, const BcChartLook *look);
+/* `image` has the size of `look`. Returns whether some stacks go deeper than it shows. */
+bool bc_chart_picture_paint(cairo_surface_t *image, const BcStackChart *chart, const BcScene *scene,
+                            const BcChartLook *look);
 
 /* For the `function` of a BcChartFrame. */
 BcFunction bc_chart_function(const BcScene *scene, uint32_t function);

@@ -2,8 +2,10 @@
 
 #include "gui/timeline/flame-chart-picture.h"
 #include "gui/timeline/grain-loader.h"
+#include "gui/timeline/raster.h"
 
 #define NOTE_INDENT 56
+#define N_NOTES 4
 #define FEWEST_LEVELS 4
 
 typedef struct {
@@ -79,9 +81,10 @@ static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, Gd
     const int64_t period_ns = BC_NS_PER_S / MAX(bc_report_info(scene->report)->sample_hz, 1);
     g_autofree char *poll =
         g_strdup_printf("One stack per %s", bc_quantity_duration(MAX(column_ns, period_ns)).text);
+    g_autofree char *progress = bc_grain_loader_describe(&chart->loader, "Reading stacks");
     const bool has_samples = bc_report_info(scene->report)->sample_hz;
-    const char *notes[] = {
-        !is_ready     ? "Reading stacks…"
+    const char *notes[N_NOTES] = {
+        !is_ready     ? progress
         : has_samples ? poll
                       : "No samples recorded",
         bc_report_info(scene->report)->has_switches ? "Hatched: waiting" : "No waits recorded",
@@ -89,7 +92,7 @@ static void draw_notes(const Chart *chart, const BcScene *scene, cairo_t *cr, Gd
         chart->is_cut ? "Shift+↓ shows deeper" : "",
     };
     const int height = level_height(scene);
-    for (int i = 0; i < (int)G_N_ELEMENTS(notes) && (i + 1) * height <= row.height; i++)
+    for (int i = 0; i < N_NOTES && (i + 1) * height <= row.height; i++)
         bc_scene_draw_text(scene, cr, notes[i], BC_INK_DIM_TEXT,
                            (GdkRectangle){NOTE_INDENT, row.y + BC_CHART_MARGIN + i * height,
                                           scene->plot.x - NOTE_INDENT - BC_CHART_MARGIN, height});
@@ -147,7 +150,8 @@ static void paint_row(BcFlameCharts *self, cairo_t *cr, const BcTimelineRow *row
     };
     if (chart->loader.result && (!chart->image || memcmp(&look, &chart->look, sizeof look) != 0)) {
         chart->look = look;
-        chart->is_cut = bc_chart_picture_paint(&chart->image, chart->loader.result, scene, &look);
+        bc_raster_fit(&chart->image, cr, look.width, look.height, look.scale);
+        chart->is_cut = bc_chart_picture_paint(chart->image, chart->loader.result, scene, &look);
     }
 
     cairo_save(cr);
@@ -183,6 +187,18 @@ void bc_flame_charts_paint(BcFlameCharts *self, cairo_t *cr)
             paint_row(self, cr, row);
     }
     g_hash_table_foreach(self->charts, drop_if_unseen, NULL);
+}
+
+void bc_flame_charts_redraw_notes(BcFlameCharts *self)
+{
+    const BcScene *scene = bc_canvas_scene(self->canvas);
+    const BcTimelineRow *row;
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++) {
+        if (row->kind == BC_ROW_FLAME_CHART)
+            gtk_widget_queue_draw_area(GTK_WIDGET(self->canvas), 0, bc_scene_row_y(scene, row),
+                                       scene->plot.x,
+                                       N_NOTES * level_height(scene) + BC_CHART_MARGIN);
+    }
 }
 
 static gboolean is_loading(void *thread, void *chart, void *unused)

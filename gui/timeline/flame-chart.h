@@ -12,6 +12,10 @@ void bc_flame_charts_free(BcFlameCharts *self);
 
 /* Call it after the plot and the labels are painted. */
 void bc_flame_charts_paint(BcFlameCharts *self, cairo_t *cr);
+
+/* They lie among the labels, but change with the view. */
+void bc_flame_charts_redraw_notes(BcFlameCharts *self);
+
 bool bc_flame_charts_are_settled(const BcFlameCharts *self);
 
 /* The wait or sample that the chart shows at a point, or none. */

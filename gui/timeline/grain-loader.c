@@ -2,6 +2,7 @@
 
 #define GRAINS_PER_COLUMN 3
 #define STALEST_COLUMNS 8 /* work whose grains have become this wide is not worth finishing */
+#define PROGRESS_MS 250
 
 typedef struct {
     const BcGrainType *type;
@@ -55,6 +56,22 @@ static bool serves(const BcGrainLoader *self, const BcScene *scene, int64_t marg
            bc_span_equal(bc_span_clip(needed, bc_grains_span(self->grains)), needed);
 }
 
+static gboolean show_progress(void *data)
+{
+    BcGrainLoader *self = data;
+    const int percent = (int)(100 * bc_job_fraction(self->job));
+    if (percent != self->percent)
+        gtk_widget_queue_draw(self->widget);
+    self->percent = percent;
+    return G_SOURCE_CONTINUE;
+}
+
+static void stop(BcGrainLoader *self)
+{
+    g_clear_pointer(&self->job, bc_job_cancel);
+    g_clear_handle_id(&self->timer, g_source_remove);
+}
+
 static void start(BcGrainLoader *self, const BcScene *scene)
 {
     static const BcJobType type = {load_run, load_done, load_free};
@@ -67,7 +84,11 @@ static void start(BcGrainLoader *self, const BcScene *scene)
     *load = (Load){self->type, bc_report_ref(scene->report), self->query, self->planned};
     if (load->query.matches)
         bc_matches_ref(load->query.matches);
-    self->job = bc_job_start(&type, load, self);
+    const bool has_stand_in =
+        self->result && bc_span_length_ns(bc_span_clip(bc_grains_span(self->grains), scene->view));
+    self->job = (has_stand_in ? bc_job_start_unhurried : bc_job_start)(&type, load, self);
+    self->percent = -1;
+    self->timer = g_timeout_add(PROGRESS_MS, show_progress, self);
 }
 
 bool bc_grain_loader_follow(BcGrainLoader *self, const BcScene *scene)
@@ -76,15 +97,21 @@ bool bc_grain_loader_follow(BcGrainLoader *self, const BcScene *scene)
         return true;
     if (!bc_span_length_ns(bc_span_clip(bc_grains_span(self->planned), scene->view)) ||
         self->planned.grain_ns / STALEST_COLUMNS > column_ns(scene))
-        g_clear_pointer(&self->job, bc_job_cancel);
+        stop(self);
     if (!self->job && !serves(self, scene, bc_span_length_ns(scene->view) / 3))
         start(self, scene);
     return serves(self, scene, 0);
 }
 
+char *bc_grain_loader_describe(const BcGrainLoader *self, const char *doing)
+{
+    return self->job && self->percent >= 0 ? g_strdup_printf("%s… %d%%", doing, self->percent)
+                                           : g_strdup_printf("%s…", doing);
+}
+
 void bc_grain_loader_clear(BcGrainLoader *self)
 {
-    g_clear_pointer(&self->job, bc_job_cancel);
+    stop(self);
     g_clear_pointer(&self->result, self->type->free_result);
     self->version++;
 }

@@ -22,16 +22,21 @@ typedef struct {
 typedef struct {
     const BcGrainType *type;
     BcGrainQuery query;
-    GtkWidget *widget; /* is redrawn when a result comes */
+    GtkWidget *widget; /* is redrawn when a result comes, and as the work advances */
 
     void *result;  /* NULL until the first */
     guint version; /* changes with it */
     BcGrains grains, planned;
     BcJob *job;
+    guint timer;
+    int percent; /* as last shown; -1 for work that has not lasted long */
 } BcGrainLoader;
 
 /* Call it for each frame. Returns whether the result is right for all of the view. */
 bool bc_grain_loader_follow(BcGrainLoader *self, const BcScene *scene);
+
+/* Such as "Reading stacks… 40%". Use g_free(). */
+char *bc_grain_loader_describe(const BcGrainLoader *self, const char *doing);
 
 /* Stops work and drops the result. It can be used again. */
 void bc_grain_loader_clear(BcGrainLoader *self);

@@ -160,12 +160,15 @@ static void draw_label(const BcScene *scene, cairo_t *cr, const BcTimelineRow *r
     }
 }
 
-static void draw_column(const BcScene *scene, cairo_t *cr, GdkRectangle area)
+static void draw_column(const BcScene *scene, cairo_t *cr, GdkRectangle area, GdkRectangle damaged)
 {
     bc_palette_fill(&scene->palette, cr, BC_INK_BACKGROUND, 1, area);
     const BcTimelineRow *row;
-    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++)
-        draw_label(scene, cr, row);
+    for (int i = 0; (row = bc_scene_row_in_sight(scene, i)); i++) {
+        const GdkRectangle box = {0, bc_scene_row_y(scene, row), area.width, row->height};
+        if (gdk_rectangle_intersect(&box, &damaged, NULL))
+            draw_label(scene, cr, row);
+    }
     bc_palette_fill(&scene->palette, cr, BC_INK_DIM_TEXT, 0.35,
                     (GdkRectangle){area.width - 1, area.y, 1, area.height});
 }
@@ -176,8 +179,9 @@ void bc_labels_paint(const BcScene *scene, cairo_t *cr)
     cairo_save(cr);
     gdk_cairo_rectangle(cr, &area);
     cairo_clip(cr);
-    if (gdk_cairo_get_clip_rectangle(cr, NULL))
-        draw_column(scene, cr, area);
+    GdkRectangle damaged;
+    if (gdk_cairo_get_clip_rectangle(cr, &damaged))
+        draw_column(scene, cr, area, damaged);
     cairo_restore(cr);
 
     if (scene->fixed_height)

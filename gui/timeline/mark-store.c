@@ -2,16 +2,21 @@
 
 #include "gui/base/job.h"
 
-#define FRAME_SHARE_US 4000
+#define FRAME_SHARE_US 3500
 #define MOST_PARTS_IN_A_FRAME 8
 #define MOST_KEPT_ROWS 256
+
+/* A worker's backdrop reaches a view to either side, and is renewed when little of that is left or
+ * it has become this many views long. */
+#define LONGEST_BACKDROP_VIEWS 6
+#define HASTY_COLUMN_PX 8 /* of a backdrop that a frame makes after its time is spent */
 
 typedef struct {
     BcTimelineRow row; /* it holds a reference to the members */
     int scale;
     uint64_t serial; /* of the view that it is for */
     uint64_t frame;  /* that last used it */
-    BcRowMarks decided;
+    BcRowPicture picture;
 } Entry;
 
 typedef struct {
@@ -56,28 +61,61 @@ static gboolean entries_equal(const void *left, const void *right)
 static Entry *entry_new(const BcMarkStore *self, const BcTimelineRow *row)
 {
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){*row, self->scale, self->serial, self->frame, {self->columns}};
+    *entry = (Entry){*row, self->scale};
     if (row->members)
         g_array_ref(row->members);
     return entry;
 }
 
+static void marks_clear(BcRowMarks *marks)
+{
+    g_clear_pointer(&marks->marks, g_array_unref);
+    g_clear_pointer(&marks->captions, g_array_unref);
+}
+
 static void entry_free(void *data)
 {
     Entry *entry = data;
-    if (!entry)
-        return;
     g_clear_pointer(&entry->row.members, g_array_unref);
-    g_clear_pointer(&entry->decided.marks, g_array_unref);
-    g_clear_pointer(&entry->decided.captions, g_array_unref);
+    marks_clear(&entry->picture.sharp);
+    marks_clear(&entry->picture.backdrop);
     g_free(entry);
 }
 
-static void decide(Entry *entry, BcMarks *scratch)
+static void decide(BcRowMarks *out, const BcTimelineRow *row, BcMarks *scratch, BcColumns columns)
 {
-    bc_marks_decide(scratch, &entry->row);
-    entry->decided.marks = g_array_copy(scratch->marks);
-    entry->decided.captions = g_array_copy(scratch->captions);
+    marks_clear(out);
+    bc_marks_decide(scratch, row);
+    *out = (BcRowMarks){columns, g_array_copy(scratch->marks), g_array_copy(scratch->captions)};
+}
+
+static void decide_backdrop(Entry *entry, BcReport *report, BcColumns columns)
+{
+    g_autoptr(BcMarks) scratch = bc_marks_new(report, columns, entry->scale);
+    decide(&entry->picture.backdrop, &entry->row, scratch, columns);
+}
+
+static bool covers(const BcRowMarks *marks, BcSpan span)
+{
+    return marks->marks && bc_span_equal(bc_span_clip(span, marks->columns.span), span);
+}
+
+static BcSpan with_margin(const BcReport *report, BcSpan view, int64_t margin_ns)
+{
+    const BcSpan capture = bc_report_info(report)->span;
+    return (BcSpan){MIN(view.start_ns, MAX(view.start_ns - margin_ns, capture.start_ns)),
+                    MAX(view.end_ns, MIN(view.end_ns + margin_ns, capture.end_ns))};
+}
+
+/* What a worker should put in place of `kept`, or no columns where that still serves. */
+static BcColumns plan_backdrop(const BcMarkStore *self, const BcRowMarks *kept)
+{
+    const BcSpan view = self->columns.span;
+    const int64_t length_ns = bc_span_length_ns(view);
+    const BcSpan around = with_margin(self->report, view, length_ns);
+    const bool serves = covers(kept, with_margin(self->report, view, length_ns / 2)) &&
+                        bc_span_length_ns(kept->columns.span) / LONGEST_BACKDROP_VIEWS < length_ns;
+    return (BcColumns){around, serves || bc_span_equal(around, view) ? 0 : self->columns.count};
 }
 
 static void batch_run(void *data, BcProgress *progress)
@@ -85,8 +123,19 @@ static void batch_run(void *data, BcProgress *progress)
     Batch *batch = data;
     g_autoptr(BcMarks) scratch = bc_marks_new(batch->report, batch->columns, batch->scale);
     for (guint i = 0; i < batch->entries->len && bc_progress_step(progress, i, batch->entries->len);
-         i++)
-        decide(batch->entries->pdata[i], scratch);
+         i++) {
+        Entry *entry = batch->entries->pdata[i];
+        decide(&entry->picture.sharp, &entry->row, scratch, batch->columns);
+        if (entry->picture.backdrop.columns.count)
+            decide_backdrop(entry, batch->report, entry->picture.backdrop.columns);
+    }
+}
+
+static void take_marks(BcRowMarks *kept, BcRowMarks *newer)
+{
+    marks_clear(kept);
+    *kept = *newer;
+    *newer = (BcRowMarks){0};
 }
 
 static void batch_done(void *data, void *owner)
@@ -95,10 +144,14 @@ static void batch_done(void *data, void *owner)
     BcMarkStore *self = owner;
     self->job = NULL;
     for (guint i = 0; i < batch->entries->len; i++) {
-        const Entry *entry = batch->entries->pdata[i];
-        const Entry *kept = g_hash_table_lookup(self->entries, entry);
-        if (!kept || kept->serial < entry->serial)
-            g_hash_table_add(self->entries, g_steal_pointer(&batch->entries->pdata[i]));
+        Entry *entry = batch->entries->pdata[i];
+        Entry *kept = g_hash_table_lookup(self->entries, entry);
+        if (kept && entry->picture.backdrop.marks)
+            take_marks(&kept->picture.backdrop, &entry->picture.backdrop);
+        if (kept && kept->serial < entry->serial) {
+            take_marks(&kept->picture.sharp, &entry->picture.sharp);
+            kept->serial = entry->serial;
+        }
     }
     self->arrived(self->widget);
 }
@@ -143,23 +196,47 @@ void bc_mark_store_begin(BcMarkStore *self, BcColumns columns, int scale)
     self->spent_us = 0;
 }
 
-const BcRowMarks *bc_mark_store_get(BcMarkStore *self, const BcTimelineRow *row)
+static bool is_plain(const BcTimelineRow *row)
+{
+    return bc_row_cost(row) <= MOST_PARTS_IN_A_FRAME;
+}
+
+static void defer(BcMarkStore *self, Entry *kept)
+{
+    const BcColumns columns = self->columns;
+    const BcRowPicture *picture = &kept->picture;
+    if (is_plain(&kept->row) && !covers(&picture->sharp, columns.span) &&
+        !covers(&picture->backdrop, columns.span))
+        decide_backdrop(
+            kept, self->report,
+            (BcColumns){columns.span, columns.count / (HASTY_COLUMN_PX * self->scale) + 1});
+
+    Entry *entry = entry_new(self, &kept->row);
+    entry->serial = self->serial;
+    entry->picture.backdrop.columns = plan_backdrop(self, &picture->backdrop);
+    g_ptr_array_add(self->deferred, entry);
+}
+
+const BcRowPicture *bc_mark_store_get(BcMarkStore *self, const BcTimelineRow *row)
 {
     Entry *entry = g_hash_table_lookup(self->entries, &(Entry){*row, self->scale});
-    const bool is_old = !entry || entry->serial != self->serial;
-    if (is_old && bc_row_cost(row) <= MOST_PARTS_IN_A_FRAME && self->spent_us < FRAME_SHARE_US) {
-        const int64_t start_us = g_get_monotonic_time();
-        entry = entry_new(self, row);
-        decide(entry, self->scratch);
-        g_hash_table_add(self->entries, entry);
-        self->spent_us += g_get_monotonic_time() - start_us;
-    } else if (is_old) {
-        g_ptr_array_add(self->deferred, entry_new(self, row));
-    }
     if (!entry)
-        return NULL;
+        g_hash_table_add(self->entries, entry = entry_new(self, row));
     entry->frame = self->frame;
-    return &entry->decided;
+    if (entry->serial == self->serial)
+        return &entry->picture;
+
+    entry->row = *row;
+    if (is_plain(row) && self->spent_us < FRAME_SHARE_US) {
+        const int64_t start_us = g_get_monotonic_time();
+        decide(&entry->picture.sharp, row, self->scratch, self->columns);
+        marks_clear(&entry->picture.backdrop);
+        entry->serial = self->serial;
+        self->spent_us += g_get_monotonic_time() - start_us;
+    } else {
+        defer(self, entry);
+    }
+    return &entry->picture;
 }
 
 static gboolean is_out_of_sight(void *key, void *value, void *store)

@@ -2,7 +2,8 @@
  *
  * A frame decides plain rows until its share of time is spent. The rest, and rows that sum many
  * others, go to a worker; meanwhile they keep the marks of an earlier view, which the plot
- * moves and stretches into place. */
+ * moves and stretches into place. Those end where that view did, so such a row also has a backdrop:
+ * coarser marks for the time around them. */
 #pragma once
 
 #include "gui/timeline/marks.h"
@@ -26,8 +27,12 @@ void bc_mark_store_outdate(BcMarkStore *self);
 void bc_mark_store_begin(BcMarkStore *self, BcColumns columns, int scale);
 void bc_mark_store_end(BcMarkStore *self);
 
-/* NULL where there are none yet. Valid until the frame ends. */
-const BcRowMarks *bc_mark_store_get(BcMarkStore *self, const BcTimelineRow *row);
+typedef struct {
+    BcRowMarks sharp, backdrop; /* either has NULL `marks` where there are none yet */
+} BcRowPicture;
+
+/* Valid until the next call. */
+const BcRowPicture *bc_mark_store_get(BcMarkStore *self, const BcTimelineRow *row);
 
 /* Whether all the marks of the last frame were for its own view. */
 bool bc_mark_store_is_current(const BcMarkStore *self);

@@ -67,17 +67,19 @@ static int n_columns(const BcMarks *self)
 }
 
 /* A mark that continues the last one widens it, so a long stay is one rectangle. */
-static void add(BcMarks *self, BcMark mark)
+static inline void add(BcMarks *self, BcMark mark)
 {
-    if (self->marks->len) {
-        BcMark *last = &g_array_index(self->marks, BcMark, self->marks->len - 1);
+    if (self->n_marks) {
+        BcMark *last = &g_array_index(self->marks, BcMark, self->n_marks - 1);
         if (last->right == mark.left && last->top == mark.top && last->bottom == mark.bottom &&
             last->ink == mark.ink && last->hatched == mark.hatched && last->faint == mark.faint) {
             last->right = mark.right;
             return;
         }
     }
-    g_array_append_val(self->marks, mark);
+    if (self->n_marks == self->marks->len)
+        g_array_set_size(self->marks, self->n_marks + self->width_px);
+    g_array_index(self->marks, BcMark, self->n_marks++) = mark;
 }
 
 /* Sets the columns for a row that is the sum of `n_parts` others. */
@@ -97,7 +99,7 @@ static void divide_view(BcMarks *self, uint32_t n_parts)
 
 static int left_of(const BcMarks *self, int x)
 {
-    return x * self->width_px / n_columns(self);
+    return n_columns(self) == self->width_px ? x : x * self->width_px / n_columns(self);
 }
 
 static void add_in_column(BcMarks *self, int x, Lane lane, BcInk ink, bool hatched)
@@ -327,7 +329,7 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
 {
     /* The row's last line is the rule under it. */
     const Lane lane = {ROW_MARGIN * self->scale, (row->height - 1 - ROW_MARGIN) * self->scale};
-    g_array_set_size(self->marks, 0);
+    self->n_marks = 0;
     g_array_set_size(self->captions, 0);
 
     switch (row->kind) {
@@ -350,4 +352,5 @@ void bc_marks_decide(BcMarks *self, const BcTimelineRow *row)
     case BC_ROW_FLAME_CHART:
         break;
     }
+    g_array_set_size(self->marks, self->n_marks);
 }

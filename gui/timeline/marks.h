@@ -26,6 +26,7 @@ typedef struct {
     /* The rest is private. */
     BcReport *report;
     BcColumns columns; /* of the row in hand */
+    guint n_marks;     /* so far: `marks` grows in strides, as appending to it is slow */
     int width_px;
     int scale;
     int64_t *column_ns;

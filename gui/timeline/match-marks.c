@@ -113,9 +113,9 @@ void bc_match_marks_paint(BcMatchMarks *self, cairo_t *cr)
         paint_lane(scene, cr, map, row, true, y + row->height - 1 - WAIT_HEIGHT, WAIT_HEIGHT);
         cairo_restore(cr);
     }
+    g_autofree char *progress = bc_grain_loader_describe(&self->loader, "Marking matches");
     if (!is_ready)
-        bc_arrow_draw_tag(scene, cr, "Marking matches…", scene->plot.x + scene->plot.width,
-                          scene->plot.y);
+        bc_arrow_draw_tag(scene, cr, progress, scene->plot.x + scene->plot.width, scene->plot.y);
     cairo_restore(cr);
 }
 

@@ -64,34 +64,46 @@ static void draw_captions(const BcScene *scene, cairo_t *cr, const BcTimelineRow
     }
 }
 
+/* Only between `from_px` and `to_px`. */
 static void put_marks(const BcScene *scene, const BcRaster *raster, const BcRowMarks *decided,
-                      int top_px)
+                      int top_px, int from_px, int to_px)
 {
+    if (!decided->marks || from_px >= to_px)
+        return;
     const Stretch stretch = stretch_between(decided->columns, bc_scene_columns(scene));
     for (guint i = 0; i < decided->marks->len; i++) {
         BcMark mark = g_array_index(decided->marks, BcMark, i);
         apply_stretch(stretch, &mark.left, &mark.right);
+        mark.left = MAX(mark.left, from_px);
+        mark.right = MIN(mark.right, to_px);
         bc_raster_put(raster, mark, top_px);
     }
 }
 
 static void paint_row(BcPlot *self, const BcScene *scene, cairo_t *cr, const BcTimelineRow *row)
 {
-    const BcRowMarks *decided = bc_mark_store_get(self->marks, row);
+    const BcRowPicture *picture = bc_mark_store_get(self->marks, row);
+    const BcRowMarks *sharp = &picture->sharp;
+    int left = 0, right = 0;
+    if (sharp->marks) {
+        right = (int)sharp->columns.count;
+        apply_stretch(stretch_between(sharp->columns, bc_scene_columns(scene)), &left, &right);
+    }
+
     const int top_px = (bc_scene_row_y(scene, row) - scene->plot.y) * scene->scale;
     const BcRaster raster = bc_raster_begin(self->image, &scene->palette, scene->scale);
     put_background(scene, &raster, row, top_px);
-    if (decided)
-        put_marks(scene, &raster, decided, top_px);
+    put_marks(scene, &raster, &picture->backdrop, top_px, 0, left);
+    put_marks(scene, &raster, sharp, top_px, left, right);
+    put_marks(scene, &raster, &picture->backdrop, top_px, right, raster.width_px);
     bc_raster_end(&raster);
 
-    if (decided)
-        draw_captions(scene, cr, row, decided);
+    if (sharp->marks)
+        draw_captions(scene, cr, row, sharp);
 }
 
 static void render(BcPlot *self, const BcScene *scene)
 {
-    bc_raster_fit(&self->image, scene->plot.width, scene->plot.height, scene->scale);
     cairo_t *cr = cairo_create(self->image);
     const int rows_end = bc_row_list_height(scene->rows) - scene->scroll_y;
     if (rows_end < scene->plot.height)
@@ -115,8 +127,10 @@ void bc_plot_clear(BcPlot *self)
 
 void bc_plot_paint(BcPlot *self, const BcScene *scene, cairo_t *cr)
 {
-    if (!self->is_painted)
+    if (!self->is_painted) {
+        bc_raster_fit(&self->image, cr, scene->plot.width, scene->plot.height, scene->scale);
         render(self, scene);
+    }
     self->is_painted = true;
     cairo_set_source_surface(cr, self->image, scene->plot.x, scene->plot.y);
     gdk_cairo_rectangle(cr, &scene->plot);

@@ -5,12 +5,13 @@
 #define OPAQUE 0xff000000U
 #define HATCH_PERIOD 4
 
-void bc_raster_fit(cairo_surface_t **image, int width, int height, int scale)
+void bc_raster_fit(cairo_surface_t **image, cairo_t *cr, int width, int height, int scale)
 {
     if (!*image || cairo_image_surface_get_width(*image) != width * scale ||
         cairo_image_surface_get_height(*image) != height * scale) {
         g_clear_pointer(image, cairo_surface_destroy);
-        *image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width * scale, height * scale);
+        *image = cairo_surface_create_similar_image(cairo_get_target(cr), CAIRO_FORMAT_RGB24,
+                                                    width * scale, height * scale);
     }
     cairo_surface_set_device_scale(*image, scale, scale);
 }

@@ -12,8 +12,9 @@ typedef struct {
 } BcRaster;
 
 /* Makes `*image`, which may be NULL, this many logical pixels in size. One that fits is kept,
- * because fresh pages cost more than painting them. */
-void bc_raster_fit(cairo_surface_t **image, int width, int height, int scale);
+ * because fresh pages cost more than painting them. A new one suits `cr`: under X11 it is memory
+ * that the server shares. */
+void bc_raster_fit(cairo_surface_t **image, cairo_t *cr, int width, int height, int scale);
 
 /* `image` has 32 bits to a pixel. Cairo must leave it alone until bc_raster_end(). */
 BcRaster bc_raster_begin(cairo_surface_t *image, const BcPalette *palette, int scale);

@@ -20,21 +20,14 @@ static const BcRowTree *tree_of(BcCanvas *canvas)
     return bc_row_list_tree(bc_canvas_scene(canvas)->rows);
 }
 
-static void arrange(BcCanvas *canvas, BcRowSort sort, bool is_flat)
-{
-    bc_row_list_arrange(bc_canvas_scene(canvas)->rows, sort, is_flat);
-    bc_canvas_follow_rows(canvas);
-    gtk_adjustment_set_value(bc_canvas_scroll(canvas), 0);
-}
-
 static void on_sort(GtkWidget *item, BcCanvas *canvas)
 {
-    arrange(canvas, bc_popup_tag(item), tree_of(canvas)->is_flat);
+    bc_canvas_arrange(canvas, bc_popup_tag(item), tree_of(canvas)->is_flat);
 }
 
 static void on_nest(GtkWidget *item, BcCanvas *canvas)
 {
-    arrange(canvas, tree_of(canvas)->sort, !tree_of(canvas)->is_flat);
+    bc_canvas_arrange(canvas, tree_of(canvas)->sort, !tree_of(canvas)->is_flat);
 }
 
 static void on_command(GtkWidget *item, BcCanvas *canvas)

@@ -10,6 +10,8 @@
 
 #include <math.h>
 
+#define CANVAS_KEY "bc-canvas"
+
 static void pan_to_scrollbar(GtkAdjustment *adjustment, BcViewState *state)
 {
     const int64_t start_ns = llround(gtk_adjustment_get_value(adjustment));
@@ -122,5 +124,11 @@ GtkWidget *bc_timeline_pane_new(BcCanvas *canvas)
     gtk_grid_attach(grid, bc_overview_new(canvas), 0, 1, 1, 1);
     gtk_grid_attach(grid, bc_filter_entry_wrap(canvas), 0, 2, 1, 1);
     gtk_grid_attach(grid, time_scrollbar_new(bc_canvas_state(canvas)), 0, 3, 1, 1);
+    g_object_set_data(G_OBJECT(grid), CANVAS_KEY, canvas);
     return GTK_WIDGET(grid);
+}
+
+BcCanvas *bc_timeline_pane_canvas(GtkWidget *pane)
+{
+    return g_object_get_data(G_OBJECT(pane), CANVAS_KEY);
 }

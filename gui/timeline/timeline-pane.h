@@ -5,3 +5,4 @@
 
 /* Takes a new `canvas`, and gives it its keys and mouse. */
 GtkWidget *bc_timeline_pane_new(BcCanvas *canvas);
+BcCanvas *bc_timeline_pane_canvas(GtkWidget *pane);

@@ -1,6 +1,6 @@
 /* Opens a report in the real window at 1920x1080, uses it, and prints a line for each measurement:
  * a name and a number, mostly of milliseconds.
- * Usage: drive-viewer FILE open | count | cold | frames | use SPIKE_NS */
+ * Usage: drive-viewer FILE open | count | cold | frames | passes | use SPIKE_NS */
 #include "common/model/events.h"
 #include "gui/analysis/analysis-pane.h"
 #include "gui/app/desktop.h"
@@ -176,6 +176,39 @@ static void scroll_to(Viewer *self, int position)
     gtk_adjustment_set_value(bc_canvas_scroll(self->canvas), row->top);
 }
 
+/* Returns the position of their process. */
+static int show_threads(Viewer *self)
+{
+    size_t count;
+    const BcProcess *processes = bc_report_processes(self->report, &count);
+    const uint32_t process = count > 1 && processes[1].n_threads > processes[0].n_threads;
+    bc_canvas_reveal_thread(self->canvas, processes[process].threads[0]);
+    const int position =
+        bc_row_list_position(bc_canvas_scene(self->canvas)->rows, BC_ROW_PROCESS, process);
+    scroll_to(self, position);
+    return position;
+}
+
+static void time_settling(Viewer *self, const char *name)
+{
+    const double start_ms = now_ms();
+    await_frame(self);
+    settle(self);
+    say(name, now_ms() - start_ms);
+}
+
+/* What the timeline draws from a pass over all events. */
+static void time_passes(Viewer *self)
+{
+    const int thread = show_threads(self) + 1;
+    settle(self);
+    bc_canvas_toggle_row(self->canvas, thread);
+    time_settling(self, "whole_chart");
+    g_autoptr(BcMatches) matches = bc_matches_new(self->report, "e");
+    bc_view_state_set_matches(self->state, matches);
+    time_settling(self, "whole_search");
+}
+
 static void roam_everywhere(Viewer *self)
 {
     while (!bc_window_is_settled(self->window))
@@ -188,12 +221,7 @@ static void roam_everywhere(Viewer *self)
     bc_canvas_toggle_row(self->canvas, 0);
     roam(self, name);
 
-    size_t count;
-    const BcProcess *processes = bc_report_processes(self->report, &count);
-    const uint32_t process = count > 1 && processes[1].n_threads > processes[0].n_threads;
-    bc_canvas_reveal_thread(self->canvas, processes[process].threads[0]);
-    int position = bc_row_list_position(rows, BC_ROW_PROCESS, process);
-    scroll_to(self, position);
+    const int position = show_threads(self);
     roam(self, "frame_threads");
 
     bc_canvas_toggle_row(self->canvas, position + 1);
@@ -307,6 +335,10 @@ int main(int argc, char **argv)
         say("first_waiting", now_ms() - start_ms);
     } else if (g_str_equal(argv[2], "frames")) {
         roam_everywhere(&viewer);
+    } else if (g_str_equal(argv[2], "passes")) {
+        while (!bc_window_is_settled(viewer.window))
+            g_main_context_iteration(NULL, TRUE);
+        time_passes(&viewer);
     } else if (g_str_equal(argv[2], "use")) {
         roam_everywhere(&viewer);
         select_everything(&viewer);

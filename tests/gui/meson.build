@@ -12,7 +12,7 @@ gui_fixture = static_library('gui-fixture',
 drag_source = executable('drag-source', 'drag-source.c', dependencies: gtk_dep)
 
 # Each starts an Xvfb of its own, and needs xdotool.
-foreach name : ['opening', 'program', 'rows', 'timeline']
+foreach name : ['frames', 'opening', 'program', 'rows', 'timeline']
   test(name,
     executable('test-' + name, 'test-' + name + '.c',
       link_with: gui_fixture,
