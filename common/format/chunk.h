@@ -29,6 +29,7 @@ typedef enum {
 
 typedef enum {
     BC_CHUNK_MUST_UNDERSTAND = 1 << 0,
+    BC_CHUNK_NO_TASKS = 1 << 1, /* definitions without processes or threads */
 } BcChunkFlags;
 
 typedef enum {

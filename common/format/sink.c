@@ -138,11 +138,19 @@ int64_t bc_sink_keep_ns(const BcSink *self)
     return self->spool ? bc_spool_keep_ns(self->spool) : 0;
 }
 
+static uint8_t flags_for(BcChunkType type, const GByteArray *payload)
+{
+    const bool lacks_tasks = type == BC_CHUNK_DEFINITIONS &&
+                             !bc_table_may_be_in(&bc_table_processes, payload) &&
+                             !bc_table_may_be_in(&bc_table_threads, payload);
+    return BC_CHUNK_MUST_UNDERSTAND | (lacks_tasks ? BC_CHUNK_NO_TASKS : 0);
+}
+
 void bc_sink_put(BcSink *self, BcChunkType type, uint32_t epoch, BcSpan span, GByteArray *payload)
 {
     Pending *pending = g_new(Pending, 1);
     *pending = (Pending){
-        .header = {.type = type, .flags = BC_CHUNK_MUST_UNDERSTAND, .epoch = epoch, .span = span},
+        .header = {.type = type, .flags = flags_for(type, payload), .epoch = epoch, .span = span},
         .payload = payload,
     };
 

@@ -289,6 +289,15 @@ GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error)
     return g_steal_pointer(&rows);
 }
 
+bool bc_table_may_be_in(const BcTable *table, const GByteArray *payload)
+{
+    const uint8_t *cursor = payload->data, *end = payload->len ? cursor + payload->len : cursor;
+    for (Section section; cursor != end;)
+        if (!next_section(&cursor, end, &section) || section.id == table->id)
+            return true;
+    return false;
+}
+
 GBytes *bc_table_replace(const BcTable *table, GBytes *payload, const void *rows, size_t n_rows)
 {
     GByteArray *out = g_byte_array_new();

@@ -41,5 +41,8 @@ void bc_table_encode(const BcTable *table, const void *rows, size_t n_rows, GByt
  * points into `payload`. Values are as stored: ids, enums and times still need checking. */
 GArray *bc_table_decode(const BcTable *table, GBytes *payload, GError **error);
 
+/* Whether the payload has the table, or is too malformed to tell. */
+bool bc_table_may_be_in(const BcTable *table, const GByteArray *payload);
+
 /* Returns `payload`, which has been decoded without error, with these rows for the table's. */
 GBytes *bc_table_replace(const BcTable *table, GBytes *payload, const void *rows, size_t n_rows);

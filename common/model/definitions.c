@@ -30,6 +30,12 @@ static void free_contents(void *data)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, free_contents)
 
+static bool has_only_code(const BcIndexRow *chunk)
+{
+    return chunk->type == BC_CHUNK_NAMES ||
+           (chunk->type == BC_CHUNK_DEFINITIONS && chunk->flags & BC_CHUNK_NO_TASKS);
+}
+
 /* NULL for a chunk of another type. */
 static void *read_contents(size_t number, void *data)
 {
@@ -39,7 +45,7 @@ static void *read_contents(size_t number, void *data)
     if (chunk->type < BC_CHUNK_INFO || chunk->type > BC_CHUNK_NAMES)
         return NULL;
     Contents *contents = g_new0(Contents, 1);
-    if (pass->loads_code || chunk->type != BC_CHUNK_NAMES)
+    if (pass->loads_code || !has_only_code(chunk))
         contents->payload = bc_reader_read(reader, chunk, &contents->failure);
     else if (bc_reader_verify(reader, chunk, &contents->failure))
         contents->payload = g_bytes_new(NULL, 0);

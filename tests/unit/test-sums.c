@@ -1,6 +1,7 @@
 /* The short cuts that large reports need, against plain lists of what a crowd of threads did. */
 #include "common/analysis/samples.h"
 #include "common/analysis/waits.h"
+#include "common/format/schema.h"
 #include "common/model/stack-weights.h"
 #include "common/model/stacks.h"
 #include "common/model/timeline.h"
@@ -222,6 +223,26 @@ static void test_late_stacks(void)
     g_assert_nonnull(bc_report_late_notice(emptied));
 }
 
+static void test_task_flag(void)
+{
+    g_autoptr(Story) story = story_new(1, N_STEPS, -1);
+    g_autoptr(GArray) chunks = list_chunks(story->file);
+    size_t counts[2] = {0};
+    for (size_t i = 0; i < chunks->len; i++) {
+        const Chunk *chunk = &g_array_index(chunks, Chunk, i);
+        if (chunk->header.type != BC_CHUNK_DEFINITIONS)
+            continue;
+        g_autoptr(GBytes) payload = bc_chunk_unpack(
+            &chunk->header, story->file->data + chunk->start + BC_CHUNK_HEADER_BYTES, NULL);
+        g_autoptr(GArray) processes = bc_table_decode(&bc_table_processes, payload, NULL);
+        g_autoptr(GArray) threads = bc_table_decode(&bc_table_threads, payload, NULL);
+        const bool is_marked = chunk->header.flags & BC_CHUNK_NO_TASKS;
+        g_assert_cmpint(is_marked, ==, !processes->len && !threads->len);
+        counts[is_marked]++;
+    }
+    g_assert_true(counts[false] && counts[true]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -229,5 +250,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/sums/spread-groups-hide-no-state", NULL, test_groups);
     g_test_add_func("/sums/weights-by-stack-are-exact-for-any-selection", test_weights);
     g_test_add_func("/sums/a-large-file-reads-its-stacks-late", test_late_stacks);
+    g_test_add_func("/sums/definitions-without-tasks-are-marked", test_task_flag);
     return g_test_run();
 }
