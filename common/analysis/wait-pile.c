@@ -10,8 +10,9 @@ static bool is_longer(const BcWait *wait, const BcWait *other)
     return more_ns ? more_ns > 0 : wait->span.start_ns < other->span.start_ns;
 }
 
-void bc_wait_pile_trim(BcWaitPile *self, size_t limit)
+static void trim(BcWaitPile *self, size_t limit)
 {
+    g_assert(limit > 0);
     if (self->n_longest > limit)
         self->longest = g_renew(BcWait, self->longest, self->n_longest = limit);
     if (self->n_longest == limit)
@@ -32,7 +33,7 @@ static void keep(BcWaitPile *self, const BcWait *wait, size_t limit)
                 (self->n_longest - 1 - place) * sizeof *wait);
         self->longest[place] = *wait;
     }
-    bc_wait_pile_trim(self, limit);
+    trim(self, limit);
 }
 
 static void note_order(BcWaitPile *self, uint64_t order)

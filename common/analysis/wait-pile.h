@@ -19,5 +19,4 @@ void bc_wait_pile_add(BcWaitPile *self, const BcWait *wait, uint64_t order, size
 /* Empties `other` into `self`. */
 void bc_wait_pile_merge(BcWaitPile *self, BcWaitPile *other, size_t limit);
 
-void bc_wait_pile_trim(BcWaitPile *self, size_t limit);
 void bc_wait_pile_clear(BcWaitPile *self);
