@@ -296,6 +296,7 @@ static void test_containers(BcDriver *driver, const void *data)
     bc_driver_click(bc_driver_label_point(driver, ROW_WEB, ON_NAME));
     g_assert_cmpstr(bc_driver_tree(driver), ==, "nginx 4, php 4");
 
+    BC_WAIT_UNTIL(a_tooltip_says("Container web")); /* over the next click */
     bc_driver_click(bc_driver_label_point(driver, ROW_NGINX, ON_ARROW + 12));
     assert_outline(driver, " [web] >nginx >php. sshd. [" BC_HOSTILE_CONTAINER_SHOWN "] >postgres.");
     bc_driver_click(bc_driver_label_point(driver, ROW_WEB, ON_ARROW));
