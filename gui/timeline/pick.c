@@ -152,10 +152,11 @@ void bc_picker_paint(BcPicker *self, cairo_t *cr)
         outline(scene, cr, find_row(scene, BC_ROW_FLAME_CHART, found->thread), span);
     else if (found->stay.state == BC_STATE_RUNNING)
         outline(scene, cr, find_row(scene, BC_ROW_CPU, found->stay.cpu), span);
-    if (found->has_wait)
-        bc_arrow_paint(scene, cr, &found->wait);
     if (self->shown.has_woken)
         bc_arrow_paint(scene, cr, &self->shown.woken);
+    /* Last, so that the other arrow does not cross the waker's name. */
+    if (found->has_wait)
+        bc_arrow_paint(scene, cr, &found->wait);
     cairo_restore(cr);
 }
 
