@@ -10,6 +10,7 @@ subdir('sources')
 subdir('access')
 subdir('record')
 subdir('session')
+subdir('remote')
 subdir('cli')
 
 # A library, so that tests can feed events to everything behind the sources.
@@ -17,3 +18,5 @@ target_lib = static_library('target', target_sources, dependencies: target_deps)
 target_dep = declare_dependency(link_with: target_lib, dependencies: target_deps)
 
 bpfcollect = executable('bpfcollect', 'cli/main.c', dependencies: target_dep, install: true)
+
+subdir('static')
