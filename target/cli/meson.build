@@ -21,6 +21,7 @@ target_sources += files(
   'stats.c',
   'status-environment.c',
   'status-json.c',
+  'status-targets.c',
   'status-text.c',
   'status.c',
   'trace-option.c',

@@ -30,7 +30,7 @@ static void put_environment(BcJson *json, const GArray *environment)
     bc_json_end_object(json);
 }
 
-void bc_status_print_json(const BcSurvey *survey, const GArray *environment)
+void bc_status_print_json(const BcSurvey *survey, const GArray *environment, bool lists_targets)
 {
     BcJson json = {stdout};
     bc_json_begin_object(&json, NULL);
@@ -44,5 +44,7 @@ void bc_status_print_json(const BcSurvey *survey, const GArray *environment)
     bc_json_end_array(&json);
     if (environment)
         put_environment(&json, environment);
+    if (lists_targets)
+        bc_status_put_targets(&json);
     bc_json_end_object(&json);
 }

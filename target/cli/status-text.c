@@ -104,7 +104,7 @@ static void print_environment(const GArray *environment)
     }
 }
 
-void bc_status_print_text(const BcSurvey *survey, const GArray *environment)
+void bc_status_print_text(const BcSurvey *survey, const GArray *environment, bool lists_targets)
 {
     const BcFindings *findings = &survey->findings;
     print_backend(survey);
@@ -127,4 +127,6 @@ void bc_status_print_text(const BcSurvey *survey, const GArray *environment)
     }
     if (environment)
         print_environment(environment);
+    if (lists_targets)
+        bc_status_print_targets();
 }

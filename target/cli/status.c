@@ -13,6 +13,7 @@
 typedef struct {
     char **args;
     bool shows_environment;
+    bool lists_targets;
     int is_json;
 } Request;
 
@@ -26,7 +27,8 @@ static int survey_and_print(const Request *request, uint32_t bystander_pid)
     }
     g_autoptr(GArray) environment =
         request->shows_environment ? bc_status_environment(&survey.around) : NULL;
-    (request->is_json ? bc_status_print_json : bc_status_print_text)(&survey, environment);
+    (request->is_json ? bc_status_print_json : bc_status_print_text)(&survey, environment,
+                                                                     request->lists_targets);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return 0;
     perror("bpfcollect: cannot write to standard output");
@@ -60,6 +62,8 @@ int bc_command_status(char **args)
     const BcOption options[] = {
         {"environment", 'e', BC_OPTION_BOOLEAN, &request.shows_environment, NULL,
          "add the kernel, user, settings and container"},
+        {"targets", 0, BC_OPTION_BOOLEAN, &request.lists_targets, NULL,
+         "add the processes and containers that could be recorded"},
         {"format", 0, BC_OPTION_CHOICE, &request.is_json, "text|json", "how to print it (text)"},
         {0},
     };

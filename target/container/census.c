@@ -174,14 +174,18 @@ static void ask_for_names(GPtrArray *containers, BcContainerKind kind, const cha
     }
 }
 
+void bc_census_ask_for_names(GPtrArray *containers)
+{
+    ask_for_names(containers, BC_CONTAINER_DOCKER, "docker");
+    ask_for_names(containers, BC_CONTAINER_PODMAN, "podman");
+}
+
 BcContainer *bc_census_find(const BcContainerPlaces *places, const char *name_or_id, GError **error)
 {
     g_autoptr(GPtrArray) containers = bc_census_take(places);
     g_autoptr(GPtrArray) exact = list_matches(containers, name_or_id, false);
-    if (!exact->len || !((BcContainer *)exact->pdata[0])->name) {
-        ask_for_names(containers, BC_CONTAINER_DOCKER, "docker");
-        ask_for_names(containers, BC_CONTAINER_PODMAN, "podman");
-    }
+    if (!exact->len || !((BcContainer *)exact->pdata[0])->name)
+        bc_census_ask_for_names(containers);
     unsigned index;
     const BcContainer *chosen = bc_census_choose(containers, name_or_id, error);
     return chosen && g_ptr_array_find(containers, chosen, &index)

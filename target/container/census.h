@@ -10,6 +10,9 @@ void bc_census_walk(const BcContainerPlaces *places, void (*visit)(const char *c
 /* The BcContainer of each that has a process, with the names that the state files give. */
 GPtrArray *bc_census_take(const BcContainerPlaces *places);
 
+/* Asks the engines' clients for the names that the state files did not give. */
+void bc_census_ask_for_names(GPtrArray *containers);
+
 /* Of those, the one with this name or id, or else with an id that starts so. Where there is none,
  * or several, the error lists what there is. */
 BcContainer *bc_census_choose(GPtrArray *containers, const char *name_or_id, GError **error);

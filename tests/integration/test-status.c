@@ -5,6 +5,8 @@
 #include "tests/integration/fixture/sandbox.h"
 
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups "
 #define DEFAULT_CONTAINER "confine perf_event_open=EPERM bpf=EPERM -- "
@@ -245,6 +247,85 @@ static void bad_usage_exits_with_2(void)
     bc_process_free(bc_process_run(2, "bpfcollect status now"));
 }
 
+static JsonObject *find_listed(JsonObject *root, int pid)
+{
+    JsonArray *processes = json_object_get_array_member(root, "processes");
+    for (unsigned i = 0; i < json_array_get_length(processes); i++)
+        if (bc_int(json_array_get_object_element(processes, i), "pid") == pid)
+            return json_array_get_object_element(processes, i);
+    return NULL;
+}
+
+/* The shell says when it runs, and then waits for a writer that never comes. */
+static BcProcess *start_idler(const char *prefix, const char *name, const char *argument)
+{
+    bc_run("cp /bin/dash './%s'", name);
+    if (!bc_file_exists("never"))
+        bc_run("mkfifo -m 666 never");
+    bc_file_write("idle", "echo ready; read line <never");
+    BcProcess *idler = bc_process_start("%s'./%s' idle '%s'", prefix, name, argument);
+    bc_process_await_output(idler, "ready");
+    return idler;
+}
+
+static void targets_keep_hostile_names_as_text(void)
+{
+    install_programs();
+    g_autoptr(BcProcess) idler =
+        start_idler(NOBODY, "a) \"b\n\033[2J\xff", "$(x) \\\r\xe2\x80\xae");
+    const char *const prefixes[] = {"", "setpriv --reuid 54321 --regid 54321 --clear-groups "};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        g_autoptr(BcProcess) run =
+            bc_process_run(0, "%s./bpfcollect status --targets --format json", prefixes[i]);
+        g_autoptr(JsonObject) root = parse(run);
+        JsonObject *listed = find_listed(root, idler->pid);
+        g_assert_nonnull(listed);
+        g_assert_cmpstr(bc_string(listed, "user"), ==, "nobody");
+        g_assert_cmpstr(bc_string(listed, "name"), ==, "a) \"b\\x0a\\x1b[2J\\xff");
+        g_assert_cmpstr(bc_string(listed, "command"), ==,
+                        "'./a) \"b\\x0a\\x1b[2J\\xff' idle '$(x) \\\\x0d\\xe2\\x80\\xae'");
+        g_assert_true(json_object_has_member(listed, "container"));
+        g_assert_nonnull(json_object_get_array_member(root, "containers"));
+    }
+
+    g_autoptr(BcProcess) text = bc_process_run(0, "bpfcollect status --targets");
+    g_assert_true(g_utf8_validate(text->out->str, -1, NULL));
+    g_assert_null(strpbrk(text->out->str, "\033\r"));
+    g_autofree char *row = g_strdup_printf("^ +%d  nobody .* a\\) \"b.x0a.* idle .*'$", idler->pid);
+    bc_assert_matches(text->out, row);
+}
+
+static void targets_number_an_unlisted_user_and_cut_a_long_command(void)
+{
+    install_programs();
+    g_autofree char *argument = g_strnfill(10000, 'x');
+    g_autoptr(BcProcess) idler =
+        start_idler("setpriv --reuid 54321 --regid 54321 --clear-groups ", "long", argument);
+    g_autoptr(BcProcess) run = bc_process_run(0, "bpfcollect status --targets --format json");
+    g_autoptr(JsonObject) root = parse(run);
+    JsonObject *listed = find_listed(root, idler->pid);
+    g_assert_nonnull(listed);
+    g_assert_cmpstr(bc_string(listed, "user"), ==, "54321");
+    g_autofree char *cut =
+        g_strdup_printf("./long idle %.*s …", 4096 - (int)strlen("./long idle "), argument);
+    g_assert_cmpstr(bc_string(listed, "command"), ==, cut);
+}
+
+static void targets_leave_out_zombies_kernel_threads_and_status_itself(void)
+{
+    const pid_t zombie = fork();
+    if (zombie == 0)
+        _exit(0);
+    g_assert_cmpint(waitid(P_PID, zombie, &(siginfo_t){0}, WEXITED | WNOWAIT), ==, 0);
+    g_autoptr(BcProcess) run = bc_process_run(0, "bpfcollect status --targets --format json");
+    g_autoptr(JsonObject) root = parse(run);
+    g_assert_nonnull(find_listed(root, getpid()));
+    g_assert_null(find_listed(root, zombie));
+    g_assert_null(find_listed(root, run->pid));
+    g_assert_false(bc_text_matches(run->out, "\"name\": \"(kthreadd|ksoftirqd/0)\""));
+    waitpid(zombie, NULL, 0);
+}
+
 int main(int argc, char **argv)
 {
     bc_sandbox_init(&argc, &argv, bc_sandbox_why_no_bpf());
@@ -268,6 +349,12 @@ int main(int argc, char **argv)
                    file_capabilities_do_not_reach_the_command);
     bc_sandbox_add("/status/the-text-fits-80-columns-and-leaves-nothing",
                    the_text_fits_80_columns_and_leaves_nothing);
+    bc_sandbox_add("/status/targets-keep-hostile-names-as-text",
+                   targets_keep_hostile_names_as_text);
+    bc_sandbox_add("/status/targets-number-an-unlisted-user-and-cut-a-long-command",
+                   targets_number_an_unlisted_user_and_cut_a_long_command);
+    bc_sandbox_add("/status/targets-leave-out-zombies-kernel-threads-and-status-itself",
+                   targets_leave_out_zombies_kernel_threads_and_status_itself);
     bc_sandbox_add("/status/bad-usage-exits-with-2", bad_usage_exits_with_2);
     return g_test_run();
 }
