@@ -26,6 +26,7 @@ test('guest',
 subdir('cgroup')
 subdir('visit')
 subdir('engines')
+subdir('ssh')
 
 test('native-build',
   executable('test-native-build', 'test-native-build.c',
