@@ -1,4 +1,4 @@
-foreach name : ['access', 'cgroup', 'client-line', 'containers',
+foreach name : ['access', 'cgroup', 'client-line', 'collectors', 'containers',
   'perf-records', 'perf-translator', 'recorder',
   'session-message', 'space', 'states', 'stream', 'subject', 'throttling', 'unwinder']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
