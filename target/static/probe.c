@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv)
 {
-    return bpf_object__open(argv[0]) && dwarf_begin(argc, DWARF_C_READ) && dwfl_begin(NULL) &&
-           g_regex_match_simple(argv[0], argv[0], 0, 0) && libdeflate_alloc_compressor(argc) &&
-           lzma_version_number();
+    return bpf_object__open(argv[0]) && dwarf_begin(argc, DWARF_C_READ) &&
+           dwfl_begin(&(Dwfl_Callbacks){0}) && g_regex_match_simple(argv[0], argv[0], 0, 0) &&
+           libdeflate_alloc_compressor(argc) && lzma_version_number();
 }

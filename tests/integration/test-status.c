@@ -272,7 +272,7 @@ static void targets_keep_hostile_names_as_text(void)
 {
     install_programs();
     g_autoptr(BcProcess) idler =
-        start_idler(NOBODY, "a) \"b\n\033[2J\xff", "$(x) \\\r\xe2\x80\xae");
+        start_idler(NOBODY, "a) \"b\n\033[2J\xff", "$(x) \\\r\xe2\x80\xa8");
     const char *const prefixes[] = {"", "setpriv --reuid 54321 --regid 54321 --clear-groups "};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         g_autoptr(BcProcess) run =
@@ -283,7 +283,7 @@ static void targets_keep_hostile_names_as_text(void)
         g_assert_cmpstr(bc_string(listed, "user"), ==, "nobody");
         g_assert_cmpstr(bc_string(listed, "name"), ==, "a) \"b\\x0a\\x1b[2J\\xff");
         g_assert_cmpstr(bc_string(listed, "command"), ==,
-                        "'./a) \"b\\x0a\\x1b[2J\\xff' idle '$(x) \\\\x0d\\xe2\\x80\\xae'");
+                        "'./a) \"b\\x0a\\x1b[2J\\xff' idle '$(x) \\\\x0d\\xe2\\x80\\xa8'");
         g_assert_true(json_object_has_member(listed, "container"));
         g_assert_nonnull(json_object_get_array_member(root, "containers"));
     }
