@@ -1,8 +1,10 @@
 # Each part may use those listed before it.
 gui_sources = files(
+  'base/environment.c',
   'base/job.c',
   'base/key.c',
   'base/palette.c',
+  'base/settings.c',
   'base/widgets.c',
 
   'state/pick-steps.c',
@@ -81,6 +83,24 @@ gui_sources = files(
   'inspector/stack-view.c',
   'inspector/story.c',
 
+  'record/askpass.c',
+  'record/dialog.c',
+  'record/form.c',
+  'record/history.c',
+  'record/json-fields.c',
+  'record/monitor.c',
+  'record/parts.c',
+  'record/passwords.c',
+  'record/path-button.c',
+  'record/plan.c',
+  'record/prompter.c',
+  'record/roster.c',
+  'record/run.c',
+  'record/shell-words.c',
+  'record/ssh-hosts.c',
+  'record/status-view.c',
+  'record/transcript.c',
+
   'app/actions.c',
   'app/arguments.c',
   'app/desktop.c',
@@ -108,7 +128,12 @@ gui_sources += gnome.compile_resources('resources', 'data/resources.xml',
 )
 
 gtk_dep = dependency('gtk+-3.0', version: '>= 3.24')
-gui_deps = [common_dep, gtk_dep, dependency('pangocairo', version: '>= 1.44')]
+gui_deps = [
+  common_dep,
+  gtk_dep,
+  dependency('pangocairo', version: '>= 1.44'),
+  dependency('json-glib-1.0', version: '>= 1.4'),
+]
 
 # A library, so that tests can put the real window in their own process and read its widgets.
 gui_lib = static_library('gui', gui_sources, dependencies: gui_deps)

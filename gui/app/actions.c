@@ -55,6 +55,11 @@ static void open_uri(GSimpleAction *action, GVariant *parameter, void *window)
     bc_window_open(window, (char *[]){uri, NULL}, NULL);
 }
 
+static void record(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    bc_window_record(window);
+}
+
 static void close_report(GSimpleAction *action, GVariant *parameter, void *window)
 {
     gtk_widget_destroy(GTK_WIDGET(bc_window_current_page(window)));
@@ -135,6 +140,7 @@ static void previous_report(GSimpleAction *action, GVariant *parameter, void *wi
 static const GActionEntry window_actions[] = {
     {"open", choose_reports},
     {"open-uri", open_uri, "s"},
+    {"record", record},
     {"close", close_report},
     {"next-report", next_report},
     {"previous-report", previous_report},
@@ -176,6 +182,7 @@ static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
         const char *action;
     } shortcuts[] = {
         {GDK_CONTROL_MASK, GDK_KEY_o, "open"},
+        {GDK_CONTROL_MASK, GDK_KEY_r, "record"},
         {GDK_CONTROL_MASK, GDK_KEY_w, "close"},
         {GDK_CONTROL_MASK, GDK_KEY_q, "quit"},
         {GDK_CONTROL_MASK, GDK_KEY_f, "search"},

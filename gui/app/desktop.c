@@ -1,6 +1,7 @@
 #include "gui/app/desktop.h"
 
 #include "common/base/error.h"
+#include "gui/base/environment.h"
 #include "gui/resources.h"
 
 #define RESOURCES "/bpfcollect"
@@ -73,10 +74,10 @@ bool bc_desktop_join(GError **error)
 {
     /* Without a bus, as over ssh, these would each try to start one and warn when they cannot. */
     if (!has_session_bus()) {
-        g_setenv("GSETTINGS_BACKEND", "memory", FALSE);
-        g_setenv("GIO_USE_VFS", "local", FALSE);
+        bc_environment_set_own("GSETTINGS_BACKEND", "memory");
+        bc_environment_set_own("GIO_USE_VFS", "local");
         if (!g_getenv("AT_SPI_BUS_ADDRESS"))
-            g_setenv("NO_AT_BRIDGE", "1", FALSE);
+            bc_environment_set_own("NO_AT_BRIDGE", "1");
     }
 
     g_set_prgname("bpfcollect-ui");

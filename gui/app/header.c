@@ -51,6 +51,14 @@ static GtkWidget *main_menu_new(void)
     return button;
 }
 
+static GtkWidget *record_button_new(void)
+{
+    GtkWidget *button = gtk_button_new_with_mnemonic("_Record");
+    g_object_set(button, "action-name", "win.record", "tooltip-text",
+                 "Record here or over ssh (Ctrl+R)", "focus-on-click", FALSE, NULL);
+    return button;
+}
+
 GtkWidget *bc_header_new(GtkWidget *search)
 {
     GtkWidget *opening = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 0, "linked");
@@ -62,6 +70,7 @@ GtkWidget *bc_header_new(GtkWidget *search)
     GtkWidget *header = gtk_header_bar_new();
     gtk_header_bar_set_show_close_button(GTK_HEADER_BAR(header), TRUE);
     gtk_header_bar_pack_start(GTK_HEADER_BAR(header), opening);
+    gtk_header_bar_pack_start(GTK_HEADER_BAR(header), record_button_new());
     gtk_header_bar_pack_end(GTK_HEADER_BAR(header), main_menu_new());
     GtkWidget *export = gtk_button_new_with_mnemonic("_Export");
     g_object_set(export, "action-name", "win.export", "tooltip-text",

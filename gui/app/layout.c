@@ -1,37 +1,17 @@
 #include "gui/app/layout.h"
 
+#include "gui/base/settings.h"
 #include "gui/timeline/timeline-pane.h"
 
-#include <sys/stat.h>
-
+#define FILE_NAME "viewer.ini"
 #define FILE_KEY "bc-layout"
 #define GROUP "layout"
-#define LARGEST_FILE_BYTES 65536
 #define SMALLEST_WINDOW_PX 300
 #define LARGEST_PX 16384
 
-static char *file_path(void)
-{
-    return g_build_filename(g_get_user_config_dir(), "bpfcollect", "viewer.ini", NULL);
-}
-
-static GKeyFile *load(void)
-{
-    g_autofree char *path = file_path();
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    struct stat status;
-    const bool is_loaded = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                           status.st_size <= LARGEST_FILE_BYTES &&
-                           g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, NULL);
-    return is_loaded ? g_steal_pointer(&file) : g_key_file_new();
-}
-
 static void save(GtkWindow *window, GKeyFile *file)
 {
-    g_autofree char *path = file_path();
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(folder, 0700) == 0)
-        g_key_file_save_to_file(file, path, NULL);
+    bc_settings_save(FILE_NAME, file);
 }
 
 /* 0 where it is missing or absurd. */
@@ -79,7 +59,7 @@ static void restore_size(GtkWindow *window, GKeyFile *file)
 
 void bc_layout_attach(GtkWindow *window)
 {
-    GKeyFile *file = load();
+    GKeyFile *file = bc_settings_load(FILE_NAME);
     g_object_set_data_full(G_OBJECT(window), FILE_KEY, file, (GDestroyNotify)g_key_file_unref);
     restore_size(window, file);
 

@@ -1,6 +1,7 @@
 #include "gui/app/arguments.h"
 #include "gui/app/desktop.h"
 #include "gui/app/screenshot.h"
+#include "gui/record/askpass.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -44,6 +45,9 @@ static int run(BcWindow *window, const BcArguments *arguments)
 
 int main(int argc, char **argv)
 {
+    if (bc_askpass_is_called(argv))
+        return bc_askpass_main(argv);
+
     setlocale(LC_ALL, "");
     g_auto(BcArguments) arguments = {0};
     g_autoptr(GError) error = NULL;

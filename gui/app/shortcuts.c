@@ -9,7 +9,7 @@ static const struct {
     const char *keys;
 } entries[] = {
     {"Anywhere"},
-    {"Open a report", "<Ctrl>o"},
+    {"Open a report, or record one", "<Ctrl>o <Ctrl>r"},
     {"Search", "<Ctrl>f"},
     {"Export", "<Ctrl>e"},
     {"Undo", "<Ctrl>z"},

@@ -27,6 +27,19 @@ static void add_recipes(GtkWidget *section)
     }
 }
 
+static GtkWidget *buttons_new(void)
+{
+    GtkWidget *row = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 10, NULL);
+    g_object_set(row, "halign", GTK_ALIGN_CENTER, "homogeneous", TRUE, "margin-top", 6,
+                 "margin-bottom", 24, NULL);
+    GtkWidget *open = bc_box_add(row, gtk_button_new_with_label("Open a Report…"));
+    g_object_set(open, "action-name", "win.open", NULL);
+    bc_widget_add_class(open, "suggested-action");
+    g_object_set(bc_box_add(row, gtk_button_new_with_label("Record…")), "action-name", "win.record",
+                 NULL);
+    return row;
+}
+
 GtkWidget *bc_welcome_new(void)
 {
     GtkWidget *box = bc_box_new(GTK_ORIENTATION_VERTICAL, 10, NULL);
@@ -37,13 +50,10 @@ GtkWidget *bc_welcome_new(void)
     bc_box_add(box, bc_paragraph_new("See where the time went", "headline"));
     bc_box_add(box, bc_paragraph_new("Drop a .bpfrep report anywhere on this window", "dim-label"));
 
-    GtkWidget *open = bc_box_add(box, gtk_button_new_with_label("Open a Report…"));
-    g_object_set(open, "halign", GTK_ALIGN_CENTER, "margin-top", 6, "margin-bottom", 24,
-                 "action-name", "win.open", NULL);
-    bc_widget_add_class(open, "suggested-action");
+    bc_box_add(box, buttons_new());
 
     GtkWidget *sections = bc_box_add(box, bc_box_new(GTK_ORIENTATION_HORIZONTAL, 40, NULL));
-    add_recipes(add_section(sections, "Record in a terminal"));
+    add_recipes(add_section(sections, "Or record in a terminal"));
     GtkWidget *recent =
         bc_box_add(add_section(sections, "Recent"), bc_recent_list_new(RECENT_ROWS));
     gtk_widget_set_margin_top(recent, 4);

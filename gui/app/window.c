@@ -9,6 +9,7 @@
 #include "gui/app/search.h"
 #include "gui/app/welcome.h"
 #include "gui/base/widgets.h"
+#include "gui/record/dialog.h"
 
 #define LARGEST_FIRST_WIDTH 1440
 #define LARGEST_FIRST_HEIGHT 900
@@ -20,6 +21,7 @@ struct _BcWindow {
     GtkWidget *errors;
     GtkWidget *welcome;
     GtkNotebook *tabs;
+    GtkWidget *record_dialog; /* or NULL */
     bool remember;
 };
 
@@ -203,6 +205,25 @@ BcWindow *bc_window_new(bool remember)
     if (remember)
         bc_layout_attach(GTK_WINDOW(self));
     return self;
+}
+
+/* It joins the recent files at once, since the window may be closing. */
+static void on_recorded(BcWindow *self, char *path)
+{
+    if (self->remember)
+        bc_recent_add(path);
+    bc_window_open(self, (char *[]){path, NULL}, NULL);
+}
+
+void bc_window_record(BcWindow *self)
+{
+    if (!self->record_dialog) {
+        self->record_dialog = bc_record_dialog_new(GTK_WINDOW(self));
+        g_signal_connect(self->record_dialog, "destroy", G_CALLBACK(gtk_widget_destroyed),
+                         &self->record_dialog);
+        g_signal_connect_swapped(self->record_dialog, "recorded", G_CALLBACK(on_recorded), self);
+    }
+    gtk_window_present(GTK_WINDOW(self->record_dialog));
 }
 
 void bc_window_focus_search(BcWindow *self)

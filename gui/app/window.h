@@ -19,6 +19,9 @@ void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening 
 /* An error's first line says what failed, and the rest what to do. */
 void bc_window_show_error(BcWindow *self, const char *message);
 
+/* Opens the Record dialog, or raises it. */
+void bc_window_record(BcWindow *self);
+
 void bc_window_focus_search(BcWindow *self);
 
 /* NULL on the welcome page. */
