@@ -3,22 +3,34 @@
 #include "common/base/safe-text.h"
 
 #include <glib.h>
+#include <string.h>
 
-static void put_quoted(BcJson *self, const char *text)
+static void put_safe(BcJson *self, const char *text)
 {
     g_autofree char *safe = bc_safe_text(text);
-    putc('"', self->out);
     for (const char *c = safe; *c; c++) {
         if (*c == '"' || *c == '\\')
             putc('\\', self->out);
         putc(*c, self->out);
     }
+}
+
+static void put_quoted(BcJson *self, const char *text)
+{
+    putc('"', self->out);
+    for (const char *end; self->keeps_line_breaks && (end = strchr(text, '\n')); text = end + 1) {
+        g_autofree char *line = g_strndup(text, end - text);
+        put_safe(self, line);
+        fputs("\\n", self->out);
+    }
+    put_safe(self, text);
     putc('"', self->out);
 }
 
 static void new_line(BcJson *self)
 {
-    fprintf(self->out, "\n%*s", 2 * self->depth, "");
+    if (!self->is_one_line)
+        fprintf(self->out, "\n%*s", 2 * self->depth, "");
 }
 
 static void begin_value(BcJson *self, const char *key)

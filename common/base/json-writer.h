@@ -11,6 +11,8 @@ typedef struct {
     FILE *out;
     int depth;
     bool needs_comma;
+    bool is_one_line;
+    bool keeps_line_breaks; /* in strings, as \n */
 } BcJson;
 
 void bc_json_begin_object(BcJson *self, const char *key);

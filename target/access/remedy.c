@@ -181,7 +181,8 @@ static BcRemedy by_configuration(const Changes *changes, const BcSurroundings *a
 
 static BcRemedy by_running_again(const Changes *changes, const BcSurroundings *around)
 {
-    const char *sudo = around->uid ? "sudo " : "";
+    g_autofree char *sudo =
+        g_strconcat(around->ssh ?: "", around->ssh ? " " : "", around->uid ? "sudo " : "", NULL);
     g_autoptr(GString) advice = g_string_new(NULL);
     g_autoptr(GString) command = g_string_new(NULL);
     if (changes->shown_addresses) {
@@ -194,7 +195,8 @@ static BcRemedy by_running_again(const Changes *changes, const BcSurroundings *a
     }
     if (changes->root) {
         append_if(advice, true, " and ", "run it as root");
-        g_string_append_printf(command, "sudo %s", around->command_for_root);
+        g_string_append_printf(command, "%s%s", around->is_served ? "" : "sudo ",
+                               around->command_for_root);
     } else {
         append_if(advice, changes->locked_memory, " and ", "raise the limit");
         if (changes->locked_memory && around->uid && around->memlock_hard_bytes != BC_UNLIMITED)
@@ -220,9 +222,10 @@ BcRemedy bc_remedy_find(unsigned needs, const BcSurroundings *around)
     if (around->in_user_namespace && ((changes.caps & ~BC_CAP_SYS_PTRACE) || changes.tracefs))
         return from_outside(&changes, around);
 
-    /* Past the hard limit it takes the host's root. */
+    /* Past the hard limit it takes the host's root, and a client's ulimit does not cross ssh. */
     const bool limit_is_stuck =
-        changes.locked_memory && around->memlock_hard_bytes < AMPLE_BYTES_PER_CPU * around->n_cpus;
+        changes.locked_memory &&
+        (around->ssh || around->memlock_hard_bytes < AMPLE_BYTES_PER_CPU * around->n_cpus);
     const bool root_lifts_limit =
         around->uid && !around->in_user_namespace && (around->bounding_caps & BC_CAP_IPC_LOCK);
     changes.root |= limit_is_stuck && root_lifts_limit;

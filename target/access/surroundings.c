@@ -181,12 +181,14 @@ static char *own_program(void)
     return g_strdup(is_found_by_sudo ? program_invocation_name : path);
 }
 
-static char *spell(const BcInvocation *invocation, char *run_as)
+static char *spell(const BcInvocation *invocation, bool adds_sudo, char *run_as)
 {
-    g_autofree char *program = own_program();
+    g_autofree char *program = invocation->client ? g_strdup(invocation->client) : own_program();
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, program);
     g_ptr_array_add(words, (char *)invocation->name);
+    if (adds_sudo)
+        g_ptr_array_add(words, "--sudo");
     if (run_as) {
         g_ptr_array_add(words, "--run-as");
         g_ptr_array_add(words, run_as);
@@ -203,9 +205,14 @@ void bc_surroundings_gather(BcSurroundings *self, const BcInvocation *invocation
     gather_identity(self);
     gather_kernel(self);
     probe_calls(self);
-    self->command = spell(invocation, NULL);
-    self->command_for_root =
-        spell(invocation, invocation->launches_as_caller && self->uid ? self->user : NULL);
+    self->is_served = invocation->client;
+    self->command = spell(invocation, false, NULL);
+    char *user = self->is_served ? BC_ACCOUNT_CALLER : self->user;
+    self->command_for_root = spell(invocation, self->is_served,
+                                   invocation->launches_as_caller && self->uid ? user : NULL);
+    if (invocation->ssh_host)
+        self->ssh =
+            bc_command_line_from_argv((char *[]){"ssh", "-t", (char *)invocation->ssh_host, NULL});
 }
 
 /* Returns whether it has an obstacle. */
@@ -242,6 +249,7 @@ void bc_surroundings_clear(BcSurroundings *self)
 {
     g_clear_pointer(&self->user, g_free);
     g_clear_pointer(&self->command, g_free);
+    g_clear_pointer(&self->ssh, g_free);
     g_clear_pointer(&self->command_for_root, g_free);
 }
 

@@ -39,6 +39,10 @@ typedef struct {
     const char *name;        /* "profile" */
     char *const *args;       /* ends with NULL */
     bool launches_as_caller; /* so that under sudo it would need --run-as */
+
+    /* For a server: the name that its client was run by, and the host that it gave ssh. Or NULL. */
+    const char *client;
+    const char *ssh_host;
 } BcInvocation;
 
 typedef struct {
@@ -82,6 +86,8 @@ typedef struct {
     /* The invocation, quoted for a shell. */
     char *command;
     char *command_for_root;
+    bool is_served; /* so that --sudo gives root, and `command_for_root` has it */
+    char *ssh;      /* what runs a further command on this machine; or NULL */
 } BcSurroundings;
 
 void bc_surroundings_gather(BcSurroundings *self, const BcInvocation *invocation);

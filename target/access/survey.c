@@ -45,7 +45,7 @@ static bool check_command(BcSurvey *self, uint32_t pid, GError **error)
 /* The child is never released, and exits once the launch is freed. */
 static bool check_held_child(BcSurvey *self, GError **error)
 {
-    BcLaunch *launch = bc_launch_new((char *[]){"true", NULL}, NULL, BC_OUTPUT_SHOWN, error);
+    BcLaunch *launch = bc_launch_new((char *[]){"true", NULL}, &(BcLaunchSetting){0}, error);
     if (!launch)
         return false;
     const uint32_t pid = bc_launch_pid(launch);

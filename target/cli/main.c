@@ -18,13 +18,15 @@ static const struct {
     {"status", NULL, bc_command_status, "say what can be recorded here, and how to get more"},
     {"stats", "report", bc_command_stats, "show a report's functions, threads and waits"},
     {"export", NULL, bc_command_export, "convert a report for another tool"},
+    {"serve", NULL, bc_command_serve, NULL},
 };
 
 static void print_usage(FILE *out)
 {
     fputs("Usage: bpfcollect COMMAND [options]\n\nCommands:\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        if (commands[i].summary)
+            fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs("\nStart with: bpfcollect profile ./program\n"
           "It needs no privileges, and records more with them: see bpfcollect status.\n"
           "Each command lists its options with --help. bpfcollect-ui opens a report.\n",

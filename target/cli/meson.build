@@ -6,7 +6,9 @@ target_sources += files(
   'profile.c',
   'query.c',
   'recording.c',
+  'remote.c',
   'report-file.c',
+  'serve.c',
   'session-control.c',
   'session-controller.c',
   'session-launch.c',
@@ -25,4 +27,5 @@ target_sources += files(
   'status-text.c',
   'status.c',
   'trace-option.c',
+  'variable-options.c',
 )

@@ -1,8 +1,10 @@
 #include "target/cli/profile-request.h"
 
 #include "common/base/error.h"
+#include "target/cli/route-options.h"
 #include "target/cli/session-words.h"
 #include "target/cli/trace-option.h"
+#include "target/cli/variable-options.h"
 
 #include <signal.h>
 
@@ -23,7 +25,17 @@ typedef struct {
     int kill;
     int backend;
     int event;
+    GPtrArray *variables;
+    GPtrArray *variable_lists;
 } Choices;
+
+static void clear_choices(Choices *self)
+{
+    g_clear_pointer(&self->variables, g_ptr_array_unref);
+    g_clear_pointer(&self->variable_lists, g_ptr_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choices, clear_choices)
 
 static const char *contradiction_in(const BcProfileRequest *self, const Choices *choices)
 {
@@ -44,9 +56,13 @@ static const char *contradiction_in(const BcProfileRequest *self, const Choices 
                "--system-wide";
     if (self->run_as && !self->command)
         return "--run-as needs a command to run";
+    if ((self->directory || self->variables) && !self->command)
+        return "--directory and --env need a command to run";
+    if (!bc_variable_options_are_valid(self->variables))
+        return "--env and --env-var take NAME=VALUE";
     if (choices->hz != HZ_NOT_GIVEN && (choices->hz < 1 || choices->hz > MAX_HZ))
         return "--sampling-frequency takes 1 to " G_STRINGIFY(MAX_HZ) " Hz";
-    return NULL;
+    return bc_route_fault(&self->route);
 }
 
 static void apply(BcProfileRequest *self, const Choices *choices)
@@ -63,6 +79,7 @@ static void apply(BcProfileRequest *self, const Choices *choices)
                                                   NULL};
     if (self->output && g_strv_contains(standard_output, self->output))
         self->output = "-";
+    self->variables = bc_variable_options_join(choices->variable_lists, choices->variables);
     self->backend = choices->backend;
     self->kill_signal = kill_signals[choices->kill];
     self->source = (BcSourceOptions){
@@ -81,7 +98,8 @@ static unsigned takers_of(const char *option)
         "system-wide", "output",   "force-overwrite", "duration", "sampling-frequency",
         "sample",      "cpuctxsw", "backtrace",       "backend",  "event",
         "stats",       "keep",     "trace",           NULL};
-    static const char *const of_command[] = {"kill", "run-as", "show-output", NULL};
+    static const char *const of_command[] = {"kill", "run-as",  "show-output", "directory",
+                                             "env",  "env-var", NULL};
     static const char *const of_session[] = {"session", "session-new", "stop-on-exit", NULL};
     if (g_strv_contains(of_session, option))
         return BC_REQUEST_OF_LAUNCH | BC_REQUEST_OF_START;
@@ -143,7 +161,13 @@ static BcParsed read_words(BcProfileRequest *self, Choices *choices, BcRequestKi
          "the source of events (auto, the best that is allowed)"},
         {"event", 0, BC_OPTION_CHOICE, &choices->event, "cpu-clock|cycles",
          "what times the samples (cpu-clock)"},
-        {"run-as", 0, BC_OPTION_TEXT, &self->run_as, "USER", "run the command as this user"},
+        {"run-as", 0, BC_OPTION_TEXT, &self->run_as, "USER",
+         "run the command as this user; @caller called sudo"},
+        {"directory", 0, BC_OPTION_TEXT, &self->directory, "FOLDER", "start the command there"},
+        {"env", 0, BC_OPTION_LIST, &choices->variables, "NAME=VALUE",
+         "set a variable for the command; may be repeated"},
+        {"env-var", 'e', BC_OPTION_LIST, &choices->variable_lists, "A=B,C=D",
+         "the same, as in Nsight Systems"},
         {"show-output", 'w', BC_OPTION_BOOLEAN, &self->shows_output, NULL,
          "show the command's output (true)"},
         {"stats", 0, BC_OPTION_BOOLEAN, &self->prints_stats, NULL, "print a summary afterwards"},
@@ -155,6 +179,9 @@ static BcParsed read_words(BcProfileRequest *self, Choices *choices, BcRequestKi
         {"session-new", 0, BC_OPTION_TEXT, &self->session, "NAME", "the same as --session"},
         {"stop-on-exit", 'x', BC_OPTION_BOOLEAN, &self->stops_on_exit, NULL,
          "stop at the command's exit or Ctrl+C (true)"},
+        BC_ROUTE_OPTIONS(&self->route),
+        {"progress-fd", 0, BC_OPTION_NUMBER, &self->progress_fd, "N",
+         "write progress there, as lines of JSON"},
     };
     BcOption taken[G_N_ELEMENTS(options) + 1] = {{0}};
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(options); i++)
@@ -172,6 +199,8 @@ static Choices begin(BcProfileRequest *self)
         .shows_output = true,
         .session = BC_DEFAULT_SESSION,
         .stops_on_exit = true,
+        .route.timeout_ns = BC_ROUTE_TIMEOUT_NS,
+        .progress_fd = -1,
     };
     return (Choices){.sample = NOT_GIVEN, .cpuctxsw = NOT_GIVEN, .hz = HZ_NOT_GIVEN};
 }
@@ -203,7 +232,7 @@ static const char *conclude(BcProfileRequest *self, const Choices *choices, BcRe
 
 BcParsed bc_profile_request_parse_for(BcProfileRequest *self, BcRequestKind kind, char **args)
 {
-    Choices choices = begin(self);
+    g_auto(Choices) choices = begin(self);
     const BcParsed parsed = read_words(self, &choices, kind, args);
     if (parsed != BC_PARSED_OK)
         return parsed;
@@ -213,7 +242,9 @@ BcParsed bc_profile_request_parse_for(BcProfileRequest *self, BcRequestKind kind
         bc_options_complain(&syntax, "%s", fault);
         return BC_PARSED_ERROR;
     }
-    bc_trace_option_warn(self->trace_lists);
+    /* A `profile` warns where it records, so that a client and its server do not both. */
+    if (kind != BC_REQUEST_OF_PROFILE)
+        bc_trace_option_warn(self->trace_lists);
     return BC_PARSED_OK;
 }
 
@@ -225,7 +256,7 @@ BcParsed bc_profile_request_parse(BcProfileRequest *self, char **args)
 bool bc_profile_request_combine(BcProfileRequest *self, char **launch_args, char **start_args,
                                 GError **error)
 {
-    Choices choices = begin(self);
+    g_auto(Choices) choices = begin(self);
     if (read_words(self, &choices, BC_REQUEST_OF_LAUNCH, launch_args) != BC_PARSED_OK ||
         read_words(self, &choices, BC_REQUEST_OF_START, start_args) != BC_PARSED_OK)
         return bc_fail(error, BC_ERROR_USAGE,
@@ -240,4 +271,5 @@ void bc_profile_request_clear(BcProfileRequest *self)
     g_clear_pointer(&self->command, g_ptr_array_unref);
     g_clear_pointer(&self->pid_lists, g_ptr_array_unref);
     g_clear_pointer(&self->trace_lists, g_ptr_array_unref);
+    g_clear_pointer(&self->variables, g_strfreev);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/cli/options.h"
+#include "target/remote/route.h"
 #include "target/sources/source.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     int64_t duration_ns;
     int kill_signal; /* 0 for none */
     const char *run_as;
+    const char *directory;
+    char **variables; /* NAME=VALUE; ends with NULL, or is NULL */
     bool shows_output;
     const char *output;
     bool may_replace;
@@ -23,6 +26,8 @@ typedef struct {
     GPtrArray *trace_lists;
     const char *session;
     bool stops_on_exit;
+    BcRoute route;
+    int64_t progress_fd; /* or -1 */
 } BcProfileRequest;
 
 /* Whose options are read. A set of them is their sum. */

@@ -6,8 +6,11 @@
 #include "target/cli/follower.h"
 #include "target/cli/profile-request.h"
 #include "target/cli/recording.h"
+#include "target/cli/remote.h"
 #include "target/cli/signals.h"
+#include "target/cli/trace-option.h"
 #include "target/record/capture.h"
+#include "target/remote/bulletin.h"
 #include "target/subject/attach.h"
 #include "target/subject/command-line.h"
 #include "target/subject/launch.h"
@@ -26,6 +29,9 @@
 typedef struct {
     char **args;
     const BcProfileRequest *request;
+    const BcServing *serving; /* or NULL */
+    BcHerald herald;
+    BcBulletin ending;
     BcLaunch *launch;
     BcAttach *attach;
     BcFollower *follower;
@@ -34,6 +40,7 @@ typedef struct {
     BcReportFile *file;
     BcCapture *capture;
     BcSignals signals;
+    bool has_begun;
     bool has_signalled_command;
 } Profile;
 
@@ -55,6 +62,16 @@ static void print_error(const GError *error)
     fprintf(stderr, "bpfcollect: %s\n", error->message);
 }
 
+/* sudo has replaced it with its own. */
+static void restore_environment(const Profile *self, BcAccount *account)
+{
+    g_autoptr(GError) error = NULL;
+    if (self->serving && self->serving->caller_pid &&
+        g_str_equal(self->request->run_as, BC_ACCOUNT_CALLER) &&
+        !bc_account_take_environment(account, self->serving->caller_pid, &error))
+        fprintf(stderr, "bpfcollect: the command gets sudo's variables: %s\n", error->message);
+}
+
 static bool hold_command(Profile *self, GError **error)
 {
     const BcProfileRequest *request = self->request;
@@ -62,15 +79,18 @@ static bool hold_command(Profile *self, GError **error)
     g_autoptr(BcAccount) account = request->run_as ? bc_account_find(request->run_as, error) : NULL;
     if (request->run_as && !account)
         return false;
+    if (account)
+        restore_environment(self, account);
 
-    BcLaunchOutput output = BC_OUTPUT_HIDDEN;
+    BcLaunchSetting setting = {BC_OUTPUT_HIDDEN, account, request->directory, request->variables};
+    const bool output_is_taken = !self->serving && g_strcmp0(request->output, "-") == 0;
     if (request->shows_output)
-        output = g_strcmp0(request->output, "-") == 0 ? BC_OUTPUT_TO_STDERR : BC_OUTPUT_SHOWN;
+        setting.output = output_is_taken ? BC_OUTPUT_TO_STDERR : BC_OUTPUT_SHOWN;
     self->target = bc_command_line_from_argv(argv);
     self->follower = bc_follower_for_client(argv, account);
     if (self->follower)
         argv = bc_follower_command(self->follower);
-    self->launch = bc_launch_new(argv, account, output, error);
+    self->launch = bc_launch_new(argv, &setting, error);
     return self->launch;
 }
 
@@ -130,20 +150,25 @@ static GArray *list_targets(const Profile *self)
     return self->launch ? bc_launch_tree(self->launch) : bc_attach_pids(self->attach);
 }
 
+static bool open_file(Profile *self, GError **error)
+{
+    const BcProfileRequest *request = self->request;
+    if (self->serving)
+        return (self->file = bc_report_file_for_stream(self->serving->report_fd));
+    self->file =
+        bc_report_file_open(request->output, subject_pid(self), request->may_replace, error);
+    return self->file && bc_recording_check_stats(request->prints_stats, self->file, error);
+}
+
 static bool prepare(Profile *self, GError **error)
 {
     const BcProfileRequest *request = self->request;
-    if (!find_subject(self, error))
+    if (!find_subject(self, error) || !open_file(self, error))
         return false;
-    self->file =
-        bc_report_file_open(request->output, subject_pid(self), request->may_replace, error);
-    if (!self->file)
-        return false;
-    if (request->prints_stats && bc_report_file_is_stream(self->file))
-        return bc_fail(error, BC_ERROR_USAGE, "--stats needs a report file that it can read back");
 
     /* Only now, since opening a FIFO can wait for ever. */
     bc_signals_init(&self->signals);
+    self->signals.keyboard_pid = self->serving ? self->serving->server_pid : 0;
 
     /* After a delay, a command is found as any running process is. */
     BcCapturePlan plan = {request->backend, request->source, self->target, list_tree, self};
@@ -153,7 +178,9 @@ static bool prepare(Profile *self, GError **error)
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
-    plan.invocation = (BcInvocation){"profile", self->args, self->launch && !request->run_as};
+    plan.invocation =
+        (BcInvocation){"profile", self->args, self->launch && !request->run_as,
+                       self->serving ? self->serving->client : NULL, request->route.host};
     self->capture = self->follower ? bc_follower_make_capture(self->follower, &plan, error)
                                    : bc_capture_new(&plan, error);
     if (self->capture)
@@ -218,8 +245,18 @@ static int end_command(Profile *self)
     return has_exited ? bc_launch_exit_status(self->launch) : 128 + self->signals.last_stop;
 }
 
+static void tell_progress(Profile *self, BcBulletinKind kind, int64_t elapsed_ns)
+{
+    const BcCaptureTotals totals = bc_capture_so_far(self->capture);
+    bc_herald_tell(&self->herald, &(BcBulletin){kind, .elapsed_ns = elapsed_ns,
+                                                .bytes = totals.bytes, .events = totals.events});
+}
+
 static bool show_progress(size_t unnamed, void *data)
 {
+    Profile *self = data;
+    if (bc_herald_is_due(&self->herald))
+        tell_progress(self, BC_BULLETIN_FINISHING, 0);
     if (unnamed && isatty(STDERR_FILENO))
         fprintf(stderr, ERASE_PROGRESS "bpfcollect: finishing the report: %s addresses to name",
                 bc_quantity_count(unnamed).text);
@@ -229,6 +266,7 @@ static bool show_progress(size_t unnamed, void *data)
 static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error)
 {
     bc_signals_begin_finishing(&self->signals);
+    tell_progress(self, BC_BULLETIN_FINISHING, 0);
     if (isatty(STDERR_FILENO))
         fputs(SAVE_CURSOR "bpfcollect: finishing the report", stderr);
     bc_capture_stop(self->capture);
@@ -237,7 +275,7 @@ static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error
     if (!self->signals.came_from_terminal && !bc_capture_has_failed(self->capture))
         apply_kill_option(self);
 
-    const BcFinishPlan plan = {self->request->keep_ns, show_progress};
+    const BcFinishPlan plan = {self->request->keep_ns, show_progress, self};
     const bool is_written = bc_recording_finish(self->capture, self->file, &plan, totals, error);
     if (isatty(STDERR_FILENO))
         fputs(ERASE_PROGRESS, stderr);
@@ -245,32 +283,49 @@ static bool finish_report(Profile *self, BcCaptureTotals *totals, GError **error
     return is_written;
 }
 
-static void print_closing_line(const Profile *self, const BcCaptureTotals *totals)
+/* A served one's client says this, of the file that it wrote. */
+static void print_closing_text(const Profile *self, const BcCaptureTotals *totals,
+                               const GError *error)
 {
-    g_autofree char *text = bc_recording_closing_text(self->file, totals, NULL);
-    fputs(text, stderr);
+    g_autofree char *text = bc_recording_closing_text(self->file, totals, error);
+    if (!self->serving)
+        fputs(text, stderr);
 }
 
-static int record(Profile *self)
+/* Returns false where the duration or a failure to write ended it. */
+static bool follow(Profile *self)
 {
-    g_autoptr(GError) error = NULL;
-    if (!bc_report_file_keep(self->file, &error))
-        print_error(error);
-    g_clear_error(&error);
-    if (!self->launch && isatty(STDERR_FILENO))
-        fprintf(stderr, "bpfcollect: recording; Ctrl+C stops it\n");
-
+    const int64_t start_us = g_get_monotonic_time();
     bool has_time = true;
-    while (!self->signals.stops && !subject_has_ended(self) && has_time) {
+    for (;;) {
+        if (bc_herald_is_due(&self->herald))
+            tell_progress(self, BC_BULLETIN_RECORDING,
+                          (g_get_monotonic_time() - start_us) * BC_NS_PER_US);
+        if (self->signals.stops || subject_has_ended(self) || !has_time)
+            return has_time;
         has_time = self->follower ? bc_follower_step(self->follower, self->signals.fd)
                                   : bc_capture_step(self->capture, self->signals.fd);
         bc_signals_read(&self->signals, 0);
     }
+}
+
+/* It prints its own error, which cannot wait for the command's end. */
+static int record(Profile *self, GError **error)
+{
+    g_autoptr(GError) naming_error = NULL;
+    if (!bc_report_file_keep(self->file, &naming_error))
+        print_error(naming_error);
+    if (!self->launch && isatty(STDERR_FILENO))
+        fprintf(stderr, "bpfcollect: recording; Ctrl+C stops it\n");
+    self->has_begun = true;
+    const bool has_time = follow(self);
 
     BcCaptureTotals totals;
-    if (!finish_report(self, &totals, &error)) {
-        g_autofree char *text = bc_recording_closing_text(self->file, &totals, error);
-        fputs(text, stderr);
+    self->ending.is_complete = finish_report(self, &totals, error);
+    self->ending.events = totals.events;
+    self->ending.report = bc_report_file_path(self->file);
+    if (!self->ending.is_complete) {
+        print_closing_text(self, &totals, *error);
         /* The command's work is not ours to spoil. */
         if (self->launch && !self->signals.stops && !self->request->duration_ns)
             wait_out(self, FOR_EVER);
@@ -280,8 +335,8 @@ static int record(Profile *self)
     const int status = end_command(self);
     if (self->follower)
         bc_follower_tell(self->follower);
-    print_closing_line(self, &totals);
-    if (self->request->prints_stats)
+    print_closing_text(self, &totals, NULL);
+    if (self->request->prints_stats && !self->serving)
         bc_command_stats((char *[]){"--", (char *)bc_report_file_path(self->file), NULL});
     return has_time ? status : 0;
 }
@@ -299,7 +354,7 @@ static int run(Profile *self, GError **error)
         if (self->launch && !bc_launch_release(self->launch, error))
             return bc_launch_exit_status(self->launch);
         if (!wait_out(self, request->delay_ns)) {
-            fprintf(stderr, "bpfcollect: no report: %s before --delay was over\n",
+            bc_fail(error, BC_ERROR_FAILED, "no report: %s before --delay was over",
                     self->signals.stops ? "interrupted" : "the target ended");
             return self->launch ? end_command(self) : BC_EXIT_OWN_FAILURE;
         }
@@ -313,20 +368,42 @@ static int run(Profile *self, GError **error)
         return BC_EXIT_OWN_FAILURE;
     if (self->launch && !request->delay_ns && !bc_launch_release(self->launch, error))
         return bc_launch_exit_status(self->launch);
-    return record(self);
+    return record(self, error);
 }
 
-int bc_command_profile(char **args)
+static int run_and_tell(const BcProfileRequest *request, char **args, const BcServing *serving)
+{
+    bc_trace_option_warn(request->trace_lists);
+    g_auto(Profile) self = {args, request, serving, .ending.kind = BC_BULLETIN_ENDED};
+    g_autoptr(GError) error = NULL;
+    if (serving)
+        self.herald = (BcHerald){serving->bulletin_fd, .sends_packets = true};
+    const int status = serving || bc_herald_init(&self.herald, request->progress_fd, &error)
+                           ? run(&self, &error)
+                           : BC_EXIT_OWN_FAILURE;
+    if (error && !self.has_begun) {
+        const bool is_refusal =
+            g_error_matches(error, BC_ERROR, BC_ERROR_PERMISSION) && status == BC_EXIT_OWN_FAILURE;
+        self.ending.stage = is_refusal ? BC_STAGE_PERMISSION : BC_STAGE_START;
+        if (!serving)
+            print_error(error);
+    }
+    self.ending.message = error ? error->message : NULL;
+    bc_herald_tell(&self.herald, &self.ending);
+    return status;
+}
+
+int bc_served_profile(char **args, const BcServing *serving)
 {
     g_auto(BcProfileRequest) request = {0};
     const BcParsed parsed = bc_profile_request_parse(&request, args);
     if (parsed != BC_PARSED_OK)
         return parsed == BC_PARSED_HELP ? 0 : BC_EXIT_OWN_FAILURE;
+    return !serving && bc_route_leads_away(&request.route) ? bc_remote_profile(&request, args)
+                                                           : run_and_tell(&request, args, serving);
+}
 
-    g_auto(Profile) profile = {.args = args, .request = &request};
-    g_autoptr(GError) error = NULL;
-    const int status = run(&profile, &error);
-    if (error)
-        print_error(error);
-    return status;
+int bc_command_profile(char **args)
+{
+    return bc_served_profile(args, NULL);
 }

@@ -1,6 +1,13 @@
 #include "target/cli/recording.h"
 
+#include "common/base/error.h"
 #include "common/base/quantity.h"
+
+bool bc_recording_check_stats(bool prints_stats, const BcReportFile *file, GError **error)
+{
+    return !prints_stats || !bc_report_file_is_stream(file) ||
+           bc_fail(error, BC_ERROR_USAGE, "--stats needs a report file that it can read back");
+}
 
 static void show_life(void *data)
 {

@@ -16,6 +16,9 @@ typedef struct {
     void *data;
 } BcFinishPlan;
 
+/* Refuses --stats for a report that cannot be read back. */
+bool bc_recording_check_stats(bool prints_stats, const BcReportFile *file, GError **error);
+
 /* After bc_capture_stop(), makes the report whole. The totals are of what it holds. */
 bool bc_recording_finish(BcCapture *capture, BcReportFile *file, const BcFinishPlan *plan,
                          BcCaptureTotals *totals, GError **error);

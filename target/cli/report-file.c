@@ -50,7 +50,8 @@ static bool append_variable(GString *name, const char **cursor, bool as_pattern,
     return true;
 }
 
-static char *expand(const char *pattern, const char *pid, bool as_pattern, GError **error)
+static char *expand(const char *pattern, const char *host, const char *pid, bool as_pattern,
+                    GError **error)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     struct utsname system;
@@ -59,7 +60,7 @@ static char *expand(const char *pattern, const char *pid, bool as_pattern, GErro
         if (*c != '%' || *++c == '%') {
             append_text(name, (char[]){*c, 0}, as_pattern);
         } else if (*c == 'h') {
-            append_text(name, system.nodename, as_pattern);
+            append_text(name, host ?: system.nodename, as_pattern);
         } else if (*c == 'p') {
             g_string_append(name, pid);
         } else if (*c != 'q') {
@@ -72,15 +73,9 @@ static char *expand(const char *pattern, const char *pid, bool as_pattern, GErro
     return g_string_free(g_steal_pointer(&name), false);
 }
 
-char *bc_report_file_expand(const char *pattern, uint32_t pid, GError **error)
-{
-    g_autofree char *pid_text = g_strdup_printf("%u", pid);
-    return expand(pattern, pid_text, false, error);
-}
-
 char *bc_report_file_expand_all_but_pid(const char *pattern, GError **error)
 {
-    return expand(pattern, "%p", true, error);
+    return expand(pattern, NULL, "%p", true, error);
 }
 
 static bool sudo_id(const char *variable, guint64 *id)
@@ -203,7 +198,8 @@ BcReportFile *bc_report_file_open_in(const BcReportPlace *place, GError **error)
     } else if (g_str_equal(pattern, "-")) {
         is_open = place->refuses_streams ? refuse_stream(error) : use_standard_output(self, error);
     } else {
-        g_autofree char *name = bc_report_file_expand(pattern, place->pid, error);
+        g_autofree char *pid = g_strdup_printf("%u", place->pid);
+        g_autofree char *name = expand(pattern, place->host, pid, false, error);
         g_autofree char *path = name ? in_folder(place->folder, name) : NULL;
         is_open = path && create_named(self, path, place, error);
     }
@@ -215,6 +211,13 @@ BcReportFile *bc_report_file_open(const char *pattern, uint32_t pid, bool may_re
 {
     const BcReportPlace place = {pattern, pid, may_replace, .owner = bc_report_owner_of_caller()};
     return bc_report_file_open_in(&place, error);
+}
+
+BcReportFile *bc_report_file_for_stream(int fd)
+{
+    BcReportFile *self = g_new0(BcReportFile, 1);
+    self->fd = fd;
+    return self;
 }
 
 void bc_report_file_free(BcReportFile *self)

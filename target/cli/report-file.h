@@ -8,10 +8,7 @@
 
 typedef struct BcReportFile BcReportFile;
 
-/* Expands %h, %p, %q{VAR} and %%. */
-char *bc_report_file_expand(const char *pattern, uint32_t pid, GError **error);
-
-/* For a pattern that another process will use: the result is a pattern too. */
+/* Expands %h and %q{VAR}, for a pattern that another process will use: the result is one too. */
 char *bc_report_file_expand_all_but_pid(const char *pattern, GError **error);
 
 typedef struct {
@@ -29,6 +26,7 @@ typedef struct {
     const char *folder; /* that a relative name counts from; NULL for the current one */
     bool refuses_streams;
     BcReportOwner owner;
+    const char *host; /* for %h; NULL for this one */
 } BcReportPlace;
 
 /* Its whole path, for a place. Fails where it has been removed. Use g_free(). */
@@ -39,6 +37,9 @@ BcReportFile *bc_report_file_open_in(const BcReportPlace *place, GError **error)
 /* `pattern` is NULL for the next free reportN.bpfrep, and "-" for standard output. */
 BcReportFile *bc_report_file_open(const char *pattern, uint32_t pid, bool may_replace,
                                   GError **error);
+
+/* A stream that is open already. Takes `fd`. */
+BcReportFile *bc_report_file_for_stream(int fd);
 
 /* Without bc_report_file_keep(), this removes the file. */
 void bc_report_file_free(BcReportFile *self);

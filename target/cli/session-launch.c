@@ -21,8 +21,9 @@ static bool hold_command(BcController *self, GError **error)
     self->subject.follower = bc_follower_for_client(argv, account);
     if (self->subject.follower)
         argv = bc_follower_command(self->subject.follower);
-    self->subject.launch = bc_launch_new(
-        argv, account, self->background ? BC_OUTPUT_DETACHED : BC_OUTPUT_SHOWN, error);
+    const BcLaunchSetting setting = {self->background ? BC_OUTPUT_DETACHED : BC_OUTPUT_SHOWN,
+                                     account, request->directory, request->variables};
+    self->subject.launch = bc_launch_new(argv, &setting, error);
     return self->subject.launch;
 }
 

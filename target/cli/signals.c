@@ -36,7 +36,10 @@ void bc_signals_read(BcSignals *self, int64_t timeout_ns)
             continue;
         self->last_stop = (int)info.ssi_signo;
         self->stops++;
-        self->came_from_terminal |= info.ssi_code == SI_KERNEL;
+        const bool is_key = info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT;
+        self->came_from_terminal |=
+            info.ssi_code == SI_KERNEL ||
+            (is_key && self->keyboard_pid && (pid_t)info.ssi_pid == self->keyboard_pid);
     }
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     int last_stop;
     unsigned stops;
     bool came_from_terminal; /* and so the command got it too */
+    pid_t keyboard_pid;      /* whose SIGINT and SIGQUIT count as a terminal's; or 0 */
 } BcSignals;
 
 /* Call it before any thread is started, and after the command is forked. */

@@ -2,7 +2,8 @@
 #include "target/cli/status.h"
 
 #include "target/cli/commands.h"
-#include "target/cli/options.h"
+#include "target/cli/remote.h"
+#include "target/cli/route-options.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,7 +12,8 @@
 #include <unistd.h>
 
 typedef struct {
-    char **args;
+    BcInvocation invocation;
+    BcRoute route;
     bool shows_environment;
     bool lists_targets;
     int is_json;
@@ -21,7 +23,7 @@ static int survey_and_print(const Request *request, uint32_t bystander_pid)
 {
     g_auto(BcSurvey) survey = {0};
     g_autoptr(GError) error = NULL;
-    if (!bc_survey_make(&survey, &(BcInvocation){"status", request->args}, bystander_pid, &error)) {
+    if (!bc_survey_make(&survey, &request->invocation, bystander_pid, &error)) {
         fprintf(stderr, "bpfcollect: %s\n", error->message);
         return BC_EXIT_FAILURE;
     }
@@ -56,15 +58,16 @@ static int run(const Request *request)
     return WIFEXITED(status) ? WEXITSTATUS(status) : BC_EXIT_FAILURE;
 }
 
-int bc_command_status(char **args)
+int bc_served_status(char **args, const BcServing *serving)
 {
-    Request request = {args};
+    Request request = {{"status", args}, .route.timeout_ns = BC_ROUTE_TIMEOUT_NS};
     const BcOption options[] = {
         {"environment", 'e', BC_OPTION_BOOLEAN, &request.shows_environment, NULL,
          "add the kernel, user, settings and container"},
         {"targets", 0, BC_OPTION_BOOLEAN, &request.lists_targets, NULL,
          "add the processes and containers that could be recorded"},
         {"format", 0, BC_OPTION_CHOICE, &request.is_json, "text|json", "how to print it (text)"},
+        BC_ROUTE_OPTIONS(&request.route),
         {0},
     };
     const BcSyntax syntax = {
@@ -82,5 +85,18 @@ int bc_command_status(char **args)
                             (char *)operands->pdata[0]);
         return BC_EXIT_USAGE;
     }
+    if (bc_route_fault(&request.route)) {
+        bc_options_complain(&syntax, "%s", bc_route_fault(&request.route));
+        return BC_EXIT_USAGE;
+    }
+    if (!serving && bc_route_leads_away(&request.route))
+        return bc_remote_status(&request.route, args);
+    request.invocation.client = serving ? serving->client : NULL;
+    request.invocation.ssh_host = request.route.host;
     return run(&request);
+}
+
+int bc_command_status(char **args)
+{
+    return bc_served_status(args, NULL);
 }

@@ -257,6 +257,12 @@ bool bc_capture_has_failed(BcCapture *self)
     return bc_sink_has_failed(self->sink);
 }
 
+BcCaptureTotals bc_capture_so_far(BcCapture *self)
+{
+    return (BcCaptureTotals){{.lost = bc_recorder_lost(self->recorder)},
+                             bc_sink_written_bytes(self->sink)};
+}
+
 BcResidents *bc_capture_residents(BcCapture *self)
 {
     return self->residents;

@@ -56,6 +56,9 @@ bool bc_capture_step(BcCapture *self, int other_fd);
 
 bool bc_capture_has_failed(BcCapture *self);
 
+/* While it records: the bytes written and the events lost. */
+BcCaptureTotals bc_capture_so_far(BcCapture *self);
+
 /* The containers of the recorded processes. */
 BcResidents *bc_capture_residents(BcCapture *self);
 

@@ -28,7 +28,7 @@ struct BcRecorder {
     int64_t next_chores_ns;
     bool is_stopped;
     bool has_sampled_states; /* whose changes are no switches */
-    uint64_t lost;
+    _Atomic uint64_t lost;
     uint64_t mapping_overflows;
 };
 
@@ -409,4 +409,9 @@ size_t bc_recorder_write_names(BcRecorder *self, int64_t timeout_ns)
     const size_t outstanding = bc_stacks_collect_names(self->stacks, timeout_ns);
     bc_writer_flush_catalog(self->writer);
     return outstanding;
+}
+
+uint64_t bc_recorder_lost(const BcRecorder *self)
+{
+    return self->lost;
 }

@@ -54,3 +54,6 @@ BcRecorderTotals bc_recorder_finish(BcRecorder *self);
 
 /* Writes the names found within `timeout_ns`, and returns how many are still to come. */
 size_t bc_recorder_write_names(BcRecorder *self, int64_t timeout_ns);
+
+/* So far. Any thread may call this one. */
+uint64_t bc_recorder_lost(const BcRecorder *self);

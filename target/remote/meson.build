@@ -1,1 +1,20 @@
-target_sources += files('collectors.c')
+target_sources += files(
+  'approach.c',
+  'bulletin.c',
+  'carrier.c',
+  'collectors.c',
+  'link.c',
+  'password.c',
+  'relay.c',
+  'route.c',
+  'server.c',
+  'setback.c',
+  'worker.c',
+)
+
+target_sources += custom_target('bootstrap.inc',
+  input: ['to-string.sed', 'bootstrap.sh'],
+  output: 'bootstrap.inc',
+  command: [find_program('sed'), '-f', '@INPUT@'],
+  capture: true,
+)

@@ -1,11 +1,13 @@
 #include "target/subject/account.h"
 
 #include "common/base/error.h"
+#include "target/subject/procfs.h"
 
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool parse_id(const char *text, unsigned *id)
@@ -45,8 +47,19 @@ static void read_groups(BcAccount *self)
     fclose(file);
 }
 
+static char *spell_caller(void)
+{
+    if (geteuid() == 0 && g_getenv("SUDO_UID") && g_getenv("SUDO_GID"))
+        return g_strconcat(g_getenv("SUDO_UID"), ":", g_getenv("SUDO_GID"), NULL);
+    if (geteuid() == 0 && g_getenv("PKEXEC_UID"))
+        return g_strdup(g_getenv("PKEXEC_UID"));
+    return g_strdup_printf("%u:%u", getuid(), getgid());
+}
+
 BcAccount *bc_account_find(const char *text, GError **error)
 {
+    g_autofree char *caller = g_str_equal(text, BC_ACCOUNT_CALLER) ? spell_caller() : NULL;
+    text = caller ?: text;
     g_autoptr(BcAccount) self = g_new0(BcAccount, 1);
     self->groups = g_array_new(false, false, sizeof(gid_t));
     g_auto(GStrv) parts = g_strsplit(*text ? text : ":", ":", 2);
@@ -73,7 +86,23 @@ void bc_account_free(BcAccount *self)
     g_array_unref(self->groups);
     g_free(self->name);
     g_free(self->home);
+    g_strfreev(self->environment);
     g_free(self);
+}
+
+bool bc_account_take_environment(BcAccount *self, pid_t pid, GError **error)
+{
+    size_t bytes;
+    g_autofree char *text = bc_procfs_read(&bytes, "/proc/%d/environ", pid);
+    if (!text)
+        return bc_fail(error, BC_ERROR_FAILED,
+                       "cannot read your environment, as where root lacks CAP_SYS_PTRACE");
+    GPtrArray *variables = g_ptr_array_new();
+    for (size_t at = 0; at < bytes; at += strlen(text + at) + 1)
+        g_ptr_array_add(variables, g_strdup(text + at));
+    g_ptr_array_add(variables, NULL);
+    self->environment = (char **)g_ptr_array_free(variables, false);
+    return true;
 }
 
 bool bc_account_become(const BcAccount *self)
@@ -86,6 +115,8 @@ bool bc_account_become(const BcAccount *self)
         unsetenv("LOGNAME");
     }
     setenv("HOME", self->home ?: "/", true);
+    if (self->environment)
+        environ = self->environment;
     return (setgroups(self->groups->len, (const gid_t *)self->groups->data) == 0 ||
             self->uid == getuid()) &&
            setresgid(self->gid, self->gid, self->gid) == 0 &&

@@ -12,12 +12,19 @@ typedef struct {
     GArray *groups; /* gid_t */
     char *name;     /* these two are NULL for a number that is not listed */
     char *home;
+    char **environment; /* in place of ours, or NULL */
 } BcAccount;
 
-/* `text` is a name, a UID, or UID:GID. */
+/* The user who called sudo or pkexec, or else this one. */
+#define BC_ACCOUNT_CALLER "@caller"
+
+/* `text` is that, a name, a UID, or UID:GID. */
 BcAccount *bc_account_find(const char *text, GError **error);
 void bc_account_free(BcAccount *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcAccount, bc_account_free)
+
+/* Gives the user the environment that a process was started with. */
+bool bc_account_take_environment(BcAccount *self, pid_t pid, GError **error);
 
 /* Makes this process that user for good. Returns false with errno set. */
 bool bc_account_become(const BcAccount *self);

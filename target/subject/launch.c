@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,10 +17,12 @@
 typedef struct {
     int exit_status;
     int errnum;
+    bool is_of_directory;
 } Failure;
 
 struct BcLaunch {
     char *program;
+    char *directory;
     pid_t pid;
     int socket_fd; /* closes in the child at its exec */
     bool has_exited;
@@ -45,12 +48,32 @@ static bool redirect_output(BcLaunchOutput output)
     return dup2(null_fd, STDOUT_FILENO) >= 0 && dup2(null_fd, STDERR_FILENO) >= 0;
 }
 
-G_GNUC_NORETURN static void run_child(char **argv, const BcAccount *account, BcLaunchOutput output,
-                                      int socket_fd)
+static bool enter_directory(const char *directory)
 {
-    Failure failure = {BC_EXIT_OWN_FAILURE};
-    if (!redirect_output(output) || (account && !bc_account_become(account)))
-        failure.errnum = errno;
+    const bool is_in_home = directory[0] == '~' && (!directory[1] || directory[1] == '/');
+    g_autofree char *path =
+        g_strconcat(is_in_home ? g_getenv("HOME") ?: "/" : "", directory + is_in_home, NULL);
+    if (chdir(path) != 0)
+        return false;
+    g_autofree char *whole = getcwd(NULL, 0);
+    return whole && setenv("PWD", whole, true) == 0;
+}
+
+static Failure settle(const BcLaunchSetting *setting)
+{
+    if (!redirect_output(setting->output) ||
+        (setting->account && !bc_account_become(setting->account)))
+        return (Failure){BC_EXIT_OWN_FAILURE, errno};
+    if (setting->directory && !enter_directory(setting->directory))
+        return (Failure){BC_EXIT_OWN_FAILURE, errno, true};
+    for (char *const *variable = setting->variables; variable && *variable; variable++)
+        putenv(*variable);
+    return (Failure){0};
+}
+
+G_GNUC_NORETURN static void run_child(char **argv, const BcLaunchSetting *setting, int socket_fd)
+{
+    Failure failure = settle(setting);
 
     char go;
     if (TEMP_FAILURE_RETRY(read(socket_fd, &go, 1)) != 1)
@@ -83,8 +106,7 @@ static GArray *inherited_children(void)
                                     : g_array_new(false, false, sizeof(uint32_t));
 }
 
-BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput output,
-                        GError **error)
+BcLaunch *bc_launch_new(char **argv, const BcLaunchSetting *setting, GError **error)
 {
     int fds[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0) {
@@ -93,6 +115,7 @@ BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput ou
     }
     g_autoptr(BcLaunch) self = g_new0(BcLaunch, 1);
     self->program = g_strdup(argv[0]);
+    self->directory = g_strdup(setting->directory);
     self->socket_fd = fds[0];
     self->inherited = inherited_children();
 
@@ -103,7 +126,7 @@ BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput ou
     if (self->pid == 0) {
         signal(SIGCHLD, on_child);
         close(fds[0]);
-        run_child(argv, account, output, fds[1]);
+        run_child(argv, setting, fds[1]);
     }
     if (self->pid < 0)
         bc_fail_errno(error, errno, "cannot start '%s'", argv[0]);
@@ -117,6 +140,7 @@ void bc_launch_free(BcLaunch *self)
     close(self->socket_fd);
     g_array_unref(self->inherited);
     g_free(self->program);
+    g_free(self->directory);
     g_free(self);
 }
 
@@ -135,6 +159,8 @@ bool bc_launch_release(BcLaunch *self, GError **error)
     waitpid(self->pid, NULL, 0);
     self->has_exited = true;
     self->exit_status = failure.exit_status;
+    if (failure.is_of_directory)
+        return bc_fail_errno(error, failure.errnum, "cannot start in '%s'", self->directory);
     if (failure.exit_status == BC_EXIT_OWN_FAILURE)
         return bc_fail_errno(error, failure.errnum, "cannot become the user that --run-as names");
     return bc_fail_errno(error, failure.errnum, "cannot run '%s'", self->program);

@@ -21,9 +21,16 @@ typedef enum {
     BC_OUTPUT_DETACHED, /* hidden, and the command leads a session that has no terminal */
 } BcLaunchOutput;
 
-/* Call it before any thread is started or any signal blocked. `account` may be NULL. */
-BcLaunch *bc_launch_new(char **argv, const BcAccount *account, BcLaunchOutput output,
-                        GError **error);
+/* Each pointer may be NULL. */
+typedef struct {
+    BcLaunchOutput output;
+    const BcAccount *account;
+    const char *directory;  /* a leading ~ is the command's HOME */
+    char *const *variables; /* NAME=VALUE, to add to the environment; ends with NULL */
+} BcLaunchSetting;
+
+/* Call it before any thread is started or any signal blocked. */
+BcLaunch *bc_launch_new(char **argv, const BcLaunchSetting *setting, GError **error);
 
 /* A command that was never released never runs. One that is running is left to run. */
 void bc_launch_free(BcLaunch *self);

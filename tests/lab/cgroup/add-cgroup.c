@@ -36,7 +36,7 @@ int main(int argc, char **argv)
 {
     if (argc < 5)
         errx(2, "usage: add-cgroup bpf|perf|user exec|run FOLDER COMMAND...");
-    BcLaunch *launch = bc_launch_new(argv + 4, NULL, BC_OUTPUT_SHOWN, &error);
+    BcLaunch *launch = bc_launch_new(argv + 4, &(BcLaunchSetting){0}, &error);
     check(launch);
     BcCapturePlan plan = {
         .source = {.launch_pid = bc_launch_pid(launch), .follows_cgroup = true},

@@ -1,0 +1,4 @@
+# Turns a shell script into a C string, without its comments.
+/^ *#/d
+s/[\\"?]/\\&/g
+s/.*/"&\\n"/
