@@ -19,6 +19,7 @@
 
 /* Ctrl+C can arrive twice, from the terminal and from a sudo around us. */
 #define ECHO_US (20 * G_TIME_SPAN_MILLISECOND)
+#define RETRY_US (250 * G_TIME_SPAN_MILLISECOND)
 #define SLOW_END_US (2 * G_TIME_SPAN_SECOND)
 
 typedef struct {
@@ -34,8 +35,9 @@ typedef struct {
     /* Only for a recording. */
     const BcProfileRequest *request;
     BcReportFile *file;
-    bool has_begun;
+    int64_t begun_us; /* when, or 0 */
     bool is_kept;
+    int64_t tried_us;     /* when the file was last found not to open */
     int64_t finishing_us; /* since when, or 0 */
     bool has_told_of_wait;
     BcBulletin news; /* the latest, without its text */
@@ -145,8 +147,8 @@ int bc_remote_status(const BcRoute *route, char **args)
 static void on_bulletin(const BcBulletin *bulletin, void *data)
 {
     Client *self = data;
-    if (bulletin->kind == BC_BULLETIN_RECORDING && !self->has_begun) {
-        self->has_begun = true;
+    if (bulletin->kind == BC_BULLETIN_RECORDING && !self->begun_us) {
+        self->begun_us = g_get_monotonic_time();
         if (!self->request->command && isatty(STDERR_FILENO))
             fprintf(stderr, "bpfcollect: recording on %s; Ctrl+C stops it\n", self->name);
     }
@@ -158,26 +160,35 @@ static void on_bulletin(const BcBulletin *bulletin, void *data)
         self->message = g_strdup(bulletin->message);
 }
 
+/* A report that is cut before its first events does not open, and must not replace one that does.
+ */
+static void keep_once_it_opens(Client *self, uint64_t report_bytes, bool is_whole)
+{
+    if (self->is_kept || !self->begun_us || !report_bytes)
+        return;
+    self->tried_us = g_get_monotonic_time();
+    self->is_kept = is_whole || bc_report_file_opens(self->file);
+    g_autoptr(GError) error = NULL;
+    if (self->is_kept && !bc_report_file_keep(self->file, &error))
+        fprintf(stderr, "bpfcollect: %s\n", error->message);
+}
+
 static void on_step(uint64_t report_bytes, void *data)
 {
     Client *self = data;
-    g_autoptr(GError) error = NULL;
-    if (self->has_begun && report_bytes && !self->is_kept) {
-        self->is_kept = true;
-        if (!bc_report_file_keep(self->file, &error))
-            fprintf(stderr, "bpfcollect: %s\n", error->message);
-    }
+    if (g_get_monotonic_time() - self->tried_us > RETRY_US)
+        keep_once_it_opens(self, report_bytes, false);
     if (self->finishing_us && !self->has_told_of_wait && self->news.kind != BC_BULLETIN_ENDED &&
         g_get_monotonic_time() - self->finishing_us > SLOW_END_US && isatty(STDERR_FILENO)) {
         self->has_told_of_wait = true;
         fprintf(stderr, "bpfcollect: waiting for the rest of the report from %s\n", self->name);
     }
-    if (self->has_begun && bc_herald_is_due(&self->herald))
+    if (self->begun_us && bc_herald_is_due(&self->herald))
         bc_herald_tell(
             &self->herald,
             &(BcBulletin){self->finishing_us ? BC_BULLETIN_FINISHING : BC_BULLETIN_RECORDING,
-                          .elapsed_ns = self->news.elapsed_ns, .bytes = report_bytes,
-                          .events = self->news.events});
+                          .elapsed_ns = (g_get_monotonic_time() - self->begun_us) * BC_NS_PER_US,
+                          .bytes = report_bytes, .events = self->news.events});
 }
 
 /* %h is the machine that is recorded. */
@@ -226,15 +237,18 @@ static bool record(Client *self, GError **error)
         .on_bulletin = on_bulletin,
         .on_step = on_step,
     };
-    if (!converse(self, &plan, error))
+    const bool has_ended = converse(self, &plan, error);
+    keep_once_it_opens(self, self->outcome.report_bytes,
+                       has_ended && self->news.is_complete && !self->outcome.report_errno);
+    if (!has_ended)
         return false;
     if (self->outcome.report_errno)
         return bc_fail_errno(error, self->outcome.report_errno, "cannot write the report");
-    if (self->message && !self->has_begun)
+    if (self->message && !self->begun_us)
         return tell_of_refusal(self, error);
     if (self->news.is_complete)
         return bc_report_file_restore(self->file, error);
-    if (self->signals.stops && !self->has_begun)
+    if (self->signals.stops && !self->begun_us)
         return bc_fail(error, BC_ERROR_CANCELLED, "interrupted");
     g_autoptr(GString) text = g_string_new("the collector failed");
     bc_setback_quote(text, self->name, self->message);
@@ -251,13 +265,15 @@ static void print_ending(const Client *self, const GError *error)
         fprintf(stderr, "bpfcollect: wrote %s (%s), which is cut short: what arrived opens\n",
                 bc_report_file_path(self->file) ?: "standard output",
                 bc_quantity_bytes(totals.bytes).text);
+    else if (error && self->begun_us)
+        fputs("bpfcollect: no report: none of its events had arrived\n", stderr);
 }
 
 static int exit_status(const Client *self, const GError *error)
 {
     if (g_error_matches(error, BC_ERROR, BC_ERROR_CANCELLED))
         return 128 + self->signals.last_stop;
-    const bool is_collectors = !error || (self->message && !self->has_begun);
+    const bool is_collectors = !error || (self->message && !self->begun_us);
     return is_collectors && !self->outcome.link_fault && WIFEXITED(self->outcome.status)
                ? WEXITSTATUS(self->outcome.status)
                : BC_EXIT_OWN_FAILURE;

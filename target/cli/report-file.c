@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/file-copy.h"
+#include "common/model/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -250,6 +251,14 @@ bool bc_report_file_is_stream(const BcReportFile *self)
 {
     struct stat file;
     return !self->path || fstat(self->fd, &file) != 0 || !S_ISREG(file.st_mode);
+}
+
+bool bc_report_file_opens(const BcReportFile *self)
+{
+    if (bc_report_file_is_stream(self))
+        return true;
+    g_autoptr(BcReport) report = bc_report_open(self->unkept_path ?: self->path, NULL, NULL);
+    return report;
 }
 
 const char *bc_report_file_path(const BcReportFile *self)

@@ -1,5 +1,6 @@
 #include "target/remote/carrier.h"
 
+#include "common/base/descriptor.h"
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
 #include "target/remote/link.h"
@@ -80,13 +81,6 @@ BcCarrier *bc_carrier_new(char **argv, bool is_ssh, GError **error)
     return pid < 0 ? NULL : g_steal_pointer(&self);
 }
 
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 static bool has_exited_within(BcCarrier *self, int64_t patience_us)
 {
     const int64_t deadline_us = g_get_monotonic_time() + patience_us;
@@ -109,11 +103,11 @@ static void end_descendants(pid_t pid)
 
 void bc_carrier_end(BcCarrier *self, bool is_logging_in)
 {
-    close_fd(&self->to_fd);
-    close_fd(&self->from_fd);
+    bc_descriptor_close(&self->to_fd);
+    bc_descriptor_close(&self->from_fd);
     if (!has_exited_within(self, is_logging_in ? 0 : GRACE_US)) {
         bc_carrier_read_errors(self);
-        close_fd(&self->errors_fd); /* its complaint at being killed would mislead */
+        bc_descriptor_close(&self->errors_fd); /* its complaint at being killed would mislead */
         if (is_logging_in)
             end_descendants(self->pid);
         /* A sudo is not ours to signal, and ends with its server. */
@@ -133,7 +127,7 @@ bool bc_carrier_lost_link(const BcCarrier *self)
 void bc_carrier_free(BcCarrier *self)
 {
     bc_carrier_end(self, false);
-    close_fd(&self->errors_fd);
+    bc_descriptor_close(&self->errors_fd);
     g_string_free(self->said, true);
     g_string_free(self->errors, true);
     g_free(self);
@@ -155,7 +149,7 @@ void bc_carrier_read_errors(BcCarrier *self)
     char block[KEPT_BYTES];
     const ssize_t count = self->errors_fd < 0 ? -1 : read(self->errors_fd, block, sizeof block);
     if (!count)
-        close_fd(&self->errors_fd);
+        bc_descriptor_close(&self->errors_fd);
     const size_t dropped = keep(self->errors, block, MAX(count, 0));
     self->shown_bytes -= MIN(self->shown_bytes, dropped);
 }

@@ -1,6 +1,8 @@
 #include "target/remote/server.h"
 
+#include "common/base/descriptor.h"
 #include "target/remote/route.h"
+#include "target/subject/command-line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,13 +44,6 @@ typedef struct {
     bool input_has_ended;
 } Server;
 
-static void close_fd(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 /* Nothing else may write into the link. */
 static void take_streams(Server *self)
 {
@@ -83,14 +78,11 @@ static char **await_call(Server *self, BcCallHead *head)
         if (!bc_link_read(self->link, self->timeout_ns))
             return NULL;
     }
-    if (frame.type != BC_FRAME_CALL || frame.bytes <= sizeof *head || frame.data[frame.bytes - 1])
+    if (frame.type != BC_FRAME_CALL || frame.bytes <= sizeof *head)
         return NULL;
     memcpy(head, frame.data, sizeof *head);
-    GPtrArray *words = g_ptr_array_new();
-    for (size_t at = sizeof *head; at < frame.bytes; at += strlen((char *)frame.data + at) + 1)
-        g_ptr_array_add(words, g_strdup((const char *)frame.data + at));
-    g_ptr_array_add(words, NULL);
-    return (char **)g_ptr_array_free(words, false);
+    return bc_command_line_split_args((const char *)frame.data + sizeof *head,
+                                      frame.bytes - sizeof *head);
 }
 
 /* From the client */
@@ -112,7 +104,7 @@ static void obey(Server *self, const BcLinkFrame *frame)
         g_byte_array_append(self->input, frame->data, frame->bytes);
         self->input_has_ended |= !frame->bytes;
     } else {
-        close_fd(&self->worker.fds[frame->type]);
+        bc_descriptor_close(&self->worker.fds[frame->type]);
     }
 }
 
@@ -126,7 +118,7 @@ static void hear_client(Server *self)
     if (!holds) {
         self->dropped_us = g_get_monotonic_time();
         self->input_has_ended = true;
-        close_fd(&self->worker.fds[BC_FRAME_REPORT]);
+        bc_descriptor_close(&self->worker.fds[BC_FRAME_REPORT]);
         signal_worker(self, SIGTERM);
     }
 }
@@ -141,10 +133,10 @@ static void pass_input(Server *self)
         bc_link_send_number(self->link, BC_FRAME_TAKEN, (int32_t)count);
     }
     if (count < 0 && errno != EAGAIN)
-        close_fd(fd);
+        bc_descriptor_close(fd);
     if (*fd >= 0 && self->input_has_ended && !self->input->len &&
         (!self->worker.input_is_terminal || write(*fd, &(char){CEOF}, 1)))
-        close_fd(fd);
+        bc_descriptor_close(fd);
 }
 
 /* From the worker */
@@ -167,7 +159,7 @@ static bool pass_block(Server *self, BcFrameType type)
     if (count > 0 && !self->dropped_us)
         bc_link_send(self->link, type, block, count);
     else if (!count || (count < 0 && errno != EAGAIN))
-        close_fd(fd);
+        bc_descriptor_close(fd);
     return count > 0;
 }
 
@@ -220,7 +212,7 @@ static void conclude(Server *self)
     for (BcFrameType type = 0; type < BC_N_FRAME_TYPES; type++)
         for (int i = 0; i < LAST_BLOCKS && pass_block(self, type);)
             i++;
-    close_fd(&self->worker.input_fd);
+    bc_descriptor_close(&self->worker.input_fd);
     bc_worker_leave_output(&self->worker);
     flush(self);
     bc_link_send_number(self->link, BC_FRAME_EXIT, self->status);

@@ -1,13 +1,13 @@
 #include "target/subject/account.h"
 
 #include "common/base/error.h"
+#include "target/subject/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static bool parse_id(const char *text, unsigned *id)
@@ -97,11 +97,7 @@ bool bc_account_take_environment(BcAccount *self, pid_t pid, GError **error)
     if (!text)
         return bc_fail(error, BC_ERROR_FAILED,
                        "cannot read your environment, as where root lacks CAP_SYS_PTRACE");
-    GPtrArray *variables = g_ptr_array_new();
-    for (size_t at = 0; at < bytes; at += strlen(text + at) + 1)
-        g_ptr_array_add(variables, g_strdup(text + at));
-    g_ptr_array_add(variables, NULL);
-    self->environment = (char **)g_ptr_array_free(variables, false);
+    self->environment = bc_command_line_split_args(text, bytes);
     return true;
 }
 

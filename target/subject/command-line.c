@@ -13,15 +13,21 @@ static void append_word(GString *line, const char *word)
     g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted ?: word);
 }
 
+char **bc_command_line_split_args(const char *args, size_t bytes)
+{
+    GPtrArray *words = g_ptr_array_new();
+    for (size_t at = 0, length; at < bytes; at += length + 1) {
+        length = strnlen(args + at, bytes - at);
+        g_ptr_array_add(words, g_strndup(args + at, length));
+    }
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
 char *bc_command_line_from_args(const char *args, size_t bytes)
 {
-    GString *line = g_string_new(NULL);
-    for (size_t at = 0; at < bytes;) {
-        g_autofree char *word = g_strndup(args + at, strnlen(args + at, bytes - at));
-        append_word(line, word);
-        at += strlen(word) + 1;
-    }
-    return g_string_free(line, false);
+    g_auto(GStrv) words = bc_command_line_split_args(args, bytes);
+    return bc_command_line_from_argv(words);
 }
 
 char *bc_command_line_from_argv(char *const *argv)
