@@ -6,6 +6,7 @@ test('view-state', executable('test-view-state', 'test-view-state.c', dependenci
 gui_fixture = static_library('gui-fixture',
   'fixture/driver.c',
   'fixture/known-report.c',
+  'fixture/record-driver.c',
   'fixture/session.c',
   dependencies: gui_dep,
 )
@@ -69,3 +70,24 @@ foreach name : ['call-numbers', 'calls']
     depends: unit_programs,
   )
 endforeach
+
+test('record-parts', executable('test-record-parts', 'test-record-parts.c', dependencies: gui_dep),
+  suite: 'unit',
+  protocol: 'tap',
+)
+
+if get_option('collector')
+  foreach name, needs : {'record': ['gui', []], 'record-ssh': ['lab', ssh_guest_dep]}
+    test('viewer-' + name,
+      executable('test-' + name, 'test-' + name + '.c',
+        link_with: gui_fixture,
+        dependencies: [gui_dep, needs[1]],
+      ),
+      suite: needs[0],
+      protocol: 'tap',
+      timeout: 600,
+      env: {'BPFCOLLECT': bpfcollect.full_path()},
+      depends: bpfcollect,
+    )
+  endforeach
+endif
