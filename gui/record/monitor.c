@@ -12,6 +12,7 @@ struct BcMonitor {
     GtkWidget *time, *size, *lost;
     GtkTextView *output;
     GtkTextMark *end;
+    bool is_scrolled; /* by the user, so it does not follow the end */
     char *place;
     int64_t duration_ns; /* or 0 */
 
@@ -38,6 +39,12 @@ static GtkWidget *add_figure(GtkWidget *row, const char *title)
     return value;
 }
 
+static gboolean on_scrolled(BcMonitor *self)
+{
+    self->is_scrolled = true;
+    return GDK_EVENT_PROPAGATE;
+}
+
 static GtkWidget *output_new(BcMonitor *self)
 {
     self->output = GTK_TEXT_VIEW(gtk_text_view_new());
@@ -54,6 +61,10 @@ static GtkWidget *output_new(BcMonitor *self)
     GtkWidget *scroller = gtk_scrolled_window_new(NULL, NULL);
     gtk_scrolled_window_set_shadow_type(GTK_SCROLLED_WINDOW(scroller), GTK_SHADOW_IN);
     gtk_container_add(GTK_CONTAINER(scroller), GTK_WIDGET(self->output));
+    g_signal_connect_swapped(scroller, "scroll-event", G_CALLBACK(on_scrolled), self);
+    g_signal_connect_swapped(self->output, "move-cursor", G_CALLBACK(on_scrolled), self);
+    g_signal_connect_swapped(gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(scroller)),
+                             "change-value", G_CALLBACK(on_scrolled), self);
     return scroller;
 }
 
@@ -119,7 +130,7 @@ static bool is_at_end(GtkTextView *view)
 
 static void update_output(BcMonitor *self, const BcTranscript *transcript)
 {
-    const bool follows = is_at_end(self->output) || !gtk_widget_has_focus(GTK_WIDGET(self->output));
+    self->is_scrolled &= !is_at_end(self->output);
     if (bc_transcript_dropped_bytes(transcript) != self->first_byte)
         clear_output(self, bc_transcript_dropped_bytes(transcript));
     const char *news = bc_transcript_lines(transcript) + (self->last_byte - self->first_byte);
@@ -138,7 +149,7 @@ static void update_output(BcMonitor *self, const BcTranscript *transcript)
     self->last_byte += strlen(news);
     g_free(self->open_line);
     self->open_line = g_steal_pointer(&open_line);
-    if (follows)
+    if (!self->is_scrolled)
         gtk_text_view_scroll_mark_onscreen(self->output, self->end);
 }
 
