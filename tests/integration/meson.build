@@ -11,7 +11,7 @@ fixture_dep = declare_dependency(
   dependencies: fixture_deps,
 )
 
-foreach name : ['accuracy', 'lifetime', 'output', 'status', 'targets', 'terminal']
+foreach name : ['accuracy', 'command-setting', 'lifetime', 'output', 'status', 'targets', 'terminal']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: fixture_dep),
     suite: 'integration',
     protocol: 'tap',
@@ -20,6 +20,27 @@ foreach name : ['accuracy', 'lifetime', 'output', 'status', 'targets', 'terminal
     timeout: 300,
   )
 endforeach
+
+ssh_facts = {
+  'BC_MAKE_SSH_TARGET': meson.current_source_dir() / 'make-ssh-target',
+  'BC_BUILD_ROOT': meson.project_build_root(),
+  'BC_COLLECTOR_NAME': collector_name,
+  'BC_PREFIX': get_option('prefix'),
+  'BC_BINDIR': get_option('bindir'),
+  'BC_LIBEXECDIR': get_option('libexecdir'),
+}
+ssh_args = ['-DBC_HAS_STATIC_COLLECTOR=@0@'.format(why_not_static == '')]
+foreach name, value : ssh_facts
+  ssh_args += '-D@0@="@1@"'.format(name, value)
+endforeach
+test('ssh',
+  executable('test-ssh', 'test-ssh.c', 'ssh-fixture.c', c_args: ssh_args, dependencies: fixture_dep),
+  suite: 'integration',
+  protocol: 'tap',
+  depends: [bpfcollect, static_collector, workloads],
+  is_parallel: false,
+  timeout: 400,
+)
 
 subdir('cases')
 

@@ -9,11 +9,14 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* An actor that a failed test leaves behind ends by itself. */
@@ -84,6 +87,33 @@ static void start_helper(const char *file)
         errx(1, "cannot start a thread");
 }
 
+static void *return_turns(void *data)
+{
+    for (sem_t *turns = data; sem_wait(&turns[0]) == 0;)
+        sem_post(&turns[1]);
+    return NULL;
+}
+
+/* Two threads on one CPU take turns until the kernel has counted so many switches. */
+static void storm(const char *switches)
+{
+    static sem_t turns[2];
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    pthread_t thread;
+    if (sched_setaffinity(0, sizeof one, &one) || sem_init(&turns[0], 0, 0) ||
+        sem_init(&turns[1], 0, 0) || pthread_create(&thread, NULL, return_turns, turns))
+        errx(1, "cannot start a storm");
+    for (struct rusage usage = {0}; usage.ru_nvcsw + usage.ru_nivcsw < number(switches);) {
+        for (int i = 0; i < 1000; i++) {
+            sem_post(&turns[0]);
+            sem_wait(&turns[1]);
+        }
+        getrusage(RUSAGE_SELF, &usage);
+        alarm(LIFETIME_S);
+    }
+}
+
 static void note_sigterm(int signal_number)
 {
     static const char message[] = "got SIGTERM\n";
@@ -123,6 +153,7 @@ static const struct {
     {"sleep", sleep_for},         /* =MS */
     {"sleep-until", sleep_until}, /* =FILE exists */
     {"helper", start_helper},     /* =FILE: a thread called "helper" spins until it exists */
+    {"storm", storm},             /* =SWITCHES */
     {"name", take_name},          /* =NAME */
     {"mark", mark},               /* =FILE */
     {"trap", trap_sigterm},       /* on SIGTERM, print "got SIGTERM" and exit with 42 */
