@@ -354,7 +354,8 @@ static int run(Profile *self, GError **error)
         if (self->launch && !bc_launch_release(self->launch, error))
             return bc_launch_exit_status(self->launch);
         if (!wait_out(self, request->delay_ns)) {
-            bc_fail(error, BC_ERROR_FAILED, "no report: %s before --delay was over",
+            bc_fail(error, BC_ERROR_FAILED,
+                    "no report: %s before --delay was over\n  give a shorter one",
                     self->signals.stops ? "interrupted" : "the target ended");
             return self->launch ? end_command(self) : BC_EXIT_OWN_FAILURE;
         }

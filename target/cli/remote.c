@@ -265,7 +265,7 @@ static void print_ending(const Client *self, const GError *error)
         fprintf(stderr, "bpfcollect: wrote %s (%s), which is cut short: what arrived opens\n",
                 bc_report_file_path(self->file) ?: "standard output",
                 bc_quantity_bytes(totals.bytes).text);
-    else if (error && self->begun_us)
+    else if (error && self->begun_us && !self->outcome.report_errno)
         fputs("bpfcollect: no report: none of its events had arrived\n", stderr);
 }
 

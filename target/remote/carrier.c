@@ -3,13 +3,15 @@
 #include "common/base/descriptor.h"
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
+#include "common/base/span.h"
 #include "target/remote/link.h"
-#include "target/subject/procfs.h"
+#include "target/remote/terminal-loan.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,28 +24,18 @@
 /* An ssh that goes on after saying something may be waiting for the user, as to touch a key. */
 #define SHOW_ERRORS_AFTER_US G_TIME_SPAN_SECOND
 
-static void shield_from_terminal(sigset_t *blocked)
-{
-    /* A client of a ControlMaster sets handlers even for ignored signals, so block them too. */
-    static const int signals[] = {SIGINT, SIGQUIT, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        signal(signals[i], SIG_IGN);
-        if (signals[i] != SIGHUP) /* which is how ssh ends its ProxyCommand */
-            sigaddset(blocked, signals[i]);
-    }
-}
-
 G_GNUC_NORETURN static void run_child(char **argv, bool is_ssh, const int fds[3])
 {
-    sigset_t blocked;
-    sigemptyset(&blocked);
     if (is_ssh)
-        shield_from_terminal(&blocked);
+        setpgid(0, 0);
     else
         setsid();
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    static const int signals[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        signal(signals[i], SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     for (int i = 0; i < 3; i++)
         dup2(fds[i], i);
     execvp(argv[0], argv);
@@ -64,6 +56,8 @@ BcCarrier *bc_carrier_new(char **argv, bool is_ssh, GError **error)
         run_child(argv, is_ssh, (int[]){to[0], from[1], is_ssh ? errors[1] : from[1]});
     if (pid < 0)
         bc_fail_errno(error, errno, "cannot start %s", argv[0]);
+    if (pid > 0 && is_ssh)
+        setpgid(pid, pid);
     close(to[0]);
     close(from[1]);
     close(errors[1]);
@@ -81,38 +75,60 @@ BcCarrier *bc_carrier_new(char **argv, bool is_ssh, GError **error)
     return pid < 0 ? NULL : g_steal_pointer(&self);
 }
 
+static void take_back_terminal(BcCarrier *self)
+{
+    if (self->has_terminal)
+        bc_terminal_take_back();
+    self->has_terminal = false;
+}
+
+/* It stops when it reaches for the terminal. So does a jump host's ssh, a moment later and unseen,
+ * which is why the group is woken at every look. */
+static bool has_exited(BcCarrier *self)
+{
+    int status;
+    const pid_t changed = self->pid ? waitpid(self->pid, &status, WNOHANG | WUNTRACED) : 0;
+    if (changed > 0 && !WIFSTOPPED(status)) {
+        const bool was_interrupted =
+            self->has_terminal && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+        take_back_terminal(self);
+        if (was_interrupted)
+            kill(0, SIGINT); /* the key was meant for our whole job */
+        self->status = status;
+        self->pid = 0;
+    } else if (changed > 0 && !self->has_terminal &&
+               (WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU) &&
+               !(self->has_terminal = bc_terminal_lend(self->pid))) {
+        g_string_append(self->errors, "(it has a question, and no terminal to ask on)\n");
+        kill(-self->pid, SIGKILL);
+    }
+    if (self->has_terminal)
+        kill(-self->pid, SIGCONT);
+    return !self->pid;
+}
+
 static bool has_exited_within(BcCarrier *self, int64_t patience_us)
 {
     const int64_t deadline_us = g_get_monotonic_time() + patience_us;
-    while (self->pid && waitpid(self->pid, &self->status, WNOHANG) == 0) {
-        if (g_get_monotonic_time() >= deadline_us)
-            return false;
+    while (!has_exited(self) && g_get_monotonic_time() < deadline_us)
         g_usleep(2 * G_TIME_SPAN_MILLISECOND);
-    }
-    self->pid = 0;
-    return true;
+    return !self->pid;
 }
 
-static void end_descendants(pid_t pid)
-{
-    g_autoptr(GArray) roots = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) pids = bc_procfs_descendants(g_array_append_val(roots, pid));
-    for (size_t i = 0; bc_procfs_is_ours() && i < pids->len; i++)
-        kill(g_array_index(pids, pid_t, i), SIGTERM);
-}
-
-void bc_carrier_end(BcCarrier *self, bool is_logging_in)
+void bc_carrier_end(BcCarrier *self, bool is_urgent)
 {
     bc_descriptor_close(&self->to_fd);
     bc_descriptor_close(&self->from_fd);
-    if (!has_exited_within(self, is_logging_in ? 0 : GRACE_US)) {
+    if (!has_exited_within(self, is_urgent ? 0 : GRACE_US)) {
         bc_carrier_read_errors(self);
         bc_descriptor_close(&self->errors_fd); /* its complaint at being killed would mislead */
-        if (is_logging_in)
-            end_descendants(self->pid);
-        /* A sudo is not ours to signal, and ends with its server. */
-        if (kill(self->pid, SIGTERM) == 0 && !has_exited_within(self, GRACE_US))
-            kill(self->pid, SIGKILL);
+
+        /* Once logged in, the group may hold the proxy of a ControlMaster that others use. A sudo
+         * is not ours to signal, and ends with its server. */
+        const pid_t pid = self->has_spoken ? self->pid : -self->pid;
+        if (kill(pid, SIGTERM) == 0 && !has_exited_within(self, GRACE_US))
+            kill(pid, SIGKILL);
+        take_back_terminal(self);
         self->pid = 0;
         self->status = SIGTERM;
     }
@@ -181,7 +197,7 @@ static bool await(BcCarrier *self, int fd, short events, const BcCarrierWait *wa
             return true;
         if (now_us - quiet_since_us > SHOW_ERRORS_AFTER_US)
             bc_carrier_show_errors(self);
-        if (has_exited_within(self, 0) && !poll(fds, 1, 0))
+        if (has_exited(self) && !poll(fds, 1, 0))
             return false;
         if (wait->timeout_ns && now_us - start_us > wait->timeout_ns / BC_NS_PER_US)
             return false;
@@ -210,8 +226,11 @@ char *bc_carrier_await_line(BcCarrier *self, const BcCarrierWait *wait)
         for (size_t i = 0; i < KEPT_BYTES && (count = read(self->from_fd, &c, 1)) == 1; i++) {
             keep(self->said, &c, 1);
             char *words = c == '\n' ? take_marked_line(self->said) : NULL;
-            if (words)
+            if (words) {
+                self->has_spoken = true;
+                take_back_terminal(self);
                 return words;
+            }
         }
         if (!count)
             break;

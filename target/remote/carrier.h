@@ -12,19 +12,21 @@ typedef struct {
     int from_fd;
     int errors_fd; /* each is -1 after its end */
     int status;    /* from waitpid(), once `pid` is 0 */
+    bool has_terminal;
+    bool has_spoken;
 
     GString *said;   /* unmarked output */
     GString *errors; /* ssh's own, and a login script's */
     size_t shown_bytes;
 } BcCarrier;
 
-/* One that `is_ssh` keeps the terminal, for its questions, but not the terminal's signals: it has
- * to outlive Ctrl+C to bring the rest of the report. The others get no terminal. */
+/* One that `is_ssh` has a process group of its own, since it and its ProxyCommand have to outlive
+ * Ctrl+C to bring the rest of the report. If it has a question it is lent the terminal, until the
+ * first marked line. The others get no terminal. */
 BcCarrier *bc_carrier_new(char **argv, bool is_ssh, GError **error);
 
-/* Ends it, gently at first. With `is_logging_in` also a jump host's ssh, which may hold a prompt.
- */
-void bc_carrier_end(BcCarrier *self, bool is_logging_in);
+/* Unless it `is_urgent`, it gets a moment to end by itself. */
+void bc_carrier_end(BcCarrier *self, bool is_urgent);
 
 /* Once an ssh has ended: whether it failed or hung, and not the command that it ran. */
 bool bc_carrier_lost_link(const BcCarrier *self);

@@ -9,6 +9,7 @@ target_sources += files(
   'route.c',
   'server.c',
   'setback.c',
+  'terminal-loan.c',
   'worker.c',
 )
 

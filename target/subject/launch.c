@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -160,7 +161,10 @@ bool bc_launch_release(BcLaunch *self, GError **error)
     self->has_exited = true;
     self->exit_status = failure.exit_status;
     if (failure.is_of_directory)
-        return bc_fail_errno(error, failure.errnum, "cannot start in '%s'", self->directory);
+        return bc_fail(error, BC_ERROR_FAILED,
+                       "cannot start in '%s': %s\n  give --directory a folder that the command's "
+                       "user may enter",
+                       self->directory, strerror(failure.errnum));
     if (failure.exit_status == BC_EXIT_OWN_FAILURE)
         return bc_fail_errno(error, failure.errnum, "cannot become the user that --run-as names");
     return bc_fail_errno(error, failure.errnum, "cannot run '%s'", self->program);
