@@ -14,6 +14,7 @@ import time
 
 from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
                        USER_PERF, IdleSession, Nothing, Ours, Perf, output_of)
+from remote import measure_start
 from viewer import ViewerBench
 
 SOURCE = '''
@@ -195,6 +196,13 @@ class Bench:
         row('Recording `true`: wall time', f'{perf:.2f} s', f'{ours:.2f} s', f'{ours / perf:.2f}',
             'at most 1/3', ours <= perf / 3)
 
+    def ssh(self):
+        (plain, _), *uses = measure_start(self.ours.program, self.interleave)
+        for use, (seconds, connections) in zip(['first use', 'cached'], uses):
+            row(f'`--ssh`, {use}: time to the first output, beside {plain:.2f} s for '
+                '`ssh HOST true`', '', f'{seconds:.2f} s; connections: {connections}',
+                f'{seconds / plain:.2f}', 'at most 2 connections', connections <= 2)
+
     def session(self):
         sessions = {'before': IdleSession(self.ours.program, False),
                     'after': IdleSession(self.ours.program, True)}
@@ -292,7 +300,7 @@ def measure_viewer(arguments, names):
 
 def main():
     parts = {measure_collector: ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start',
-                                 'collector', 'perf', 'user', 'session', 'keep'],
+                                 'collector', 'perf', 'user', 'session', 'keep', 'ssh'],
              measure_viewer: ['viewer-5m', 'viewer-10m', 'viewer-100m']}
     names = [name for part in parts.values() for name in part]
     parser = argparse.ArgumentParser(description=__doc__)
