@@ -112,3 +112,11 @@ unpack_packages() (
     done
     rm -rf apt ./*.deb
 )
+
+# For the tests of --ssh. Installing the package would open the machine to logins.
+unpack_sshd() {
+    [[ -z ${BC_SKIP_PACKAGES:-} && ! -x /usr/sbin/sshd && ! -x build-sshd/usr/sbin/sshd ]] || return 0
+    step "Unpacking Debian's sshd into build-sshd"
+    unpack_packages "$(dpkg --print-architecture)" "$PWD/build-sshd" openssh-server ||
+        die "cannot download openssh-server" "see the messages above, then run $0 again"
+}

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 /* It means the same to every login shell, csh and fish too. */
-#define FIRST_COMMAND "exec sh -c 'echo; echo " BC_LINK_MARK " $(uname -sm); exec sh'"
-#define SUDO_PROMPT "\n" BC_LINK_MARK " password %p\n"
+#define FIRST_COMMAND ("exec sh -c 'echo; echo " BC_LINK_MARK " $(uname -sm); exec sh'")
+#define SUDO_PROMPT ("\n" BC_LINK_MARK " password %p\n")
 
 /* ssh takes megabytes at once, and a slow link gives no sign while it passes them on. */
 #define COPY_PATIENCE 20

@@ -23,6 +23,7 @@ endforeach
 
 ssh_facts = {
   'BC_MAKE_SSH_TARGET': meson.current_source_dir() / 'make-ssh-target',
+  'BC_UNPACKED_SSHD': meson.project_source_root() / 'build-sshd/usr/sbin/sshd',
   'BC_BUILD_ROOT': meson.project_build_root(),
   'BC_COLLECTOR_NAME': collector_name,
   'BC_PREFIX': get_option('prefix'),

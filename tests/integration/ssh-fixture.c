@@ -2,8 +2,8 @@
 
 const char *bc_board_why_not(void)
 {
-    if (!bc_file_exists("/usr/sbin/sshd"))
-        return "there is no sshd: install openssh-server";
+    if (!bc_file_exists("/usr/sbin/sshd") && !bc_file_exists(BC_UNPACKED_SSHD))
+        return "there is no sshd: use tests/run, which unpacks one";
     if (!BC_HAS_STATIC_COLLECTOR)
         return "this build has no static collector";
     return bc_sandbox_why_no_bpf();
