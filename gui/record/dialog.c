@@ -181,7 +181,8 @@ static gboolean update(void *data)
 static void on_progress(void *data)
 {
     BcRecordDialog *self = data;
-    if (bc_run_state(self->run)->phase != BC_RUN_STARTING)
+    const BcRunState *state = bc_run_state(self->run);
+    if (state->phase != BC_RUN_STARTING || g_strcmp0(state->step, "start") == 0)
         bc_prompter_end(self->prompter, false);
 }
 

@@ -105,10 +105,29 @@ static void on_target_changed(BcForm *self)
     g_signal_emit(self, target_changed, 0);
 }
 
+/* After a click or a mnemonic. An arrow key must leave the keyboard with the switcher. */
+static void pass_focus_on(BcForm *self)
+{
+    GdkEvent *event = gtk_get_current_event();
+    if (self->is_live && (!event || event->type != GDK_KEY_PRESS))
+        bc_form_focus(self);
+    g_clear_pointer(&event, gdk_event_free);
+}
+
 static void on_place_toggled(BcForm *self, GtkWidget *button)
 {
-    if (is_ticked(button))
-        on_target_changed(self);
+    if (!is_ticked(button))
+        return;
+    on_target_changed(self);
+    pass_focus_on(self);
+}
+
+static void on_kind_toggled(BcForm *self, GtkWidget *button)
+{
+    if (!is_ticked(button))
+        return;
+    refresh(self);
+    pass_focus_on(self);
 }
 
 /* Leave to replace one file is not leave to replace another. */
@@ -245,7 +264,7 @@ static GtkWidget *subject_column_new(BcForm *self)
                                         NULL};
     GtkWidget *column = bc_box_new(GTK_ORIENTATION_VERTICAL, 8, NULL);
     bc_box_add(column, bc_line_new("What", "strong"));
-    self->kind = bc_box_add(column, bc_switcher_new(kinds, G_CALLBACK(refresh), self));
+    self->kind = bc_box_add(column, bc_switcher_new(kinds, G_CALLBACK(on_kind_toggled), self));
 
     self->pages = bc_box_fill(column, gtk_stack_new());
     gtk_stack_set_vhomogeneous(GTK_STACK(self->pages), FALSE);

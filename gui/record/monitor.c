@@ -45,6 +45,12 @@ static gboolean on_scrolled(BcMonitor *self)
     return GDK_EVENT_PROPAGATE;
 }
 
+static void keep_end_in_view(BcMonitor *self, GtkAdjustment *scroll)
+{
+    if (!self->is_scrolled)
+        gtk_adjustment_set_value(scroll, gtk_adjustment_get_upper(scroll));
+}
+
 static GtkWidget *output_new(BcMonitor *self)
 {
     self->output = GTK_TEXT_VIEW(gtk_text_view_new());
@@ -65,6 +71,8 @@ static GtkWidget *output_new(BcMonitor *self)
     g_signal_connect_swapped(self->output, "move-cursor", G_CALLBACK(on_scrolled), self);
     g_signal_connect_swapped(gtk_scrolled_window_get_vscrollbar(GTK_SCROLLED_WINDOW(scroller)),
                              "change-value", G_CALLBACK(on_scrolled), self);
+    g_signal_connect_swapped(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->output)),
+                             "changed", G_CALLBACK(keep_end_in_view), self);
     return scroller;
 }
 
@@ -118,6 +126,7 @@ void bc_monitor_begin(BcMonitor *self, const BcPlan *plan)
         self->duration_ns = 0;
     bc_widget_reveal(self->bar, self->duration_ns > 0);
     bc_banner_set(self->banner, GTK_MESSAGE_WARNING, NULL);
+    self->is_scrolled = false;
     clear_output(self, 0);
 }
 

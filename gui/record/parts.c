@@ -57,7 +57,7 @@ void bc_widget_reveal(GtkWidget *widget, bool is_shown)
 GtkWidget *bc_scroller_new(GtkWidget *child)
 {
     GtkWidget *scroller = gtk_scrolled_window_new(NULL, NULL);
-    g_object_set(scroller, "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
+    g_object_set(scroller, "hscrollbar-policy", GTK_POLICY_NEVER, "overlay-scrolling", FALSE, NULL);
     gtk_container_add(GTK_CONTAINER(scroller), child);
     if (GTK_IS_BOX(child))
         gtk_container_set_focus_vadjustment(
@@ -152,7 +152,8 @@ void bc_problem_set(GtkWidget *label, const char *problem)
 GtkWidget *bc_banner_new(const char *accessible_name)
 {
     GtkWidget *text = bc_text_new("", NULL);
-    g_object_set(text, "selectable", TRUE, "can-focus", FALSE, "margin", 8, NULL);
+    g_object_set(text, "selectable", TRUE, "can-focus", FALSE, "margin", 8, "max-width-chars", 110,
+                 NULL);
     GtkWidget *banner = bc_scroller_new(text);
     g_object_set(banner, "propagate-natural-height", TRUE, "max-content-height", TALLEST_BANNER,
                  NULL);

@@ -19,9 +19,11 @@ typedef enum {
 struct BcTranscript {
     GString *lines;
     GString *open_line; /* raw bytes */
+    size_t n_lines;
     uint64_t dropped_bytes;
     State state;
     bool has_returned;
+    size_t saved_length; /* of the open line, where its cursor was saved; or SIZE_MAX */
 };
 
 BcTranscript *bc_transcript_new(void)
@@ -29,6 +31,7 @@ BcTranscript *bc_transcript_new(void)
     BcTranscript *self = g_new0(BcTranscript, 1);
     self->lines = g_string_new(NULL);
     self->open_line = g_string_new(NULL);
+    self->saved_length = SIZE_MAX;
     return self;
 }
 
@@ -39,16 +42,24 @@ void bc_transcript_free(BcTranscript *self)
     g_free(self);
 }
 
+static void drop_older_half(BcTranscript *self)
+{
+    const char *kept = self->lines->str;
+    for (size_t i = self->n_lines / 2; i > 0; i--, self->n_lines--)
+        kept = strchr(kept, '\n') + 1;
+    self->dropped_bytes += kept - self->lines->str;
+    g_string_erase(self->lines, 0, kept - self->lines->str);
+}
+
 static void end_line(BcTranscript *self)
 {
     g_autofree char *line = bc_transcript_open_line(self);
     g_string_append_c(g_string_append(self->lines, line), '\n');
     g_string_truncate(self->open_line, 0);
-    if (self->lines->len <= BC_TRANSCRIPT_MOST_BYTES)
-        return;
-    const char *kept = strchr(self->lines->str + self->lines->len / 2, '\n') + 1;
-    self->dropped_bytes += kept - self->lines->str;
-    g_string_erase(self->lines, 0, kept - self->lines->str);
+    self->saved_length = SIZE_MAX;
+    self->n_lines++;
+    while (self->n_lines > BC_TRANSCRIPT_MOST_LINES || self->lines->len > BC_TRANSCRIPT_MOST_BYTES)
+        drop_older_half(self);
 }
 
 static void put(BcTranscript *self, char c)
@@ -95,6 +106,16 @@ static State state_after(State state, char c)
     return c >= ' ' && c <= '/' ? AFTER_ESCAPE : IN_TEXT;
 }
 
+/* A program that returns to a saved cursor, as bpfcollect does, is taking back a passing note. */
+static void take_sequence(BcTranscript *self, char c)
+{
+    if (self->state == AFTER_ESCAPE && c == '7')
+        self->saved_length = self->open_line->len;
+    else if (self->state == AFTER_ESCAPE && c == '8')
+        g_string_truncate(self->open_line, self->saved_length);
+    self->state = state_after(self->state, c);
+}
+
 void bc_transcript_feed(BcTranscript *self, const char *bytes, size_t length)
 {
     for (const char *c = bytes; c < bytes + length; c++) {
@@ -107,7 +128,7 @@ void bc_transcript_feed(BcTranscript *self, const char *bytes, size_t length)
         } else if (self->state == IN_TEXT) {
             take_text(self, *c);
         } else {
-            self->state = state_after(self->state, *c);
+            take_sequence(self, *c);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define BC_TRANSCRIPT_MOST_BYTES 131072
+#define BC_TRANSCRIPT_MOST_LINES 2000
 
 typedef struct BcTranscript BcTranscript;
 

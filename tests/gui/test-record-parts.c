@@ -137,7 +137,7 @@ static void test_problems(void)
 static void test_transcript(void)
 {
     static const char bytes[] = "\033[1;31mré\033(Bd\033[0m\r\n\033]0;title\a10%\r99%\n"
-                                "a\tbx\b\0\xff\033]8;;x\033\\!\n\033]endless\nopen";
+                                "a\tbx\b\0\xff\033]8;;x\033\\!\n\033]endless\nop\0337note\0338en";
     g_autoptr(BcTranscript) transcript = bc_transcript_new();
     for (size_t i = 0; i < sizeof bytes - 1; i++)
         bc_transcript_feed(transcript, bytes + i, 1);
