@@ -97,12 +97,25 @@ static void refresh(BcForm *self)
     }
 }
 
+static void fill_rosters(BcForm *self, JsonObject *status)
+{
+    bc_roster_fill(self->processes, status);
+    bc_roster_fill(self->containers, status);
+}
+
 static void on_target_changed(BcForm *self)
 {
     if (!self->is_live)
         return;
     bc_form_show_status(self, NULL, NULL);
     g_signal_emit(self, target_changed, 0);
+}
+
+/* Its lists outlast a change of "As root", but not of the machine. */
+static void on_machine_changed(BcForm *self)
+{
+    fill_rosters(self, NULL);
+    on_target_changed(self);
 }
 
 /* After a click or a mnemonic. An arrow key must leave the keyboard with the switcher. */
@@ -118,7 +131,7 @@ static void on_place_toggled(BcForm *self, GtkWidget *button)
 {
     if (!is_ticked(button))
         return;
-    on_target_changed(self);
+    on_machine_changed(self);
     pass_focus_on(self);
 }
 
@@ -191,7 +204,7 @@ static void add_hosts(BcForm *self, GtkWidget *column)
                  NULL);
     bc_widget_set_accessible_name(entry, "Host to record on");
     add_problem(self, column, BC_FIELD_HOST, entry);
-    g_signal_connect_swapped(entry, "changed", G_CALLBACK(on_target_changed), self);
+    g_signal_connect_swapped(entry, "changed", G_CALLBACK(on_machine_changed), self);
     g_signal_connect_swapped(entry, "activate", G_CALLBACK(ask_for_check), self);
 }
 
@@ -207,7 +220,8 @@ static GtkWidget *target_column_new(BcForm *self)
 
     GtkWidget *row = bc_box_add(column, bc_box_new(GTK_ORIENTATION_HORIZONTAL, 8, NULL));
     self->as_root = bc_box_fill(row, tick_new(self, "_As root", G_CALLBACK(on_target_changed)));
-    gtk_widget_set_tooltip_text(self->as_root, "Run the collector, and only that, through sudo");
+    g_object_set(self->as_root, "halign", GTK_ALIGN_START, "tooltip-text",
+                 "Run the collector, and only that, through sudo", NULL);
     self->check = bc_box_add(row, gtk_button_new_with_mnemonic("Chec_k"));
     g_object_set(self->check, "width-request", 110, "tooltip-text",
                  "See what the target allows, and list its processes and containers", NULL);
@@ -374,8 +388,8 @@ void bc_form_show_status(BcForm *self, JsonObject *status, const char *failure)
                                  "Check shows what can be recorded there, and how to get the rest.",
                                  false);
     gtk_button_set_label(GTK_BUTTON(self->check), "Chec_k");
-    bc_roster_fill(self->processes, status);
-    bc_roster_fill(self->containers, status);
+    if (status)
+        fill_rosters(self, status);
     refresh(self);
 }
 

@@ -2,7 +2,7 @@
  * runs nothing itself.
  *
  * Signals:
- *   "target-changed"   the machine, or whether as root; what was known of the old one is gone
+ *   "target-changed"   the machine, or whether as root; the old status is gone
  *   "check"            the user pressed the button beside the status */
 #pragma once
 

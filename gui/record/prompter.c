@@ -60,6 +60,9 @@ static void open_dialog(BcPrompter *self, BcQuestionKind kind, bool is_repeat)
                                           GTK_BUTTONS_CANCEL, "%s %s", titles[kind], self->place);
     GtkDialog *dialog = GTK_DIALOG(self->dialog);
     GtkWidget *area = gtk_message_dialog_get_message_area(GTK_MESSAGE_DIALOG(dialog));
+    g_autoptr(GList) labels = gtk_container_get_children(GTK_CONTAINER(area));
+    bc_widget_add_class(labels->data, "heading");
+    gtk_widget_set_margin_top(area, 12);
     g_autofree char *prompt = bc_safe_lines(self->prompt);
     g_object_set(bc_box_add(area, bc_text_new(prompt, NULL)), "max-width-chars", 76, "selectable",
                  TRUE, "can-focus", FALSE, NULL);

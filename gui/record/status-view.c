@@ -104,8 +104,9 @@ static void add_fix(GtkWidget *item, JsonObject *check)
         return;
     g_autofree char *command = bc_safe_text(fix);
     bc_snippet_set(bc_box_add(item, bc_snippet_new("Copy the fix")), command, NULL);
-    if (g_str_equal(text_of(check, "fix_kind"), "rerun") && g_str_has_prefix(fix, "sudo "))
-        add_text(item, "Here, tick “As root”.", "small");
+    const bool adds_root = g_str_has_prefix(fix, "sudo ") || strstr(fix, " --sudo");
+    if (adds_root && g_str_equal(text_of(check, "fix_kind"), "rerun"))
+        add_text(item, "In this dialog, tick “As root”.", "small");
 }
 
 /* Tells of the first of `lacks` and all with its fix, and removes them. */

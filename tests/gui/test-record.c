@@ -128,6 +128,11 @@ static void test_process(BcDriver *driver, const void *data)
     bc_record_driver_fill(dialog, "Search the processes", seconds);
     bc_record_driver_fill(dialog, "Time to record for", "100ms");
     g_assert_true(g_str_has_suffix(bc_record_driver_text(dialog, "bpfcollect profile -d"), option));
+
+    /* It stays chosen while "As root" is ticked and unticked. */
+    gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "As root")));
+    g_assert_true(g_str_has_suffix(bc_record_driver_text(dialog, "profile --sudo -d"), option));
+    gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "As root")));
     bc_driver_input("key alt+r");
     g_assert_true(bc_record_driver_await_report(driver)->complete);
     g_assert_nonnull(g_subprocess_get_identifier(sleeper));
