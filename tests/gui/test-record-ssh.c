@@ -12,8 +12,10 @@ static void test_passwords(BcDriver *driver, const void *data)
     }
     const int connections = bc_ssh_guest_count_connections();
     GtkWidget *dialog = bc_record_driver_open(driver, false);
-    bc_driver_input("key alt+h alt+a");
+    bc_driver_input("key alt+h");
     bc_record_driver_fill(dialog, "Host to record on", "lab-password");
+    bc_driver_input("key alt+a");
+    BC_WAIT_UNTIL(bc_driver_find(dialog, "Run the command as root too"));
     bc_record_driver_fill(dialog, "Environment variables", "WORDS='a $b'");
     bc_record_driver_fill(dialog, "Samples a second", "99");
     bc_record_driver_fill(dialog, "Command to run",

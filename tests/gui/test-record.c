@@ -99,6 +99,7 @@ static void test_bad_input(BcDriver *driver, const void *data)
     assert_holds("old.bpfrep", "precious");
 
     bc_driver_input("key alt+l");
+    BC_WAIT_UNTIL(!bc_driver_find(dialog, "That file exists"));
     gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "Copy the command line")));
     g_autofree char *copied =
         gtk_clipboard_wait_for_text(gtk_clipboard_get(GDK_SELECTION_CLIPBOARD));
