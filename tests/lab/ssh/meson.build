@@ -5,3 +5,31 @@ ssh_guest_dep = declare_dependency(
   ),
   dependencies: common_dep,
 )
+
+# The guest's copy is built by `boot`. This one is for warnings and the linter.
+executable('flood', 'flood.c')
+
+link_relay = executable('link-relay', 'link-relay.c')
+test_ssh = executable('test-ssh',
+  'main.c', 'remote.c', 'cache.c', 'container.c', 'failures.c', 'link.c', 'passwords.c',
+  'program.c',
+  c_args: '-DBC_TEST_RELAY="@0@"'.format(link_relay.full_path()),
+  link_with: cases_lib,
+  dependencies: [fixture_dep, ssh_guest_dep],
+)
+
+# These guests follow the real clock, so they run alone.
+foreach name, run : {
+  'ssh': ['lab', []],
+  'ssh-full': ['lab-full', ['--full']],
+  'ssh-jetpack-5': ['lab-full', ['--jetson']],
+}
+  test(name, test_ssh,
+    args: run[1],
+    suite: run[0],
+    protocol: 'tap',
+    depends: [bpfcollect, link_relay],
+    is_parallel: false,
+    timeout: 1800,
+  )
+endforeach

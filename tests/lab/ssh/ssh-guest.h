@@ -13,7 +13,7 @@
  *     lab-changed     expects another host key
  *
  * The first six are users of those names, less "lab-". Any other name leads to the guest too, as in
- * USER@lab. It has `actor`, `shares` and `tenant` on PATH, and no bpfcollect. Its kernel is at
+ * USER@lab. It has `actor`, `shares`, `tenant` and `flood`, and no bpfcollect. Its kernel is at
  * Debian's perf_event_paranoid of 3, so only root gets BPF or perf. */
 #pragma once
 
