@@ -17,7 +17,7 @@ static bool record_in_one_connection(const char *host)
 {
     const int before = bc_ssh_guest_count_connections();
     g_autoptr(BcProcess) run =
-        bc_process_run(0, BC_PROFILE "%s --progress-fd 1 actor spin=50", host);
+        bc_process_run(0, "sh -c '" BC_PROFILE "%s --progress-fd 3 actor spin=50 3>&1'", host);
     g_assert_cmpint(bc_ssh_guest_count_connections() - before, ==, 1);
     bc_remote_assert_report("actor");
     bc_assert_matches(run->out, "\"ended\".*\"complete\": ?true.*\\n\\z");
@@ -41,7 +41,6 @@ static void the_collector_is_copied_once_to_a_private_cache(void)
 static void a_changed_collector_is_replaced(void)
 {
     const char *path = "/home/key/" CACHED;
-    bc_run("bpfcollect status --ssh lab-key");
     bc_ssh_guest_run("file=%s; touch -r $file /tmp/time; "
                      "printf x | dd of=$file bs=1 seek=15 conv=notrunc; touch -r /tmp/time $file",
                      path);
@@ -66,7 +65,7 @@ static void a_home_that_cannot_serve_is_passed_over(const void *mount_options)
 }
 
 /* Each shared place already has a folder of the cache's name, open to all and another user's. */
-static void with_no_usable_folder_the_copy_fails_and_a_named_one_serves(void)
+static void with_no_usable_folder_the_copy_fails(void)
 {
     mount_home("homeless", "ro");
     bc_ssh_guest_run("for place in /var/tmp /tmp /dev/shm; do "
@@ -75,8 +74,11 @@ static void with_no_usable_folder_the_copy_fails_and_a_named_one_serves(void)
     bc_remote_assert_failure(run->err, "copy", "Read-only file system");
     bc_assert_matches(run->err, "--ssh-cache");
     bc_remote_assert_answer("", "find /var/tmp /tmp /dev/shm -user homeless");
+}
 
-    bc_remote_record("homeless@lab --ssh-cache \"/tmp/it's \\$mine\"");
+static void a_named_folder_serves_as_the_cache(void)
+{
+    bc_remote_record("lab-key --ssh-cache \"/tmp/it's \\$mine\"");
     assert_is_the_collector("\"/tmp/it's \\$mine/bpfcollect-arm64\"");
     bc_ssh_guest_run("rm -r /tmp/it*mine");
 }
@@ -109,6 +111,7 @@ void bc_add_cache_cases(void)
     BC_ADD_REMOTE(BC_QUICK, a_changed_collector_is_replaced);
     BC_ADD_REMOTE_VARIANT(BC_QUICK, a_home_that_cannot_serve_is_passed_over, "ro");
     BC_ADD_REMOTE_VARIANT(BC_QUICK, a_home_that_cannot_serve_is_passed_over, "noexec");
-    BC_ADD_REMOTE_VARIANT(BC_QUICK, a_home_that_cannot_serve_is_passed_over, "size=1m");
-    BC_ADD_REMOTE(BC_QUICK, with_no_usable_folder_the_copy_fails_and_a_named_one_serves);
+    BC_ADD_REMOTE_VARIANT(BC_SLOW, a_home_that_cannot_serve_is_passed_over, "size=1m");
+    BC_ADD_REMOTE(BC_QUICK, with_no_usable_folder_the_copy_fails);
+    BC_ADD_REMOTE(BC_SLOW, a_named_folder_serves_as_the_cache);
 }

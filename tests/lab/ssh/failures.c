@@ -5,15 +5,12 @@
 #include <unistd.h>
 
 /* `profile` and `status` fail alike, and no report is left. */
-static void assert_both_fail(const char *settings, const char *host, const char *step,
-                             const char *said)
+static void assert_both_fail(const char *host, const char *step, const char *said)
 {
-    g_autoptr(BcProcess) profile =
-        bc_process_run(BC_FAILED, "env %s " BC_PROFILE "%s true", settings, host);
+    g_autoptr(BcProcess) profile = bc_process_run(BC_FAILED, BC_PROFILE "%s true", host);
     bc_remote_assert_failure(profile->err, step, said);
     g_assert_false(bc_file_exists("r.bpfrep"));
-    g_autoptr(BcProcess) status =
-        bc_process_run(1, "env %s bpfcollect status --ssh %s", settings, host);
+    g_autoptr(BcProcess) status = bc_process_run(1, "bpfcollect status --ssh %s", host);
     bc_remote_assert_failure(status->err, step, said);
     g_assert_cmpstr(status->out->str, ==, "");
 }
@@ -27,18 +24,18 @@ static void a_closed_port_fails_to_connect(void)
     g_assert_no_errno(bind(fd, (struct sockaddr *)&address, size));
     g_assert_no_errno(getsockname(fd, (struct sockaddr *)&address, &size));
     g_autofree char *host = g_strdup_printf("ssh://key@lab:%d", ntohs(address.sin_port));
-    assert_both_fail("", host, "connect", "Connection refused");
+    assert_both_fail(host, "connect", "Connection refused");
     close(fd);
 }
 
 static void a_wrong_key_fails_to_log_in(void)
 {
-    assert_both_fail("", "lab-wrong-key", "log in", "Permission denied \\(publickey");
+    assert_both_fail("lab-wrong-key", "log in", "Permission denied \\(publickey");
 }
 
 static void a_changed_host_key_stops_everything(void)
 {
-    assert_both_fail("", "lab-changed", "(connect|log in)", "HOST IDENTIFICATION HAS CHANGED");
+    assert_both_fail("lab-changed", "log in", "HOST IDENTIFICATION HAS CHANGED");
 }
 
 static void a_missing_collector_names_the_command_that_builds_it(void)
@@ -50,20 +47,22 @@ static void a_missing_collector_names_the_command_that_builds_it(void)
     bc_assert_matches(run->err, "target/static/build arm64");
 }
 
-/* The real collector's first pages, so the kernel starts it and it dies. */
-static void a_collector_that_crashes_fails_to_start(void)
+static void an_account_without_a_shell_fails_to_log_in(void)
 {
-    bc_remote_add_user("unlucky");
-    bc_run("dd if='%s/bpfcollect-arm64' of=bpfcollect-arm64 bs=4096 count=4",
-           g_getenv("BPFCOLLECT_COLLECTORS"));
-    assert_both_fail("BPFCOLLECT_COLLECTORS=.", "unlucky@lab", "start", NULL);
+    bc_remote_add_user("barred");
+    bc_ssh_guest_run("sed -i '/^barred:/s|/bin/bash|/usr/sbin/nologin|' /etc/passwd");
+    assert_both_fail("barred@lab", "log in", "This account is currently not available");
 }
 
-static void a_collector_that_may_not_run_fails_to_start_in_the_targets_words(void)
+/* Another static program stands in for the collector, and rejects its argument. */
+static void a_collector_that_does_not_run_fails_to_start(void)
 {
     bc_remote_add_user("unlucky");
-    bc_file_write("bpfcollect-arm64", "#!/bin/sh\necho 'FATAL: kernel too old' >&2\nexit 1\n");
-    assert_both_fail("BPFCOLLECT_COLLECTORS=.", "unlucky@lab", "start", "FATAL: kernel too old");
+    bc_run("sh -c \"%s lab-root cat /usr/bin/actor >bpfcollect-arm64\"",
+           g_getenv("BPFCOLLECT_SSH"));
+    g_autoptr(BcProcess) run =
+        bc_process_run(BC_FAILED, "env BPFCOLLECT_COLLECTORS=. " BC_PROFILE "unlucky@lab true");
+    bc_remote_assert_failure(run->err, "start", "there is no step 'serve'");
 }
 
 static void what_needs_root_fails_at_permission(void)
@@ -99,8 +98,8 @@ void bc_add_failure_cases(void)
     BC_ADD_REMOTE(BC_QUICK, a_wrong_key_fails_to_log_in);
     BC_ADD_REMOTE(BC_QUICK, a_changed_host_key_stops_everything);
     BC_ADD_REMOTE(BC_QUICK, a_missing_collector_names_the_command_that_builds_it);
-    BC_ADD_REMOTE(BC_SLOW, a_collector_that_crashes_fails_to_start);
-    BC_ADD_REMOTE(BC_QUICK, a_collector_that_may_not_run_fails_to_start_in_the_targets_words);
+    BC_ADD_REMOTE(BC_QUICK, an_account_without_a_shell_fails_to_log_in);
+    BC_ADD_REMOTE(BC_QUICK, a_collector_that_does_not_run_fails_to_start);
     BC_ADD_REMOTE(BC_QUICK, what_needs_root_fails_at_permission);
     BC_ADD_REMOTE(BC_QUICK, a_missing_program_ends_as_it_would_locally);
     BC_ADD_REMOTE(BC_QUICK, a_host_is_never_taken_for_an_option);

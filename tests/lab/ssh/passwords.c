@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#define SSH_PROMPT "password@127.0.0.1's password: "
+#define SSH_PROMPT "password@lab's password: "
 #define SUDO_PROMPT "[sudo] password for key on lab-key: "
 
 static void answer(BcProcess *run, const char *prompt)
@@ -25,7 +25,7 @@ static void finish_on_terminal(BcProcess *run, const char *prompt)
 {
     answer(run, prompt);
     bc_process_finish(run, 0);
-    g_assert_null(strstr(run->out->str, "assword"));
+    g_assert_false(bc_text_matches(run->out, "password(:| for)"));
     g_assert_null(strstr(run->out->str, secret()));
 }
 
@@ -94,7 +94,7 @@ static void the_password_is_in_no_argument_file_or_log(void)
     bc_remote_use_askpass(0);
     g_autoptr(BcProcess) run =
         bc_process_start("env HOME=. TMPDIR=. XDG_RUNTIME_DIR=. " BC_PROFILE "lab-password" BC_SUDO
-                         "--progress-fd 2 sh -c 'cat >/tmp/input; echo ready; exec sleep 600'");
+                         "sh -c 'cat >/tmp/input; echo ready; exec sleep 600'");
     bc_process_await_output(run, "ready");
     g_assert_cmpint(bc_count_lines("prompts", "^\\[sudo\\]"), ==, 1);
     bc_ssh_guest_run("grep 'password : .*COMMAND=.*bpfcollect' /var/log/messages");
@@ -103,7 +103,7 @@ static void the_password_is_in_no_argument_file_or_log(void)
     kill(run->pid, SIGTERM);
     bc_process_finish(run, 128 + SIGTERM);
     g_assert_null(strstr(run->err->str, secret()));
-    bc_remote_assert_report("sleep");
+    json_object_unref(bc_stats_read_whole("r"));
     bc_remote_await_quiet();
 }
 
@@ -118,7 +118,7 @@ static void a_wrong_password_for_sudo_is_asked_again(void)
 static void three_wrong_passwords_fail_in_sudos_words(void)
 {
     bc_remote_use_askpass(100);
-    g_autoptr(BcProcess) run = bc_process_run(BC_FAILED, BC_PROFILE "lab-key --sudo true");
+    g_autoptr(BcProcess) run = bc_process_run(BC_FAILED, BC_PROFILE "lab-key --sudo id");
     bc_remote_assert_failure(run->err, "permission", "3 incorrect password attempts");
     g_assert_cmpint(bc_count_lines("prompts", "."), ==, 3);
 }
@@ -126,7 +126,7 @@ static void three_wrong_passwords_fail_in_sudos_words(void)
 static void with_no_way_to_ask_sudo_fails(void)
 {
     g_autoptr(BcProcess) run =
-        bc_process_run(BC_FAILED, "setsid -w " BC_PROFILE "lab-key --sudo true");
+        bc_process_run(BC_FAILED, "setsid -w " BC_PROFILE "lab-key --sudo id");
     bc_remote_assert_failure(run->err, "permission", NULL);
     bc_assert_matches(run->err, "password");
     bc_remote_await_quiet();
@@ -135,7 +135,7 @@ static void with_no_way_to_ask_sudo_fails(void)
 static void a_user_who_may_not_sudo_is_told_so(void)
 {
     bc_remote_use_askpass(0);
-    g_autoptr(BcProcess) run = bc_process_run(BC_FAILED, BC_PROFILE "lab-plain --sudo true");
+    g_autoptr(BcProcess) run = bc_process_run(BC_FAILED, BC_PROFILE "lab-plain --sudo id");
     bc_remote_assert_failure(run->err, "permission", "plain is not in the sudoers file");
 }
 

@@ -69,10 +69,10 @@ static void interrupt_on_terminal(const char *options)
         BC_PROFILE "%s sh -c 'trap \"echo interrupted; exit 9\" INT; [ -t 1 ] && echo ready; "
                    "while :; do sleep 0.1; done'",
         options);
-    bc_process_await_output(run, "ready");
+    bc_process_await_output(run, "ready\r\n");
     bc_process_type(run, CTRL_C);
     bc_process_finish(run, 9);
-    bc_assert_matches(run->out, "interrupted");
+    bc_assert_matches(run->out, "interrupted\r\n");
     bc_remote_assert_report("sh");
     bc_remote_await_quiet();
 }

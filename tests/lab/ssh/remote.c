@@ -19,10 +19,22 @@ void bc_remote_init(int *argc, char ***argv)
     bc_sandbox_init(argc, argv, bc_ssh_guest_why_not());
 }
 
+/* A copy over ssh takes seconds, so the usual users share one. */
+static void fill_caches(void)
+{
+    bc_run("bpfcollect status --ssh lab-key");
+    bc_ssh_guest_run("for user in password busybox admin plain; do "
+                     "cp -a /home/key/.cache /home/$user; chown -R $user: /home/$user; done");
+}
+
 static void run_case(const void *data)
 {
+    static bool has_filled_caches;
     const Case *self = data;
     bc_ssh_guest_boot(chosen_batch == BC_JETSON ? "ssh-jetpack-5" : "ssh-arm64");
+    if (!has_filled_caches)
+        fill_caches();
+    has_filled_caches = true;
     g_autofree char *ssh = g_strdup(g_getenv("BPFCOLLECT_SSH"));
     g_test_timer_start();
 
