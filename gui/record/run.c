@@ -14,6 +14,8 @@
 #define TERMINAL_ROWS 24
 #define MOST_READS_AT_ONCE 64
 #define GRACE_SECONDS 5
+#define STRAGGLER_POLL_MS 50
+#define MOST_STRAGGLER_POLLS 60
 #define MESSAGE_PREFIX "bpfcollect: "
 
 typedef struct {
@@ -33,6 +35,8 @@ struct BcRun {
     bool is_profile;
     bool has_said_ended;
     guint deadline;
+    pid_t group; /* its process group, which a local command shares; or 0 */
+    int n_polls;
 };
 
 /* What it says */
@@ -179,6 +183,20 @@ static void explain_from_output(BcRunState *state)
     }
 }
 
+/* Once the user has stopped it, nothing would show a command that ignored SIGTERM. */
+static gboolean await_stragglers(void *data)
+{
+    BcRun *self = data;
+    const bool has_any = self->group > 0 && kill(-self->group, 0) == 0;
+    if (has_any && ++self->n_polls < MOST_STRAGGLER_POLLS)
+        return G_SOURCE_CONTINUE;
+    if (has_any)
+        kill(-self->group, SIGKILL);
+    self->deadline = 0;
+    self->listener->ended(self->owner);
+    return G_SOURCE_REMOVE;
+}
+
 static void on_exit_of(GObject *process, GAsyncResult *result, void *data)
 {
     if (!g_subprocess_wait_finish(G_SUBPROCESS(process), result, NULL))
@@ -196,16 +214,19 @@ static void on_exit_of(GObject *process, GAsyncResult *result, void *data)
         self->is_profile ? !self->has_said_ended || !state->has_report : state->exit_status != 0;
     if (has_failed && !state->failure)
         explain_from_output(state);
-    self->listener->ended(self->owner);
+
+    g_clear_handle_id(&self->deadline, g_source_remove);
+    if (state->n_stops && state->phase != BC_RUN_STARTING)
+        self->deadline = g_timeout_add(STRAGGLER_POLL_MS, await_stragglers, self);
+    else
+        self->listener->ended(self->owner);
 }
 
 /* Until it records there is nothing to lose, so its ssh and askpass program get the signal too. */
 static void send_signal(BcRun *self, int number)
 {
-    const char *identifier = self->process ? g_subprocess_get_identifier(self->process) : NULL;
-    const pid_t pid = identifier ? (pid_t)g_ascii_strtoll(identifier, NULL, 10) : 0;
-    if (pid > 0)
-        kill(self->state.phase == BC_RUN_STARTING ? -pid : pid, number);
+    if (self->group > 0 && g_subprocess_get_identifier(self->process))
+        kill(self->state.phase == BC_RUN_STARTING ? -self->group : self->group, number);
 }
 
 static gboolean on_deadline(void *data)
@@ -326,6 +347,8 @@ BcRun *bc_run_start(const BcRunRequest *request, const BcRunListener *listener, 
     self->process = g_subprocess_launcher_spawnv(launcher, (const char *const *)argv->pdata, error);
     if (!self->process)
         return NULL;
+    self->group =
+        (pid_t)g_ascii_strtoll(g_subprocess_get_identifier(self->process) ?: "0", NULL, 10);
     g_subprocess_wait_async(self->process, self->waiting, on_exit_of, self);
     return g_steal_pointer(&self);
 }

@@ -187,7 +187,10 @@ static void test_passwords(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    /* G_TEST_OPTION_ISOLATE_DIRS would do this, but it leaks. */
+    g_autofree char *home = g_dir_make_tmp("bpfcollect-record-XXXXXX", NULL);
+    g_setenv("HOME", home, TRUE);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/record/hosts-are-the-names-that-are-no-patterns", test_hosts);
     g_test_add_func("/record/includes-are-followed-in-order-and-once", test_includes);
     g_test_add_func("/record/a-shell-reads-back-the-quoted-words", test_quoting);
@@ -196,5 +199,8 @@ int main(int argc, char **argv)
     g_test_add_func("/record/a-problem-is-laid-at-its-field", test_problems);
     g_test_add_func("/record/output-is-harmless-and-bounded", test_transcript);
     g_test_add_func("/record/only-accepted-lasting-secrets-are-reused", test_passwords);
-    return g_test_run();
+    const int status = g_test_run();
+    g_spawn_sync(NULL, (char *[]){"/bin/rm", "-r", home, NULL}, NULL, 0, NULL, NULL, NULL, NULL,
+                 NULL, NULL);
+    return status;
 }

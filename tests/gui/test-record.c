@@ -42,14 +42,6 @@ static GtkWidget *record(BcDriver *driver, const char *command)
     return dialog;
 }
 
-static GtkWidget *record_endless(BcDriver *driver)
-{
-    GtkWidget *dialog = record(driver, ENDLESS);
-    BC_WAIT_UNTIL(bc_record_driver_has_output(dialog, "running\n"));
-    BC_WAIT_UNTIL(bc_driver_find(dialog, "Recording on this machine"));
-    return dialog;
-}
-
 static void test_command(BcDriver *driver, const void *data)
 {
     g_assert_cmpint(g_mkdir_with_parents("a folder", 0700), ==, 0);
@@ -140,10 +132,12 @@ static void test_process(BcDriver *driver, const void *data)
     g_subprocess_force_exit(sleeper);
 }
 
-static void test_ending(BcDriver *driver, const void *keys)
+static void assert_ends(BcDriver *driver, const char *command, const char *keys)
 {
-    record_endless(driver);
-    bc_driver_input("key %s", (const char *)keys);
+    GtkWidget *dialog = record(driver, command);
+    BC_WAIT_UNTIL(bc_record_driver_has_output(dialog, "running\n"));
+    BC_WAIT_UNTIL(bc_driver_find(dialog, "Recording on this machine"));
+    bc_driver_input("key %s", keys);
     g_assert_true(bc_record_driver_await_report(driver)->complete);
     g_assert_null(bc_record_driver_over(driver->window));
     BC_WAIT_UNTIL(has_ended("pid") && has_ended("collector"));
@@ -151,12 +145,12 @@ static void test_ending(BcDriver *driver, const void *keys)
 
 static void test_stop(BcDriver *driver, const void *data)
 {
-    test_ending(driver, "alt+s");
+    assert_ends(driver, ENDLESS, "alt+s");
 }
 
 static void test_escape(BcDriver *driver, const void *data)
 {
-    test_ending(driver, "Escape");
+    assert_ends(driver, "env --ignore-signal=TERM " ENDLESS, "Escape");
 }
 
 static void test_quit(BcDriver *driver, const void *data)
@@ -283,7 +277,7 @@ int main(int argc, char **argv)
     bc_driver_add("/record/bad-input-is-explained-and-nothing-replaced-unasked", test_bad_input);
     bc_driver_add("/record/a-process-is-found-by-searching", test_process);
     bc_driver_add("/record/stop-opens-a-whole-report", test_stop);
-    bc_driver_add("/record/closing-the-dialog-opens-a-whole-report", test_escape);
+    bc_driver_add("/record/closing-the-dialog-ends-even-a-stubborn-command", test_escape);
     bc_driver_add("/record/closing-the-window-waits-for-a-whole-report", test_quit);
     bc_driver_add("/record/failures-keep-the-form-and-the-output", test_failures);
     bc_driver_add("/record/a-cut-report-opens", test_cut);
