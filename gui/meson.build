@@ -84,6 +84,7 @@ gui_sources = files(
   'inspector/story.c',
 
   'record/askpass.c',
+  'record/catalogue.c',
   'record/dialog.c',
   'record/form.c',
   'record/history.c',
@@ -94,7 +95,6 @@ gui_sources = files(
   'record/path-button.c',
   'record/plan.c',
   'record/prompter.c',
-  'record/roster.c',
   'record/run.c',
   'record/shell-words.c',
   'record/ssh-hosts.c',

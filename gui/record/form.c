@@ -1,10 +1,10 @@
 #include "gui/record/form.h"
 
 #include "gui/base/widgets.h"
+#include "gui/record/catalogue.h"
 #include "gui/record/history.h"
 #include "gui/record/parts.h"
 #include "gui/record/path-button.h"
-#include "gui/record/roster.h"
 #include "gui/record/shell-words.h"
 #include "gui/record/status-view.h"
 
@@ -17,7 +17,7 @@ struct _BcForm {
     GtkWidget *problems[BC_N_FIELDS];
     GtkWidget *place, *hosts, *as_root, *check, *status;
     GtkWidget *kind, *pages, *browse_folder, *command_as_root, *replace;
-    BcRoster *processes, *containers;
+    BcCatalogue *processes, *containers;
     GtkWidget *failure, *command_line;
     BcField insisted; /* or BC_N_FIELDS */
     bool is_live;     /* false while its widgets are made or destroyed */
@@ -53,8 +53,8 @@ void bc_form_read(BcForm *self, BcPlan *plan)
         if (field != BC_FIELD_COMMAND && field != BC_FIELD_ENVIRONMENT)
             g_strstrip(plan->texts[field]);
     }
-    plan->texts[BC_FIELD_PROCESS] = bc_roster_choice(self->processes);
-    plan->texts[BC_FIELD_CONTAINER] = bc_roster_choice(self->containers);
+    plan->texts[BC_FIELD_PROCESS] = bc_catalogue_choice(self->processes);
+    plan->texts[BC_FIELD_CONTAINER] = bc_catalogue_choice(self->containers);
 }
 
 /* Following the user */
@@ -97,10 +97,10 @@ static void refresh(BcForm *self)
     }
 }
 
-static void fill_rosters(BcForm *self, JsonObject *status)
+static void fill_catalogues(BcForm *self, JsonObject *status)
 {
-    bc_roster_fill(self->processes, status);
-    bc_roster_fill(self->containers, status);
+    bc_catalogue_fill(self->processes, status);
+    bc_catalogue_fill(self->containers, status);
 }
 
 static void on_target_changed(BcForm *self)
@@ -114,7 +114,7 @@ static void on_target_changed(BcForm *self)
 /* Its lists outlast a change of "As root", but not of the machine. */
 static void on_machine_changed(BcForm *self)
 {
-    fill_rosters(self, NULL);
+    fill_catalogues(self, NULL);
     on_target_changed(self);
 }
 
@@ -247,12 +247,12 @@ static GtkWidget *command_page_new(BcForm *self)
     return page;
 }
 
-static BcRoster *add_roster(BcForm *self, BcPlanKind kind, BcField field)
+static BcCatalogue *add_catalogue(BcForm *self, BcPlanKind kind, BcField field)
 {
-    BcRoster *roster = bc_roster_new(kind, G_CALLBACK(refresh), self);
-    add_problem(self, bc_roster_widget(roster), field, bc_roster_search(roster));
-    gtk_container_add(GTK_CONTAINER(self->pages), bc_roster_widget(roster));
-    return roster;
+    BcCatalogue *catalogue = bc_catalogue_new(kind, G_CALLBACK(refresh), self);
+    add_problem(self, bc_catalogue_widget(catalogue), field, bc_catalogue_search(catalogue));
+    gtk_container_add(GTK_CONTAINER(self->pages), bc_catalogue_widget(catalogue));
+    return catalogue;
 }
 
 static void add_settings(BcForm *self, GtkWidget *column)
@@ -283,8 +283,8 @@ static GtkWidget *subject_column_new(BcForm *self)
     self->pages = bc_box_fill(column, gtk_stack_new());
     gtk_stack_set_vhomogeneous(GTK_STACK(self->pages), FALSE);
     gtk_container_add(GTK_CONTAINER(self->pages), command_page_new(self));
-    self->processes = add_roster(self, BC_PLAN_PROCESS, BC_FIELD_PROCESS);
-    self->containers = add_roster(self, BC_PLAN_CONTAINER, BC_FIELD_CONTAINER);
+    self->processes = add_catalogue(self, BC_PLAN_PROCESS, BC_FIELD_PROCESS);
+    self->containers = add_catalogue(self, BC_PLAN_CONTAINER, BC_FIELD_CONTAINER);
     gtk_container_add(GTK_CONTAINER(self->pages),
                       bc_paragraph_new("Every process on the target, on all its CPUs.\n"
                                        "This usually needs “As root”.",
@@ -389,7 +389,7 @@ void bc_form_show_status(BcForm *self, JsonObject *status, const char *failure)
                                  false);
     gtk_button_set_label(GTK_BUTTON(self->check), "Chec_k");
     if (status)
-        fill_rosters(self, status);
+        fill_catalogues(self, status);
     refresh(self);
 }
 

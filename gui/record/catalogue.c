@@ -1,4 +1,4 @@
-#include "gui/record/roster.h"
+#include "gui/record/catalogue.h"
 
 #include "common/base/safe-text.h"
 #include "gui/base/widgets.h"
@@ -44,7 +44,7 @@ static const Shape containers = {
     {{"name", "Name", 200}, {"engine", "Engine", 100}, {"id", "ID", 120}},
 };
 
-struct BcRoster {
+struct BcCatalogue {
     const Shape *shape;
     GtkWidget *widget;
     GtkWidget *search;
@@ -54,15 +54,15 @@ struct BcRoster {
     GPtrArray *rows; /* each has the texts of its columns up to COLUMN_PID; NULL if unchecked */
 };
 
-static void roster_free(void *data)
+static void catalogue_free(void *data)
 {
-    BcRoster *self = data;
+    BcCatalogue *self = data;
     g_clear_pointer(&self->rows, g_ptr_array_unref);
     g_object_unref(self->shown);
     g_free(self);
 }
 
-char *bc_roster_choice(const BcRoster *self)
+char *bc_catalogue_choice(const BcCatalogue *self)
 {
     GtkTreeIter iter;
     char *choice = NULL;
@@ -95,7 +95,7 @@ static bool matches(char **row, char **terms)
     return !*terms;
 }
 
-static GtkTreeIter show_row(BcRoster *self, char **row)
+static GtkTreeIter show_row(BcCatalogue *self, char **row)
 {
     GtkTreeIter iter;
     gtk_list_store_insert_with_values(self->shown, &iter, -1, 0, row[0], 1, row[1], 2, row[2], 3,
@@ -104,13 +104,13 @@ static GtkTreeIter show_row(BcRoster *self, char **row)
     return iter;
 }
 
-static void choose(BcRoster *self, GtkTreeIter *iter)
+static void choose(BcCatalogue *self, GtkTreeIter *iter)
 {
     g_autoptr(GtkTreePath) path = gtk_tree_model_get_path(GTK_TREE_MODEL(self->shown), iter);
     gtk_tree_view_set_cursor(self->table, path, NULL, FALSE);
 }
 
-static void explain_emptiness(BcRoster *self, int n_shown)
+static void explain_emptiness(BcCatalogue *self, int n_shown)
 {
     g_autofree char *note =
         !self->rows ? g_strdup_printf("Check the target to list its %s.", self->shape->array)
@@ -122,9 +122,9 @@ static void explain_emptiness(BcRoster *self, int n_shown)
 }
 
 /* A search chooses the row whose id it is, or its only match. Otherwise the choice stays. */
-static void refresh(BcRoster *self)
+static void refresh(BcCatalogue *self)
 {
-    g_autofree char *former = bc_roster_choice(self);
+    g_autofree char *former = bc_catalogue_choice(self);
     g_autofree char *query = g_utf8_casefold(gtk_entry_get_text(GTK_ENTRY(self->search)), -1);
     g_auto(GStrv) terms = g_strsplit(g_strstrip(query), " ", -1);
 
@@ -152,7 +152,7 @@ static void refresh(BcRoster *self)
     explain_emptiness(self, n_shown);
 }
 
-void bc_roster_fill(BcRoster *self, JsonObject *status)
+void bc_catalogue_fill(BcCatalogue *self, JsonObject *status)
 {
     g_clear_pointer(&self->rows, g_ptr_array_unref);
     if (status) {
@@ -164,7 +164,7 @@ void bc_roster_fill(BcRoster *self, JsonObject *status)
     refresh(self);
 }
 
-static void add_columns(BcRoster *self)
+static void add_columns(BcCatalogue *self)
 {
     for (int i = 0; i < MOST_COLUMNS && self->shape->columns[i].key; i++) {
         GtkCellRenderer *cell = gtk_cell_renderer_text_new();
@@ -180,7 +180,7 @@ static void add_columns(BcRoster *self)
     }
 }
 
-static GtkWidget *table_new(BcRoster *self)
+static GtkWidget *table_new(BcCatalogue *self)
 {
     self->table = GTK_TREE_VIEW(gtk_tree_view_new());
     add_columns(self);
@@ -205,9 +205,9 @@ static void activate_default(GtkWidget *table)
         gtk_button_clicked(GTK_BUTTON(button));
 }
 
-BcRoster *bc_roster_new(BcPlanKind kind, GCallback changed, void *data)
+BcCatalogue *bc_catalogue_new(BcPlanKind kind, GCallback changed, void *data)
 {
-    BcRoster *self = g_new0(BcRoster, 1);
+    BcCatalogue *self = g_new0(BcCatalogue, 1);
     self->shape = kind == BC_PLAN_PROCESS ? &processes : &containers;
     GType types[N_COLUMNS];
     for (int i = 0; i < N_COLUMNS; i++)
@@ -220,7 +220,7 @@ BcRoster *bc_roster_new(BcPlanKind kind, GCallback changed, void *data)
         kind == BC_PLAN_PROCESS ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
 
     self->widget = bc_box_new(GTK_ORIENTATION_VERTICAL, 6, NULL);
-    g_object_set_data_full(G_OBJECT(self->widget), "bc-roster", self, roster_free);
+    g_object_set_data_full(G_OBJECT(self->widget), "bc-catalogue", self, catalogue_free);
     self->search = bc_box_add(self->widget, gtk_search_entry_new());
     g_object_set(self->search, "placeholder-text", self->shape->search_name, "activates-default",
                  TRUE, NULL);
@@ -234,12 +234,12 @@ BcRoster *bc_roster_new(BcPlanKind kind, GCallback changed, void *data)
     return self;
 }
 
-GtkWidget *bc_roster_widget(const BcRoster *self)
+GtkWidget *bc_catalogue_widget(const BcCatalogue *self)
 {
     return self->widget;
 }
 
-GtkWidget *bc_roster_search(const BcRoster *self)
+GtkWidget *bc_catalogue_search(const BcCatalogue *self)
 {
     return self->search;
 }

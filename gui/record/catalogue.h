@@ -7,16 +7,16 @@
 #include <gtk/gtk.h>
 
 /* It lasts as long as its widget. */
-typedef struct BcRoster BcRoster;
+typedef struct BcCatalogue BcCatalogue;
 
 /* `kind` is BC_PLAN_PROCESS or BC_PLAN_CONTAINER. `changed` is called with `data`. */
-BcRoster *bc_roster_new(BcPlanKind kind, GCallback changed, void *data);
+BcCatalogue *bc_catalogue_new(BcPlanKind kind, GCallback changed, void *data);
 
-GtkWidget *bc_roster_widget(const BcRoster *self);
-GtkWidget *bc_roster_search(const BcRoster *self);
+GtkWidget *bc_catalogue_widget(const BcCatalogue *self);
+GtkWidget *bc_catalogue_search(const BcCatalogue *self);
 
 /* `status` is NULL while the target is unchecked. What was chosen stays so if it is still there. */
-void bc_roster_fill(BcRoster *self, JsonObject *status);
+void bc_catalogue_fill(BcCatalogue *self, JsonObject *status);
 
 /* A pid or a container's id, or NULL. Use g_free(). */
-char *bc_roster_choice(const BcRoster *self);
+char *bc_catalogue_choice(const BcCatalogue *self);
