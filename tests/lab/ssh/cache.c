@@ -92,10 +92,12 @@ static void a_busybox_target_records(void)
 }
 
 /* Bash reads .bashrc when sshd starts it. The last words have no newline. */
-static void a_login_script_may_print(void)
+static void a_login_script_may_print(const void *use)
 {
+    if (g_str_equal(use, "first"))
+        bc_ssh_guest_run("rm -r /home/key/.cache");
     bc_ssh_guest_run("echo 'echo Welcome; echo Beware >&2; printf \"\\033[1m\\0x86_64\"' "
-                     ">/home/key/.bashrc; rm -rf /home/key/.cache");
+                     ">/home/key/.bashrc");
     bc_run("sh -c 'bpfcollect profile --ssh lab-key -o - actor >r.bpfrep'");
     bc_remote_assert_report("actor");
     g_autoptr(BcProcess) echo = bc_process_run(0, BC_PROFILE "lab-key echo only this");
@@ -106,10 +108,11 @@ static void a_login_script_may_print(void)
 void bc_add_cache_cases(void)
 {
     BC_ADD_REMOTE(BC_QUICK, the_collector_is_copied_once_to_a_private_cache);
-    BC_ADD_REMOTE(BC_QUICK, a_login_script_may_print);
+    BC_ADD_REMOTE_VARIANT(BC_QUICK, a_login_script_may_print, "cached");
+    BC_ADD_REMOTE_VARIANT(BC_SLOW, a_login_script_may_print, "first");
     BC_ADD_REMOTE(BC_QUICK, a_busybox_target_records);
     BC_ADD_REMOTE(BC_QUICK, a_changed_collector_is_replaced);
-    BC_ADD_REMOTE_VARIANT(BC_QUICK, a_home_that_cannot_serve_is_passed_over, "ro");
+    BC_ADD_REMOTE_VARIANT(BC_SLOW, a_home_that_cannot_serve_is_passed_over, "ro");
     BC_ADD_REMOTE_VARIANT(BC_QUICK, a_home_that_cannot_serve_is_passed_over, "noexec");
     BC_ADD_REMOTE_VARIANT(BC_SLOW, a_home_that_cannot_serve_is_passed_over, "size=1m");
     BC_ADD_REMOTE(BC_QUICK, with_no_usable_folder_the_copy_fails);

@@ -23,8 +23,8 @@ void bc_remote_init(int *argc, char ***argv)
 static void fill_caches(void)
 {
     bc_run("bpfcollect status --ssh lab-key");
-    bc_ssh_guest_run("for user in password busybox admin plain; do "
-                     "cp -a /home/key/.cache /home/$user; chown -R $user: /home/$user; done");
+    bc_ssh_guest_run("for home in /root /home/password /home/busybox /home/admin /home/plain; do "
+                     "cp -a /home/key/.cache $home; chown -R ${home##*/}: $home; done");
 }
 
 static void run_case(const void *data)
