@@ -1,7 +1,7 @@
 /* Carries the questions of ssh and sudo to the viewer, and the answers back.
  *
  * A private folder holds a socket and a link to the viewer's own binary. Run through that link, as
- * SSH_ASKPASS or SUDO_ASKPASS, the binary passes its argument to the socket and prints the reply.
+ * an askpass program, the binary passes its argument to the socket and prints the reply.
  * So an answer is never in an argument, a variable or a file. */
 #pragma once
 

@@ -5,7 +5,7 @@
 #include "gui/record/history.h"
 #include "gui/record/parts.h"
 #include "gui/record/path-button.h"
-#include "gui/record/shell-words.h"
+#include "common/base/command-line.h"
 #include "gui/record/status-view.h"
 
 #define TARGET_WIDTH 340
@@ -86,7 +86,7 @@ static void refresh(BcForm *self)
     show_what_applies(self, &plan);
 
     g_auto(GStrv) words = bc_plan_profile_words(&plan, &problems);
-    g_autofree char *line = words ? bc_shell_words_join(words) : NULL;
+    g_autofree char *line = words ? bc_command_line_from_argv(words) : NULL;
     bc_snippet_set(self->command_line, line,
                    "The equivalent command line appears here once the form is complete.");
     if (self->insisted < BC_N_FIELDS && !problems.of[self->insisted])

@@ -286,14 +286,14 @@ static char *find_collector(GError **error)
     return path;
 }
 
-/* Only a local run with --sudo passes its environment on to a recorded program. It is given the one
- * variable that it needs, and the program gets the user's own value back. */
+/* A local run passes its environment on to the recorded program, whose own ssh and sudo must not
+ * ask us. */
 static void set_environment(GSubprocessLauncher *launcher, const BcRunRequest *request)
 {
     g_auto(GStrv) environment = bc_environment_of_user();
     g_subprocess_launcher_set_environ(launcher, environment);
     if (request->askpass)
-        g_subprocess_launcher_setenv(launcher, "SUDO_ASKPASS", request->askpass, TRUE);
+        g_subprocess_launcher_setenv(launcher, "BPFCOLLECT_ASKPASS", request->askpass, TRUE);
     if (request->askpass && request->is_remote) {
         g_subprocess_launcher_setenv(launcher, "SSH_ASKPASS", request->askpass, TRUE);
         g_subprocess_launcher_setenv(launcher, "SSH_ASKPASS_REQUIRE", "force", TRUE);
@@ -307,10 +307,6 @@ static GPtrArray *arguments_of(const BcRun *self, const BcRunRequest *request, c
     g_ptr_array_add(argv, g_strdup(request->words[1]));
     if (self->is_profile)
         g_ptr_array_add(argv, g_strdup("--progress-fd=" G_STRINGIFY(PROGRESS_FD)));
-    const char *own_askpass = g_getenv("SUDO_ASKPASS");
-    if (own_askpass && request->askpass && !request->is_remote &&
-        g_strv_contains((const char *const *)request->words, "--"))
-        g_ptr_array_add(argv, g_strconcat("--env=SUDO_ASKPASS=", own_askpass, NULL));
     for (char *const *word = request->words + 2; *word; word++)
         g_ptr_array_add(argv, g_strdup(*word));
     g_ptr_array_add(argv, NULL);

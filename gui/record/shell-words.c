@@ -54,14 +54,3 @@ char **bc_shell_words_split(const char *line, const char *home, GError **error)
         bc_fail(error, BC_ERROR_USAGE, "Nothing follows the last backslash.");
     return words;
 }
-
-char *bc_shell_words_join(char *const *words)
-{
-    /* zsh takes a word that starts with = for a program's name. */
-    static const char plain[] = "\\A(?!=)[A-Za-z0-9%+,./:=@_-]+\\z";
-    g_auto(GStrv) quoted = g_new0(char *, g_strv_length((char **)words) + 1);
-    for (size_t i = 0; words[i]; i++)
-        quoted[i] = g_regex_match_simple(plain, words[i], G_REGEX_RAW, 0) ? g_strdup(words[i])
-                                                                          : g_shell_quote(words[i]);
-    return g_strjoinv(" ", quoted);
-}

@@ -1,4 +1,4 @@
-/* Between a list of words and the line that someone would type for them. No shell is run. */
+/* The words of a line that someone typed. No shell is run. */
 #pragma once
 
 #include <glib.h>
@@ -7,6 +7,3 @@
  * wildcard, is an error, since passing it on would run something that was not meant. A word's
  * leading ~ becomes `home`, and is an error where that is NULL. A blank line has no words. */
 char **bc_shell_words_split(const char *line, const char *home, GError **error);
-
-/* A line that a shell would split into exactly these words. */
-char *bc_shell_words_join(char *const *words);

@@ -102,10 +102,14 @@ static void add_fix(GtkWidget *item, JsonObject *check)
         add_text(item, sentence, "small");
     if (!is_command)
         return;
+    const bool adds_root = g_str_equal(text_of(check, "fix_kind"), "rerun") &&
+                           (g_str_has_prefix(fix, "sudo ") || strstr(fix, " --sudo"));
+
+    /* Where the box does it all, the command would only repeat the dialog's own check. */
     g_autofree char *command = bc_safe_text(fix);
-    bc_snippet_set(bc_box_add(item, bc_snippet_new("Copy the fix")), command, NULL);
-    const bool adds_root = g_str_has_prefix(fix, "sudo ") || strstr(fix, " --sudo");
-    if (adds_root && g_str_equal(text_of(check, "fix_kind"), "rerun"))
+    if (!adds_root || strstr(fix, " && "))
+        bc_snippet_set(bc_box_add(item, bc_snippet_new("Copy the fix")), command, NULL);
+    if (adds_root)
         add_text(item, "In this dialog, tick “As root”.", "small");
 }
 

@@ -10,6 +10,7 @@ struct BcBriefing {
     GPtrArray *notes; /* a text, its fix, a text, ... */
     GString *text;
     char *last_command; /* in `text` */
+    char *private_words;
 };
 
 static void fail_without_source(const BcChoice *choice, const BcSourceOptions *options,
@@ -144,6 +145,7 @@ BcBriefing *bc_briefing_new(const BcChoice *choice, const BcSourceOptions *optio
     BcBriefing *self = g_new0(BcBriefing, 1);
     self->notes = g_ptr_array_new_with_free_func(g_free);
     self->text = g_string_new(NULL);
+    self->private_words = g_strdup(around->private_words);
     bc_findings_add_abilities(&self->findings, choice, options, names_error, around);
 
     if (!note_abilities(self, choice, around) && choice->refusals[BC_BACKEND_BPF])
@@ -162,6 +164,7 @@ void bc_briefing_free(BcBriefing *self)
     g_ptr_array_unref(self->notes);
     g_string_free(self->text, true);
     g_free(self->last_command);
+    g_free(self->private_words);
     g_free(self);
 }
 
@@ -170,18 +173,27 @@ const char *bc_briefing_text(const BcBriefing *self)
     return self->text->str;
 }
 
+static char *for_report(const BcBriefing *self, const char *fix)
+{
+    const char *private = fix && self->private_words ? strstr(fix, self->private_words) : NULL;
+    return private ? g_strdup_printf("%.*s...", (int)(private - fix), fix) : g_strdup(fix);
+}
+
 void bc_briefing_describe(const BcBriefing *self, BcCatalog *catalog)
 {
     for (BcCheck check = 0; check < BC_N_CHECKS; check++) {
+        g_autofree char *fix = for_report(self, bc_findings_fix(&self->findings, check));
         const BcCheckRow row = {
             .name = bc_check_words(check)->name,
             .ok = self->findings.checks[check].ok,
             .detail = bc_findings_detail(&self->findings, check),
-            .fix = bc_findings_fix(&self->findings, check),
+            .fix = fix,
         };
         if (self->findings.checks[check].is_made)
             bc_catalog_set_check(catalog, &row);
     }
-    for (size_t i = 0; i < self->notes->len; i += 2)
-        bc_catalog_add_note(catalog, self->notes->pdata[i], self->notes->pdata[i + 1]);
+    for (size_t i = 0; i < self->notes->len; i += 2) {
+        g_autofree char *fix = for_report(self, self->notes->pdata[i + 1]);
+        bc_catalog_add_note(catalog, self->notes->pdata[i], fix);
+    }
 }

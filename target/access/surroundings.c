@@ -2,7 +2,7 @@
 
 #include "target/sources/perf/perf-event.h"
 #include "target/subject/account.h"
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <errno.h>
@@ -205,6 +205,8 @@ void bc_surroundings_gather(BcSurroundings *self, const BcInvocation *invocation
     gather_identity(self);
     gather_kernel(self);
     probe_calls(self);
+    if (invocation->sets_variables)
+        self->private_words = bc_command_line_from_argv(invocation->args);
     self->is_served = invocation->client;
     self->command = spell(invocation, false, NULL);
     char *user = self->is_served ? BC_ACCOUNT_CALLER : self->user;
@@ -249,6 +251,7 @@ void bc_surroundings_clear(BcSurroundings *self)
 {
     g_clear_pointer(&self->user, g_free);
     g_clear_pointer(&self->command, g_free);
+    g_clear_pointer(&self->private_words, g_free);
     g_clear_pointer(&self->ssh, g_free);
     g_clear_pointer(&self->command_for_root, g_free);
 }

@@ -39,6 +39,7 @@ typedef struct {
     const char *name;        /* "profile" */
     char *const *args;       /* ends with NULL */
     bool launches_as_caller; /* so that under sudo it would need --run-as */
+    bool sets_variables;     /* whose values must stay out of the report */
 
     /* For a server: the name that its client was run by, and the host that it gave ssh. Or NULL. */
     const char *client;
@@ -86,6 +87,7 @@ typedef struct {
     /* The invocation, quoted for a shell. */
     char *command;
     char *command_for_root;
+    char *private_words; /* the end of both, where a report must not hold it; or NULL */
     bool is_served; /* so that --sudo gives root, and `command_for_root` has it */
     char *ssh;      /* what runs a further command on this machine; or NULL */
 } BcSurroundings;

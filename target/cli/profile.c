@@ -12,7 +12,7 @@
 #include "target/record/capture.h"
 #include "target/remote/bulletin.h"
 #include "target/subject/attach.h"
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 #include "target/subject/launch.h"
 #include "target/subject/procfs.h"
 
@@ -179,7 +179,7 @@ static bool prepare(Profile *self, GError **error)
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
     plan.invocation =
-        (BcInvocation){"profile", self->args, self->launch && !request->run_as,
+        (BcInvocation){"profile", self->args, self->launch && !request->run_as, request->variables,
                        self->serving ? self->serving->client : NULL, request->route.host};
     self->capture = self->follower ? bc_follower_make_capture(self->follower, &plan, error)
                                    : bc_capture_new(&plan, error);

@@ -244,12 +244,12 @@ static bool record(Client *self, GError **error)
         return false;
     if (self->outcome.report_errno)
         return bc_fail_errno(error, self->outcome.report_errno, "cannot write the report");
+    if (self->signals.stops && !self->begun_us)
+        return bc_fail(error, BC_ERROR_CANCELLED, "interrupted");
     if (self->message && !self->begun_us)
         return tell_of_refusal(self, error);
     if (self->news.is_complete)
         return bc_report_file_restore(self->file, error);
-    if (self->signals.stops && !self->begun_us)
-        return bc_fail(error, BC_ERROR_CANCELLED, "interrupted");
     g_autoptr(GString) text = g_string_new("the collector failed");
     bc_setback_quote(text, self->name, self->message);
     return bc_fail(error, BC_ERROR_FAILED, "%s", text->str);

@@ -4,7 +4,7 @@
 #include "target/cli/commands.h"
 #include "target/cli/session-controller.h"
 #include "target/cli/session-words.h"
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -56,7 +56,7 @@ static bool make_capture(BcSessionRecording *self, GError **error)
         plan.source.launch_pid = bc_launch_pid(subject->launch);
     else
         plan.source.targets = self->targets = bc_launch_tree(subject->launch);
-    plan.invocation = (BcInvocation){"launch", subject->args, !request->run_as};
+    plan.invocation = (BcInvocation){"launch", subject->args, !request->run_as, request->variables};
     if (request->keep_ns &&
         !(plan.spool = bc_report_file_spool(self->file, request->keep_ns, error)))
         return false;

@@ -1,6 +1,6 @@
 #include "target/record/lives.h"
 
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 
 typedef struct {
     BcLives *lives;

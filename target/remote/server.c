@@ -2,7 +2,7 @@
 
 #include "common/base/descriptor.h"
 #include "target/remote/route.h"
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "target/subject/account.h"
 #include "target/subject/cgroup.h"
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <unistd.h>

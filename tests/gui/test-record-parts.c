@@ -1,6 +1,7 @@
 /* The parts of recording that need no window. */
 #include "gui/record/passwords.h"
 #include "gui/record/plan.h"
+#include "common/base/command-line.h"
 #include "gui/record/shell-words.h"
 #include "gui/record/ssh-hosts.h"
 #include "gui/record/transcript.h"
@@ -53,7 +54,7 @@ static void test_quoting(void)
 {
     char *words[] = {"printf", "[%s]", "",     "a b",  "it's", "\"$HOME\"", "`id`", "*",     "~",
                      "#",      "a\\",  "x\ny", "ok\n", "é;",   "=ls",       "!!",   "{a,b}", NULL};
-    g_autofree char *line = bc_shell_words_join(words);
+    g_autofree char *line = bc_command_line_from_argv(words);
     g_autofree char *printed = NULL;
     g_assert_true(g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", line, NULL}, NULL, 0, NULL, NULL,
                                &printed, NULL, NULL, NULL));
@@ -83,7 +84,7 @@ static void assert_line(const BcPlan *plan, const char *expected)
 {
     g_auto(BcPlanProblems) problems = {0};
     g_auto(GStrv) words = bc_plan_profile_words(plan, &problems);
-    g_autofree char *line = bc_shell_words_join(words);
+    g_autofree char *line = bc_command_line_from_argv(words);
     g_assert_cmpstr(line, ==, expected);
 }
 

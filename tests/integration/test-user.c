@@ -207,6 +207,16 @@ static void brief_threads_have_their_share(void)
     assert_equal_halves_on_one_cpu("brief-threads", ";run_brief;in_code", ";brief_threads;in_code");
 }
 
+static void the_stored_advice_lacks_the_values_of_variables(void)
+{
+    g_autoptr(BcProcess) run =
+        bc_process_run(0, "%s bpfcollect profile -o r --env \"KEY=it's secret\" true", bc_as_user());
+    g_autoptr(BcProcess) stats = bc_process_run(0, "bpfcollect stats --format json r.bpfrep");
+    bc_assert_matches(run->err, "sudo .*secret");
+    bc_assert_matches(stats->out, "sudo .* profile ");
+    g_assert_false(bc_text_matches(stats->out, "secret"));
+}
+
 static void a_program_that_may_not_be_read_has_a_note(void)
 {
     bc_run("sh -c 'install -m 111 \"$(command -v actor)\" closed'");
@@ -233,6 +243,7 @@ int main(int argc, char **argv)
     BC_ADD_CASE("/user", a_32_bit_process_has_only_its_leaf);
     BC_ADD_CASE("/user", a_delayed_recording_finds_the_commands_children);
     BC_ADD_CASE("/user", system_calls_have_their_share_in_a_thread_that_naps);
+    BC_ADD_CASE("/user", the_stored_advice_lacks_the_values_of_variables);
     BC_ADD_CASE("/user", brief_threads_have_their_share);
     BC_ADD_CASE("/user", a_program_that_may_not_be_read_has_a_note);
     return g_test_run();

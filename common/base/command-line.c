@@ -1,4 +1,4 @@
-#include "target/subject/command-line.h"
+#include "common/base/command-line.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -6,7 +6,8 @@
 
 static void append_word(GString *line, const char *word)
 {
-    bool is_plain = *word;
+    /* zsh takes a word that starts with = for a program's name. */
+    bool is_plain = *word && *word != '=';
     for (const char *c = word; *c; c++)
         is_plain &= g_ascii_isalnum(*c) || strchr("%+,-./:=@_", *c) || (unsigned char)*c >= 0x80;
     g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
