@@ -1,11 +1,11 @@
 #include "gui/record/form.h"
 
+#include "common/base/command-line.h"
 #include "gui/base/widgets.h"
 #include "gui/record/catalogue.h"
 #include "gui/record/history.h"
 #include "gui/record/parts.h"
 #include "gui/record/path-button.h"
-#include "common/base/command-line.h"
 #include "gui/record/status-view.h"
 
 #define TARGET_WIDTH 340

@@ -1,8 +1,8 @@
 #include "target/access/surroundings.h"
 
+#include "common/base/command-line.h"
 #include "target/sources/perf/perf-event.h"
 #include "target/subject/account.h"
-#include "common/base/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <errno.h>

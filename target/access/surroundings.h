@@ -88,8 +88,8 @@ typedef struct {
     char *command;
     char *command_for_root;
     char *private_words; /* the end of both, where a report must not hold it; or NULL */
-    bool is_served; /* so that --sudo gives root, and `command_for_root` has it */
-    char *ssh;      /* what runs a further command on this machine; or NULL */
+    bool is_served;      /* so that --sudo gives root, and `command_for_root` has it */
+    char *ssh;           /* what runs a further command on this machine; or NULL */
 } BcSurroundings;
 
 void bc_surroundings_gather(BcSurroundings *self, const BcInvocation *invocation);

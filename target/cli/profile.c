@@ -1,4 +1,5 @@
 /* bpfcollect profile: the order of a recording's steps, what ends it, and its exit status. */
+#include "common/base/command-line.h"
 #include "common/base/error.h"
 #include "common/base/quantity.h"
 #include "target/access/findings.h"
@@ -12,7 +13,6 @@
 #include "target/record/capture.h"
 #include "target/remote/bulletin.h"
 #include "target/subject/attach.h"
-#include "common/base/command-line.h"
 #include "target/subject/launch.h"
 #include "target/subject/procfs.h"
 
@@ -178,9 +178,12 @@ static bool prepare(Profile *self, GError **error)
     plan.source.launch_pid = self->launch && !request->delay_ns ? subject_pid(self) : 0;
     if ((self->launch || self->attach) && !plan.source.launch_pid)
         plan.source.targets = self->targets = list_targets(self);
-    plan.invocation =
-        (BcInvocation){"profile", self->args, self->launch && !request->run_as, request->variables,
-                       self->serving ? self->serving->client : NULL, request->route.host};
+    plan.invocation = (BcInvocation){"profile",
+                                     self->args,
+                                     self->launch && !request->run_as,
+                                     request->variables,
+                                     self->serving ? self->serving->client : NULL,
+                                     request->route.host};
     self->capture = self->follower ? bc_follower_make_capture(self->follower, &plan, error)
                                    : bc_capture_new(&plan, error);
     if (self->capture)

@@ -167,7 +167,7 @@ static void keep_once_it_opens(Client *self, uint64_t report_bytes, bool is_whol
     if (self->is_kept || !self->begun_us || !report_bytes)
         return;
     self->tried_us = g_get_monotonic_time();
-    self->is_kept = is_whole || bc_report_file_opens(self->file);
+    self->is_kept = is_whole || bc_report_file_opens(self->file, &is_whole);
     g_autoptr(GError) error = NULL;
     if (self->is_kept && !bc_report_file_keep(self->file, &error))
         fprintf(stderr, "bpfcollect: %s\n", error->message);
@@ -204,13 +204,10 @@ static bool open_file(Client *self, GError **error)
 
 static const char *advice_on_refusal(const Client *self)
 {
-    const int status = WEXITSTATUS(self->outcome.status);
-    if (self->route->host && (status == BC_EXIT_NOT_FOUND || status == BC_EXIT_CANNOT_RUN))
-        return "the command starts in the home folder there, with the PATH of `ssh HOST COMMAND` "
-               "or "
-               "of sudo: give its whole path, or use --directory";
-    return "to see what can be recorded there, run bpfcollect status --targets with the same --ssh "
-           "and --sudo";
+    if (!self->request->command)
+        return "bpfcollect status --targets, on the same target, lists what can be recorded";
+    return self->route->host ? "the command starts in the home folder there, with the PATH of `ssh HOST COMMAND` or of sudo: give its whole path, or use --directory"
+                             : "sudo has a PATH of its own: give the command's whole path, or add --run-as @caller";
 }
 
 /* The collector's own message has its cause in the first line, and its advice in the others. */
@@ -226,6 +223,14 @@ static bool tell_of_refusal(Client *self, GError **error)
     const BcSetback setback = {self->news.stage, "cannot record on", NULL, lines[0],
                                advice->len ? advice->str : advice_on_refusal(self)};
     return bc_setback_tell(&setback, self->route, error);
+}
+
+/* A reader that has left is the command's own affair, as in any pipeline. */
+static bool check_output(const Client *self, GError **error)
+{
+    const int errnum = self->outcome.output_errno;
+    return !errnum || errnum == EPIPE ||
+           bc_fail_errno(error, errnum, "cannot write the command's output");
 }
 
 static bool record(Client *self, GError **error)
@@ -249,22 +254,22 @@ static bool record(Client *self, GError **error)
     if (self->message && !self->begun_us)
         return tell_of_refusal(self, error);
     if (self->news.is_complete)
-        return bc_report_file_restore(self->file, error);
+        return bc_report_file_restore(self->file, error) && check_output(self, error);
     g_autoptr(GString) text = g_string_new("the collector failed");
     bc_setback_quote(text, self->name, self->message);
     return bc_fail(error, BC_ERROR_FAILED, "%s", text->str);
 }
 
-static void print_ending(const Client *self, const GError *error)
+static void print_ending(const Client *self, bool is_whole, const GError *error)
 {
     const BcCaptureTotals totals = {self->news.events, self->outcome.report_bytes};
     g_autofree char *text = error ? g_strconcat("bpfcollect: ", error->message, "\n", NULL)
                                   : bc_recording_closing_text(self->file, &totals, NULL);
     fputs(text, stderr);
     if (error && self->is_kept)
-        fprintf(stderr, "bpfcollect: wrote %s (%s), which is cut short: what arrived opens\n",
+        fprintf(stderr, "bpfcollect: wrote %s (%s)%s\n",
                 bc_report_file_path(self->file) ?: "standard output",
-                bc_quantity_bytes(totals.bytes).text);
+                bc_quantity_bytes(totals.bytes).text, is_whole ? "" : ", which is cut short: what arrived opens");
     else if (error && self->begun_us && !self->outcome.report_errno)
         fputs("bpfcollect: no report: none of its events had arrived\n", stderr);
 }
@@ -285,14 +290,16 @@ int bc_remote_profile(const BcProfileRequest *request, char **args)
         begin(&request->route, "profile", args, request->command ? request->command->len - 1 : 0);
     self.request = request;
     g_autoptr(GError) error = NULL;
-    const bool is_whole = bc_herald_init(&self.herald, request->progress_fd, &error) &&
+    bool is_whole = bc_herald_init(&self.herald, request->progress_fd, &error) &&
                           open_file(&self, &error) && record(&self, &error);
-    print_ending(&self, error);
+    if (error && self.is_kept)
+        bc_report_file_opens(self.file, &is_whole);
+    print_ending(&self, is_whole, error);
     bc_herald_tell(&self.herald,
                    &(BcBulletin){BC_BULLETIN_ENDED, self.news.stage, .is_complete = is_whole,
                                  .message = error ? error->message : NULL,
                                  .report = self.is_kept ? bc_report_file_path(self.file) : NULL});
-    if (is_whole && request->prints_stats)
+    if (!error && request->prints_stats)
         bc_command_stats((char *[]){"--", (char *)bc_report_file_path(self.file), NULL});
     return exit_status(&self, error);
 }

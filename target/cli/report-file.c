@@ -253,11 +253,13 @@ bool bc_report_file_is_stream(const BcReportFile *self)
     return !self->path || fstat(self->fd, &file) != 0 || !S_ISREG(file.st_mode);
 }
 
-bool bc_report_file_opens(const BcReportFile *self)
+bool bc_report_file_opens(const BcReportFile *self, bool *is_whole)
 {
+    *is_whole = false;
     if (bc_report_file_is_stream(self))
         return true;
     g_autoptr(BcReport) report = bc_report_open(self->unkept_path ?: self->path, NULL, NULL);
+    *is_whole = report && bc_report_info(report)->complete;
     return report;
 }
 

@@ -53,8 +53,9 @@ BcSpool *bc_report_file_spool(BcReportFile *self, int64_t keep_ns, GError **erro
 /* Standard output, a FIFO or a device. */
 bool bc_report_file_is_stream(const BcReportFile *self);
 
-/* Whether a reader would get anything from what is written so far. A stream is trusted. */
-bool bc_report_file_opens(const BcReportFile *self);
+/* Whether a reader would get anything from what is written so far. A stream is trusted
+ * to open, and not to be whole. */
+bool bc_report_file_opens(const BcReportFile *self, bool *is_whole);
 
 /* NULL for standard output. */
 const char *bc_report_file_path(const BcReportFile *self);

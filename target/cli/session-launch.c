@@ -1,10 +1,10 @@
 /* bpfcollect launch: runs the command, and stays its parent as the session's controller. */
+#include "common/base/command-line.h"
 #include "common/base/error.h"
 #include "common/base/safe-text.h"
 #include "target/cli/commands.h"
 #include "target/cli/session-controller.h"
 #include "target/cli/session-words.h"
-#include "common/base/command-line.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "target/cli/session-words.h"
 
-#include "common/base/safe-text.h"
 #include "common/base/command-line.h"
+#include "common/base/safe-text.h"
 
 #include <stdio.h>
 #include <string.h>

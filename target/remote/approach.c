@@ -65,17 +65,23 @@ static bool is_cancelled(const Attempt *self)
 static bool fail(Attempt *self, const char *what, const char *advice, GError **error)
 {
     BcCarrier *carrier = self->carrier;
-    const bool is_logging_in = self->plan->stage == BC_STAGE_CONNECT;
+    const bool is_logging_in = self->plan->stage <= BC_STAGE_LOG_IN;
     bc_carrier_end(carrier, is_logging_in && is_cancelled(self));
-    if (is_cancelled(self))
-        return bc_fail(error, BC_ERROR_CANCELLED, "interrupted");
-    if (is_logging_in)
+    if (is_cancelled(self)) {
+        g_autoptr(GString) said = g_string_new(NULL);
+        bc_setback_quote(said, self->name, carrier->said->str);
+        return bc_fail(error, BC_ERROR_CANCELLED, "interrupted at the step '%s'%s",
+                       bc_stage_name(self->plan->stage), said->str);
+    }
+    if (self->plan->stage == BC_STAGE_CONNECT)
         self->plan->stage =
             bc_setback_stage_of_ssh(carrier->errors->str, bc_carrier_lost_link(carrier));
     if (!is_logging_in && !advice && self->route->host && bc_carrier_lost_link(carrier)) {
         what = "lost the link to";
         advice = LINK_ADVICE;
     }
+    if (!advice && self->plan->stage == BC_STAGE_COPY && !carrier->said->len)
+        advice = "its shell got no input: turn off StdinNull and ForkAfterAuthentication for this host";
     const char *ssh_said = carrier->errors->str + (is_logging_in ? 0 : carrier->shown_bytes);
     const BcSetback setback = {self->plan->stage, what, ssh_said, carrier->said->str, advice};
     return bc_setback_tell(&setback, self->route, error);
@@ -127,7 +133,7 @@ static bool load_collector(Attempt *self, const char *system, GError **error)
 static void set_variable(GString *script, const char *name, const char *value)
 {
     g_autofree char *quoted = g_shell_quote(value);
-    g_string_append_printf(script, "%s=%s\n", name, quoted);
+    g_string_append_printf(script, "bc_%s=%s\n", name, quoted);
 }
 
 static void set_checksum(GString *script, const char *name, GChecksumType type, const Attempt *self)
@@ -143,7 +149,7 @@ static bool send_script(Attempt *self, GError **error)
     const Elf64_Ehdr *elf = (const Elf64_Ehdr *)self->collector;
     const char *name = elf->e_machine == EM_AARCH64 ? "bpfcollect-arm64" : "bpfcollect-amd64";
     g_autoptr(GString) script = g_string_new(NULL);
-    g_string_printf(script, "bytes=%zu\n", self->collector_bytes);
+    g_string_printf(script, "bc_bytes=%zu\n", self->collector_bytes);
     set_variable(script, "mark", BC_LINK_MARK);
     set_variable(script, "prompt", SUDO_PROMPT);
     set_variable(script, "name", name);
@@ -160,12 +166,16 @@ static bool log_in(Attempt *self, GError **error)
     begin_stage(self, BC_STAGE_CONNECT);
     if (!start_ssh(self, error))
         return false;
-    /* For as long as ssh takes, since it may be asking the user. */
+    /* Until the target speaks, ssh may be asking the user. */
+    self->wait.timeout_ns = self->route->timeout_ns;
+    self->wait.awaits_first_words = true;
     g_autofree char *system = bc_carrier_await_line(self->carrier, &self->wait);
+    if (!system && self->carrier->said->len)
+        self->plan->stage = BC_STAGE_LOG_IN;
     if (!system)
         return fail(self, NULL, NULL, error);
     bc_carrier_show_errors(self->carrier);
-    self->wait.timeout_ns = self->route->timeout_ns;
+    self->wait.awaits_first_words = false;
     return load_collector(self, system, error) && send_script(self, error);
 }
 

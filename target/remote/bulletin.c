@@ -64,7 +64,7 @@ static void put_packet(FILE *out, const BcBulletin *self)
 {
     fwrite(self, NUMBERS_BYTES, 1, out);
     if (self->message)
-        fprintf(out, "%.*s%c", (int)(BC_LINK_BLOCK_BYTES - NUMBERS_BYTES - 1), self->message, 0);
+        fprintf(out, "%.*s%c", (int)(BC_LINK_PIECE_BYTES - NUMBERS_BYTES - 1), self->message, 0);
 }
 
 void bc_herald_tell(BcHerald *self, const BcBulletin *bulletin)

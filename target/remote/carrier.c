@@ -199,7 +199,8 @@ static bool await(BcCarrier *self, int fd, short events, const BcCarrierWait *wa
             bc_carrier_show_errors(self);
         if (has_exited(self) && !poll(fds, 1, 0))
             return false;
-        if (wait->timeout_ns && now_us - start_us > wait->timeout_ns / BC_NS_PER_US)
+        const bool has_limit = wait->timeout_ns && (!wait->awaits_first_words || self->said->len);
+        if (has_limit && now_us - start_us > wait->timeout_ns / BC_NS_PER_US)
             return false;
     }
     return false;

@@ -40,6 +40,7 @@ typedef struct {
     int64_t timeout_ns;
     bool (*is_cancelled)(void *data);
     void *data;
+    bool awaits_first_words; /* the limit holds only once something has been said */
 } BcCarrierWait;
 char *bc_carrier_await_line(BcCarrier *self, const BcCarrierWait *wait);
 bool bc_carrier_write(BcCarrier *self, const void *data, size_t bytes, const BcCarrierWait *wait);

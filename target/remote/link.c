@@ -16,7 +16,11 @@
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
+/* No UTF-8 holds these bytes. */
+static const uint32_t magic = 0xfebcc0f5;
+
 typedef struct {
+    uint32_t magic;
     uint32_t type;
     uint32_t bytes;
 } Head;
@@ -104,7 +108,7 @@ static void wait_or_beat(BcLink *self)
     if (g_cond_wait_until(&self->changed, &self->lock, g_get_monotonic_time() + HEARTBEAT_US))
         return;
     g_mutex_unlock(&self->lock);
-    write_out(self, (const uint8_t *)&(Head){BC_FRAME_HEARTBEAT}, sizeof(Head));
+    write_out(self, (const uint8_t *)&(Head){magic, BC_FRAME_HEARTBEAT}, sizeof(Head));
     g_mutex_lock(&self->lock);
 }
 
@@ -132,14 +136,14 @@ static bool extend(GByteArray *last, BcFrameType type, const void *data, size_t 
 {
     Head *head = last ? (Head *)last->data : NULL;
     if (!head || (type != BC_FRAME_OUTPUT && type != BC_FRAME_ERRORS) || head->type != type ||
-        !bytes || head->bytes + bytes > BC_LINK_BLOCK_BYTES)
+        !bytes || head->bytes + bytes > BC_LINK_PIECE_BYTES)
         return false;
     head->bytes += bytes;
     g_byte_array_append(last, data, bytes);
     return true;
 }
 
-void bc_link_send(BcLink *self, BcFrameType type, const void *data, size_t bytes)
+static void enqueue(BcLink *self, BcFrameType type, const void *data, size_t bytes)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     Lane *lane = &self->lanes[type == BC_FRAME_REPORT];
@@ -147,10 +151,19 @@ void bc_link_send(BcLink *self, BcFrameType type, const void *data, size_t bytes
     if (extend(g_queue_peek_tail(&lane->frames), type, data, bytes))
         return;
     GByteArray *frame = g_byte_array_sized_new(sizeof(Head) + bytes);
-    g_byte_array_append(frame, (const uint8_t *)&(Head){type, bytes}, sizeof(Head));
+    g_byte_array_append(frame, (const uint8_t *)&(Head){magic, type, bytes}, sizeof(Head));
     g_queue_push_tail(&lane->frames, g_byte_array_append(frame, data, bytes));
     lane->bytes += sizeof(Head);
     g_cond_signal(&self->changed);
+}
+
+void bc_link_send(BcLink *self, BcFrameType type, const void *data, size_t bytes)
+{
+    for (; type != BC_FRAME_CALL && bytes > BC_LINK_PIECE_BYTES; bytes -= BC_LINK_PIECE_BYTES) {
+        enqueue(self, type, data, BC_LINK_PIECE_BYTES);
+        data = (const uint8_t *)data + BC_LINK_PIECE_BYTES;
+    }
+    enqueue(self, type, data, bytes);
 }
 
 void bc_link_send_number(BcLink *self, BcFrameType type, int32_t number)
@@ -168,8 +181,6 @@ size_t bc_link_backlog_bytes(BcLink *self, bool of_report)
 
 bool bc_link_read(BcLink *self, int64_t timeout_ns)
 {
-    if (self->fault)
-        return false;
     g_byte_array_remove_range(self->arrived, 0, self->used_bytes);
     self->used_bytes = 0;
 
@@ -188,16 +199,16 @@ bool bc_link_read(BcLink *self, int64_t timeout_ns)
 
 bool bc_link_next(BcLink *self, BcLinkFrame *frame)
 {
+    Head head;
+    for (;; self->used_bytes++) {
+        if (self->arrived->len - self->used_bytes < sizeof head)
+            return false;
+        memcpy(&head, self->arrived->data + self->used_bytes, sizeof head);
+        if (head.magic == magic && head.type < BC_N_FRAME_TYPES && head.bytes <= MAX_FRAME_BYTES)
+            break;
+    }
     const uint8_t *start = self->arrived->data + self->used_bytes;
     const size_t left_bytes = self->arrived->len - self->used_bytes;
-    Head head;
-    if (left_bytes < sizeof head)
-        return false;
-    memcpy(&head, start, sizeof head);
-    if (head.type >= BC_N_FRAME_TYPES || head.bytes > MAX_FRAME_BYTES) {
-        self->fault = "another program wrote into it";
-        return false;
-    }
     if (left_bytes - sizeof head < head.bytes)
         return false;
     *frame = (BcLinkFrame){head.type, start + sizeof head, head.bytes};

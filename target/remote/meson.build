@@ -3,6 +3,7 @@ target_sources += files(
   'bulletin.c',
   'carrier.c',
   'collectors.c',
+  'keyboard.c',
   'link.c',
   'password.c',
   'relay.c',

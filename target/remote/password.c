@@ -93,7 +93,8 @@ bool bc_password_ask(BcPassword *self, const char *prompt, const BcCarrierWait *
     bc_password_clear(self);
     const char *ours = named_by("BPFCOLLECT_ASKPASS");
     const char *program = ours ?: named_by("SUDO_ASKPASS") ?: named_by("SSH_ASKPASS");
-    const bool is_forced = ours || (program && !g_strcmp0(g_getenv("SSH_ASKPASS_REQUIRE"), "force"));
+    const bool is_forced =
+        ours || (program && !g_strcmp0(g_getenv("SSH_ASKPASS_REQUIRE"), "force"));
     const int fd = is_forced ? -1 : open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (fd < 0 && !program)
         return bc_fail(error, BC_ERROR_NOT_FOUND,

@@ -1,5 +1,6 @@
 /* Asks for sudo's password: on the terminal, or through the program that SUDO_ASKPASS or
- * SSH_ASKPASS names where there is none or SSH_ASKPASS_REQUIRE is "force". That in BPFCOLLECT_ASKPASS always asks. */
+ * SSH_ASKPASS names where there is none or SSH_ASKPASS_REQUIRE is "force". That in
+ * BPFCOLLECT_ASKPASS always asks. */
 #pragma once
 
 #include "target/remote/carrier.h"

@@ -1,5 +1,6 @@
 #include "target/remote/relay.h"
 
+#include "target/remote/keyboard.h"
 #include "target/remote/link.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ typedef struct {
     int errors_errno;
     bool has_exited;
     bool wants_input;
+    bool target_echoes;
     int64_t untaken_bytes;
     unsigned n_signals;
     int64_t giving_up_us;
@@ -80,6 +82,10 @@ static void take_frame(Relay *self, const BcLinkFrame *frame)
         deliver(self, frame, plan->output_fd, &outcome->output_errno);
     } else if (frame->type == BC_FRAME_ERRORS) {
         deliver(self, frame, STDERR_FILENO, &self->errors_errno);
+    } else if (frame->type == BC_FRAME_TERMINAL) {
+        self->target_echoes = self->wants_input;
+        if (self->target_echoes)
+            bc_keyboard_take();
     } else if (frame->type == BC_FRAME_TAKEN) {
         self->untaken_bytes -= bc_link_number_in(frame);
     } else if (frame->type == BC_FRAME_EXIT) {
@@ -113,6 +119,8 @@ static void pass_input(Relay *self)
 /* Returns whether the link holds. */
 static bool step(Relay *self)
 {
+    if (self->target_echoes)
+        bc_keyboard_take();
     struct pollfd fds[] = {
         {self->plan->signal_fd, POLLIN},
         {may_read_input(self) ? STDIN_FILENO : -1, POLLIN},
@@ -146,6 +154,7 @@ BcRelayOutcome bc_relay_run(BcCarrier *carrier, const BcRelayPlan *plan)
         holds = step(&self);
     if (!self.has_exited && !self.outcome.was_given_up)
         self.outcome.link_fault = bc_link_fault(self.link);
+    bc_keyboard_release();
     bc_link_free(self.link);
     bc_carrier_end(carrier, false);
     return self.outcome;

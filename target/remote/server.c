@@ -1,8 +1,8 @@
 #include "target/remote/server.h"
 
+#include "common/base/command-line.h"
 #include "common/base/descriptor.h"
 #include "target/remote/route.h"
-#include "common/base/command-line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -248,6 +248,8 @@ int bc_server_run(BcWorkFunc work, pid_t caller_pid)
     if (!start_worker(&self, work, caller_pid))
         return EXIT_FAILURE;
 
+    if (self.worker.input_is_terminal)
+        bc_link_send(link, BC_FRAME_TERMINAL, NULL, 0);
     bc_link_start_sending(link);
     while (self.worker.pid)
         step(&self);

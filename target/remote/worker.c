@@ -1,6 +1,7 @@
 #include "target/remote/worker.h"
 
 #include "common/base/error.h"
+#include "target/remote/terminal-loan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,8 +19,8 @@ enum {
     THEIRS
 };
 
-/* On a terminal a program prints each line at once. The client's terminal does the rest: it echoes,
- * and it turns line breaks into its own. */
+/* On a terminal a program prints each line at once. The client's terminal turns line breaks into
+ * its own. */
 static bool open_terminal(int pair[2], const BcCallHead *head)
 {
     const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
@@ -32,7 +33,6 @@ static bool open_terminal(int pair[2], const BcCallHead *head)
         return false;
     }
     modes.c_oflag &= ~OPOST;
-    modes.c_lflag &= ~ECHO;
     tcsetattr(pair[THEIRS], TCSANOW, &modes);
     ioctl(pair[OURS], TIOCSWINSZ, &(struct winsize){head->rows, head->columns});
     return true;
@@ -50,6 +50,15 @@ static bool open_input(int pair[2], const int *terminal)
     pair[THEIRS] = ends[0];
     pair[OURS] = ends[1];
     return ends[0] >= 0 && ends[1] >= 0;
+}
+
+/* So that the program has a /dev/tty. We lead its session and the worker does not, since a leader's
+ * exit hangs up on the foreground. */
+static void control_terminal(int fd)
+{
+    signal(SIGTTOU, SIG_IGN);
+    setsid();
+    ioctl(fd, TIOCSCTTY, 0);
 }
 
 static void reset_signals(void)
@@ -78,8 +87,9 @@ static void close_side(const Pipes *pipes, int side)
 
 static void become_worker(const Pipes *pipes, const int *private_fds)
 {
-    reset_signals();
     setpgid(0, 0);
+    tcsetpgrp(pipes->input[THEIRS], getpid());
+    reset_signals();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(pipes->input[THEIRS], STDIN_FILENO);
     dup2(pipes->output[THEIRS], STDOUT_FILENO);
@@ -120,8 +130,11 @@ bool bc_worker_start(BcWorker *self, const BcCallHead *head, char **words, BcWor
     if ((!has_terminal && pipe2(pipes.output, O_CLOEXEC) != 0) ||
         !open_input(pipes.input, self->input_is_terminal ? pipes.output : NULL) ||
         pipe2(pipes.errors, O_CLOEXEC) != 0 || pipe2(pipes.report, O_CLOEXEC) != 0 ||
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pipes.bulletins) != 0 ||
-        (self->pid = fork()) < 0)
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pipes.bulletins) != 0)
+        return bc_fail_errno(error, errno, "cannot make pipes");
+    if (self->input_is_terminal)
+        control_terminal(pipes.input[THEIRS]);
+    if ((self->pid = fork()) < 0)
         return bc_fail_errno(error, errno, "cannot start a process");
 
     if (self->pid == 0) {
@@ -137,6 +150,8 @@ bool bc_worker_start(BcWorker *self, const BcCallHead *head, char **words, BcWor
 
 void bc_worker_leave_output(BcWorker *self)
 {
+    if (self->input_is_terminal)
+        bc_terminal_take_back();
     for (BcFrameType type = BC_FRAME_OUTPUT; type <= BC_FRAME_ERRORS; type++) {
         if (self->fds[type] < 0 || fork() != 0)
             continue;

@@ -1,7 +1,7 @@
 #include "target/subject/account.h"
 
-#include "common/base/error.h"
 #include "common/base/command-line.h"
+#include "common/base/error.h"
 #include "target/subject/procfs.h"
 
 #include <grp.h>

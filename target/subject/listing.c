@@ -1,8 +1,8 @@
 #include "target/subject/listing.h"
 
+#include "common/base/command-line.h"
 #include "target/subject/account.h"
 #include "target/subject/cgroup.h"
-#include "common/base/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <unistd.h>

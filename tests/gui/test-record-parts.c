@@ -1,7 +1,7 @@
 /* The parts of recording that need no window. */
+#include "common/base/command-line.h"
 #include "gui/record/passwords.h"
 #include "gui/record/plan.h"
-#include "common/base/command-line.h"
 #include "gui/record/shell-words.h"
 #include "gui/record/ssh-hosts.h"
 #include "gui/record/transcript.h"

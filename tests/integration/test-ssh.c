@@ -97,6 +97,56 @@ static void ctrl_c_ends_with_a_whole_report(void)
     json_object_unref(bc_stats_read_whole("r"));
 }
 
+static void the_targets_terminal_hides_passwords_and_outlives_ctrl_d(void)
+{
+    bc_board_make();
+    bc_file_write(ON_BOARD "script", "echo first; cat\n"
+                                     "stty -echo; echo second >/dev/tty; read -r word\n"
+                                     "echo \"${#word} letters\"");
+    g_autoptr(BcProcess) run = bc_process_start_on_terminal(PROFILE "-o r sh script");
+    bc_process_await_output(run, "first");
+    bc_process_type(run, "\004");
+    bc_process_await_output(run, "second");
+    bc_process_type(run, "secret\r");
+    bc_process_finish(run, 0);
+    bc_assert_matches(run->out, "^6 letters");
+    g_assert_false(bc_text_matches(run->out, "secret"));
+}
+
+static void output_that_cannot_be_written_is_a_failure(void)
+{
+    bc_board_make();
+    g_autoptr(BcProcess) run = bc_process_run(125, "sh -c '" PROFILE "-o r echo lost >/dev/full'");
+    bc_assert_matches(run->err, "cannot write the command's output: No space");
+    json_object_unref(bc_stats_read_whole("r"));
+}
+
+static void add_to_login(const char *script)
+{
+    bc_file_write(ON_BOARD "login", script);
+    bc_run("sed -i 's,cd && exec,cd \\&\\& . ./login \\&\\& exec,' ssh/sshd-config");
+}
+
+static void a_login_scripts_variables_and_late_text_do_no_harm(void)
+{
+    bc_board_make();
+    add_to_login("export name=mine file=also\n"
+                 "(until [ -e go ]; do sleep 0.1; done; echo updates; : >said) &\n");
+    bc_file_write(ON_BOARD "script",
+                  ": >go; until [ -e said ]; do sleep 0.1; done; echo \"$name $file\"");
+    g_autoptr(BcProcess) run = bc_process_run(0, PROFILE "-o r sh script");
+    g_assert_cmpstr(run->out->str, ==, "mine also\n");
+    json_object_unref(bc_stats_read_whole("r"));
+}
+
+static void a_login_script_that_asks_is_quoted(void)
+{
+    bc_board_make();
+    add_to_login("printf 'Which ROS? '; read -r answer\n");
+    g_autoptr(BcProcess) run = bc_process_run(125, PROFILE "--ssh-timeout 1 -o r true");
+    bc_assert_matches(run->err, "step 'log in'.*\n  board said: Which ROS\\?");
+}
+
 static void a_second_ctrl_c_gives_up_what_is_still_to_come(void)
 {
     bc_board_make();
@@ -259,5 +309,9 @@ int main(int argc, char **argv)
                    pid_records_a_running_process_and_leaves_it);
     bc_sandbox_add("/ssh/kill-none-leaves-the-program-running-and-able-to-print",
                    kill_none_leaves_the_program_running_and_able_to_print);
+    bc_sandbox_add("/ssh/the-targets-terminal-hides-passwords-and-outlives-ctrl-d", the_targets_terminal_hides_passwords_and_outlives_ctrl_d);
+    bc_sandbox_add("/ssh/output-that-cannot-be-written-is-a-failure", output_that_cannot_be_written_is_a_failure);
+    bc_sandbox_add("/ssh/a-login-scripts-variables-and-late-text-do-no-harm", a_login_scripts_variables_and_late_text_do_no_harm);
+    bc_sandbox_add("/ssh/a-login-script-that-asks-is-quoted", a_login_script_that_asks_is_quoted);
     return g_test_run();
 }

@@ -209,8 +209,8 @@ static void brief_threads_have_their_share(void)
 
 static void the_stored_advice_lacks_the_values_of_variables(void)
 {
-    g_autoptr(BcProcess) run =
-        bc_process_run(0, "%s bpfcollect profile -o r --env \"KEY=it's secret\" true", bc_as_user());
+    g_autoptr(BcProcess) run = bc_process_run(
+        0, "%s bpfcollect profile -o r --env \"KEY=it's secret\" true", bc_as_user());
     g_autoptr(BcProcess) stats = bc_process_run(0, "bpfcollect stats --format json r.bpfrep");
     bc_assert_matches(run->err, "sudo .*secret");
     bc_assert_matches(stats->out, "sudo .* profile ");

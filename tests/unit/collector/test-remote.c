@@ -51,7 +51,7 @@ static void output_does_not_wait_behind_the_report(void)
         N_BLOCKS = 100
     };
     g_auto(Ends) ends = open_ends();
-    static uint8_t block[BC_LINK_BLOCK_BYTES];
+    static uint8_t block[BC_LINK_PIECE_BYTES];
     for (int i = 0; i < N_BLOCKS; i++)
         bc_link_send(ends.near, BC_FRAME_REPORT, memset(block, i, sizeof block), sizeof block);
     bc_link_send(ends.near, BC_FRAME_OUTPUT, "a\0", 2);
@@ -69,15 +69,16 @@ static void output_does_not_wait_behind_the_report(void)
     g_assert_cmpint(next_frame(&ends).type, ==, BC_FRAME_HEARTBEAT);
 }
 
-static void text_in_place_of_a_frame_ends_the_link(void)
+static void text_between_frames_is_skipped(void)
 {
     g_auto(Ends) ends = open_ends();
-    const char text[] = "Broadcast message from root\n";
+    const char text[] = "3 updates can be applied\n";
     g_assert_cmpint(write(ends.fds[0], text, sizeof text), ==, sizeof text);
-    g_assert_true(bc_link_read(ends.far, FOR_EVER));
-    g_assert_false(bc_link_next(ends.far, &(BcLinkFrame){0}));
-    g_assert_false(bc_link_read(ends.far, FOR_EVER));
-    g_assert_cmpstr(bc_link_fault(ends.far), ==, "another program wrote into it");
+    bc_link_send_number(ends.near, BC_FRAME_EXIT, 7);
+    bc_link_start_sending(ends.near);
+    const BcLinkFrame frame = next_frame(&ends);
+    g_assert_cmpint(frame.type, ==, BC_FRAME_EXIT);
+    g_assert_cmpint(bc_link_number_in(&frame), ==, 7);
 }
 
 static void a_host_is_named_without_user_or_port(void)
@@ -129,7 +130,7 @@ static void a_targets_words_are_quoted_as_harmless_text(void)
     g_assert_cmpstr(error->message, ==,
                     "failed at the step 'log in': cannot log in to box\n"
                     "  box said: \\x1b[2J%s no\n"
-                    "  the account has to run commands, as in: ssh me@box sh -c true");
+                    "  the account has to run commands and ask nothing, as in: ssh me@box sh -c true");
 }
 
 static void only_a_list_of_variables_is_split(void)
@@ -145,8 +146,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/remote/output-does-not-wait-behind-the-report",
                     output_does_not_wait_behind_the_report);
-    g_test_add_func("/remote/text-in-place-of-a-frame-ends-the-link",
-                    text_in_place_of_a_frame_ends_the_link);
+    g_test_add_func("/remote/text-between-frames-is-skipped",
+                    text_between_frames_is_skipped);
     g_test_add_func("/remote/a-host-is-named-without-user-or-port",
                     a_host_is_named_without_user_or_port);
     g_test_add_func("/remote/options-and-shell-text-are-no-hosts",

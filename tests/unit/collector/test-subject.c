@@ -1,6 +1,6 @@
+#include "common/base/command-line.h"
 #include "target/sources/bpf/kernel-release.h"
 #include "target/subject/account.h"
-#include "common/base/command-line.h"
 #include "target/subject/procfs.h"
 
 #include <sys/prctl.h>
