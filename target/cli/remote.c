@@ -206,8 +206,10 @@ static const char *advice_on_refusal(const Client *self)
 {
     if (!self->request->command)
         return "bpfcollect status --targets, on the same target, lists what can be recorded";
-    return self->route->host ? "the command starts in the home folder there, with the PATH of `ssh HOST COMMAND` or of sudo: give its whole path, or use --directory"
-                             : "sudo has a PATH of its own: give the command's whole path, or add --run-as @caller";
+    return self->route->host ? "the command starts in the home folder there, with the PATH of `ssh "
+                               "HOST COMMAND` or of sudo: give its whole path, or use --directory"
+                             : "sudo has a PATH of its own: give the command's whole path, or add "
+                               "--run-as @caller";
 }
 
 /* The collector's own message has its cause in the first line, and its advice in the others. */
@@ -269,7 +271,8 @@ static void print_ending(const Client *self, bool is_whole, const GError *error)
     if (error && self->is_kept)
         fprintf(stderr, "bpfcollect: wrote %s (%s)%s\n",
                 bc_report_file_path(self->file) ?: "standard output",
-                bc_quantity_bytes(totals.bytes).text, is_whole ? "" : ", which is cut short: what arrived opens");
+                bc_quantity_bytes(totals.bytes).text,
+                is_whole ? "" : ", which is cut short: what arrived opens");
     else if (error && self->begun_us && !self->outcome.report_errno)
         fputs("bpfcollect: no report: none of its events had arrived\n", stderr);
 }
@@ -291,7 +294,7 @@ int bc_remote_profile(const BcProfileRequest *request, char **args)
     self.request = request;
     g_autoptr(GError) error = NULL;
     bool is_whole = bc_herald_init(&self.herald, request->progress_fd, &error) &&
-                          open_file(&self, &error) && record(&self, &error);
+                    open_file(&self, &error) && record(&self, &error);
     if (error && self.is_kept)
         bc_report_file_opens(self.file, &is_whole);
     print_ending(&self, is_whole, error);

@@ -81,7 +81,8 @@ static bool fail(Attempt *self, const char *what, const char *advice, GError **e
         advice = LINK_ADVICE;
     }
     if (!advice && self->plan->stage == BC_STAGE_COPY && !carrier->said->len)
-        advice = "its shell got no input: turn off StdinNull and ForkAfterAuthentication for this host";
+        advice =
+            "its shell got no input: turn off StdinNull and ForkAfterAuthentication for this host";
     const char *ssh_said = carrier->errors->str + (is_logging_in ? 0 : carrier->shown_bytes);
     const BcSetback setback = {self->plan->stage, what, ssh_said, carrier->said->str, advice};
     return bc_setback_tell(&setback, self->route, error);

@@ -34,6 +34,8 @@ void bc_keyboard_take(void)
     keys.c_cc[VMIN] = 1;
     keys.c_cc[VTIME] = 0;
     is_taken = 1;
-    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = on_suspend, .sa_flags = SA_RESETHAND | SA_RESTART}, NULL);
+    sigaction(SIGTSTP,
+              &(struct sigaction){.sa_handler = on_suspend, .sa_flags = SA_RESETHAND | SA_RESTART},
+              NULL);
     tcsetattr(STDIN_FILENO, TCSANOW, &keys);
 }

@@ -4,8 +4,8 @@
  * A server's frames are short enough to be written at once, so text from a login script's leftover
  * jobs can only fall between them, where it is skipped.
  *
- * Sending never waits: a thread writes, and gives the report and all else equal turns. With nothing to send it
- * sends heartbeats, so that either side can tell a dead link from a quiet one. */
+ * Sending never waits: a thread writes, and gives the report and all else equal turns. With nothing
+ * to send it sends heartbeats, so that either side can tell a dead link from a quiet one. */
 #pragma once
 
 #include <glib.h>
@@ -74,7 +74,8 @@ void bc_link_send_number(BcLink *self, BcFrameType type, int32_t number);
 /* What is not yet written: of the report, or else of all other frames. */
 size_t bc_link_backlog_bytes(BcLink *self, bool of_report);
 
-/* Takes in what has arrived. Returns false once the other side is gone, or has been silent for `timeout_ns`. */
+/* Takes in what has arrived. Returns false once the other side is gone, or has been silent for
+ * `timeout_ns`. */
 bool bc_link_read(BcLink *self, int64_t timeout_ns);
 
 /* After a read, gives each whole frame in turn. */

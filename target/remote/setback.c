@@ -31,7 +31,8 @@ static const struct {
      "name the right key with IdentityFile in ~/.ssh/config, until this works: ssh %s"},
     {BC_STAGE_LOG_IN, "expired", "renew the password or the account, in a terminal: ssh %s"},
     {BC_STAGE_CONNECT, NULL, "bpfcollect needs only that this works: ssh %s"},
-    {BC_STAGE_LOG_IN, NULL, "the account has to run commands and ask nothing, as in: ssh %s sh -c true"},
+    {BC_STAGE_LOG_IN, NULL,
+     "the account has to run commands and ask nothing, as in: ssh %s sh -c true"},
     {BC_STAGE_COPY, NULL,
      "name a folder there with 10 MB free, where only you may write and programs may run: "
      "--ssh-cache FOLDER"},

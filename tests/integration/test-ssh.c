@@ -309,9 +309,12 @@ int main(int argc, char **argv)
                    pid_records_a_running_process_and_leaves_it);
     bc_sandbox_add("/ssh/kill-none-leaves-the-program-running-and-able-to-print",
                    kill_none_leaves_the_program_running_and_able_to_print);
-    bc_sandbox_add("/ssh/the-targets-terminal-hides-passwords-and-outlives-ctrl-d", the_targets_terminal_hides_passwords_and_outlives_ctrl_d);
-    bc_sandbox_add("/ssh/output-that-cannot-be-written-is-a-failure", output_that_cannot_be_written_is_a_failure);
-    bc_sandbox_add("/ssh/a-login-scripts-variables-and-late-text-do-no-harm", a_login_scripts_variables_and_late_text_do_no_harm);
+    bc_sandbox_add("/ssh/the-targets-terminal-hides-passwords-and-outlives-ctrl-d",
+                   the_targets_terminal_hides_passwords_and_outlives_ctrl_d);
+    bc_sandbox_add("/ssh/output-that-cannot-be-written-is-a-failure",
+                   output_that_cannot_be_written_is_a_failure);
+    bc_sandbox_add("/ssh/a-login-scripts-variables-and-late-text-do-no-harm",
+                   a_login_scripts_variables_and_late_text_do_no_harm);
     bc_sandbox_add("/ssh/a-login-script-that-asks-is-quoted", a_login_script_that_asks_is_quoted);
     return g_test_run();
 }

@@ -127,10 +127,11 @@ static void a_targets_words_are_quoted_as_harmless_text(void)
     g_autoptr(GError) error = NULL;
     const BcSetback setback = {BC_STAGE_LOG_IN, NULL, NULL, "\n\033[2J%s no\n\n"};
     g_assert_false(bc_setback_tell(&setback, &(BcRoute){"me@box"}, &error));
-    g_assert_cmpstr(error->message, ==,
-                    "failed at the step 'log in': cannot log in to box\n"
-                    "  box said: \\x1b[2J%s no\n"
-                    "  the account has to run commands and ask nothing, as in: ssh me@box sh -c true");
+    g_assert_cmpstr(
+        error->message, ==,
+        "failed at the step 'log in': cannot log in to box\n"
+        "  box said: \\x1b[2J%s no\n"
+        "  the account has to run commands and ask nothing, as in: ssh me@box sh -c true");
 }
 
 static void only_a_list_of_variables_is_split(void)
@@ -146,8 +147,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/remote/output-does-not-wait-behind-the-report",
                     output_does_not_wait_behind_the_report);
-    g_test_add_func("/remote/text-between-frames-is-skipped",
-                    text_between_frames_is_skipped);
+    g_test_add_func("/remote/text-between-frames-is-skipped", text_between_frames_is_skipped);
     g_test_add_func("/remote/a-host-is-named-without-user-or-port",
                     a_host_is_named_without_user_or_port);
     g_test_add_func("/remote/options-and-shell-text-are-no-hosts",
