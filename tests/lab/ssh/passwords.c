@@ -160,6 +160,26 @@ static void the_caller_runs_with_their_own_environment(void)
     g_assert_cmpstr(bc_string(stats, "backend"), ==, "perf");
 }
 
+/* What the viewer runs for "As root" on its own machine, which here is the guest. The pkexec is a
+ * stand-in that does what the real one does to the folder and the environment. */
+static void without_ssh_only_the_collector_is_raised(const void *raiser)
+{
+    bc_ssh_guest_run(
+        "cd /home/admin; rm -rf work; mkdir -p work/sudo work/pkexec; cd work\n"
+        "printf '#!/bin/sh\\necho not in sudoers; exit 1' >pkexec/sudo\n"
+        "printf '#!/bin/sh\\nshift; cd /; exec /usr/bin/sudo env -i PKEXEC_UID=$(id -u) \"$@\"' "
+        ">pkexec/pkexec\n"
+        "chmod +x pkexec/*; chown -R admin: .");
+    g_autoptr(BcProcess) run = bc_process_run(
+        0,
+        "ssh -F '%s' lab-admin 'cd work; PATH=$PWD/%s:$PATH MINE=kept "
+        "~/.cache/bpfcollect/bpfcollect-arm64 profile --sudo --backend perf --run-as @caller -o r "
+        "sh -c \"echo \\$(id -un) \\$PWD \\$MINE \\$(stat -c %%U /proc/\\$PPID r.bpfrep)\"'",
+        bc_ssh_guest_config(), (const char *)raiser);
+    g_assert_cmpstr(run->out->str, ==, "admin /home/admin/work kept root admin\n");
+    bc_assert_matches(run->err, "wrote r\\.bpfrep .* lost$");
+}
+
 static void status_describes_the_target(const void *sudo)
 {
     const bool is_root = g_str_equal(sudo, "root");
@@ -184,6 +204,8 @@ void bc_add_password_cases(void)
     BC_ADD_REMOTE(BC_QUICK, a_user_who_may_not_sudo_is_told_so);
     BC_ADD_REMOTE(BC_QUICK, sudo_without_a_password_asks_nothing_and_gets_bpf);
     BC_ADD_REMOTE(BC_QUICK, the_caller_runs_with_their_own_environment);
+    BC_ADD_REMOTE_VARIANT(BC_QUICK, without_ssh_only_the_collector_is_raised, "sudo");
+    BC_ADD_REMOTE_VARIANT(BC_QUICK, without_ssh_only_the_collector_is_raised, "pkexec");
     BC_ADD_REMOTE_VARIANT(BC_QUICK, status_describes_the_target, "user");
     BC_ADD_REMOTE_VARIANT(BC_SLOW, status_describes_the_target, "root");
 }
