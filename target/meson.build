@@ -3,9 +3,11 @@ target_deps = [common_dep]
 
 subdir('unwind')
 subdir('stream')
+subdir('python')
 subdir('subject')
 subdir('container')
 subdir('space')
+subdir('jit')
 subdir('sources')
 subdir('access')
 subdir('record')

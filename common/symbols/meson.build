@@ -12,6 +12,7 @@ common_sources += files(
   'mini-debug-info.c',
   'name-chain.c',
   'plt.c',
+  'python-methods.c',
   'range-index.c',
   'rooted-file.c',
   'source-lines.c',

@@ -4,6 +4,7 @@
 #include "common/symbols/function-extents.h"
 #include "common/symbols/mini-debug-info.h"
 #include "common/symbols/plt.h"
+#include "common/symbols/python-methods.h"
 #include "common/symbols/source-lines.h"
 #include "common/symbols/symbol-table.h"
 #include "common/symbols/tail-jump.h"
@@ -28,6 +29,8 @@ struct BcNameChain {
     BcPlt *plt;
     bool tried_plt;
     BcRangeIndex *extents;
+    BcPythonMethods *methods;
+    bool tried_methods;
     BcSourceLines *source;
     bool tried_source;
     GError *source_error;
@@ -56,6 +59,7 @@ void bc_name_chain_free(BcNameChain *self)
         bc_symbol_table_free(self->tables[kind]);
     bc_plt_free(self->plt);
     bc_range_index_free(self->extents);
+    g_clear_pointer(&self->methods, bc_python_methods_free);
     bc_source_lines_free(self->source);
     g_clear_error(&self->source_error);
     g_string_free(self->name, true);
@@ -87,6 +91,14 @@ static const BcRangeIndex *extents(BcNameChain *self)
     if (!self->extents)
         self->extents = bc_function_extents_load(self->file);
     return self->extents;
+}
+
+static const char *method_name(BcNameChain *self, uint64_t start)
+{
+    if (!self->tried_methods)
+        self->methods = bc_python_methods_load(self->file, extents(self));
+    self->tried_methods = true;
+    return self->methods ? bc_python_methods_name(self->methods, start) : NULL;
 }
 
 static BcPlt *plt(BcNameChain *self)
@@ -187,8 +199,8 @@ static bool find_extent(BcNameChain *self, uint64_t address, uint64_t *start)
     bool is_vdso_body =
         bc_elf_file_is_in_memory(self->file) && table(self, TABLE_DYNSYM) &&
         bc_tail_jump_find(self->file, table(self, TABLE_DYNSYM), extent->start, &entry);
-    return take_symbol(self, (BcTableSymbol){extent->start, is_vdso_body ? entry.name : NULL},
-                       start);
+    const char *name = is_vdso_body ? entry.name : method_name(self, extent->start);
+    return take_symbol(self, (BcTableSymbol){extent->start, name}, start);
 }
 
 bool bc_name_chain_lookup(BcNameChain *self, uint64_t address, BcSymbol *symbol)

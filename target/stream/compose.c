@@ -13,12 +13,14 @@ void bc_compose_stack(BcStream *stream, int64_t time_ns, uint32_t tid, const BcT
     const size_t n_user = MIN(stack->n_user, BC_MAX_USER_FRAMES);
     const size_t copy_bytes = stack->registers ? MIN(stack->copy_bytes, BC_MAX_COPY_BYTES) : 0;
     const size_t pieces_bytes = copy_bytes ? bc_stack_piece_size(copy_bytes) : 0;
+    const size_t python_bytes = stack->python ? stack->python->bytes : 0;
     const size_t tail_bytes = (n_kernel + n_user) * sizeof(uint64_t) +
-                              (stack->registers ? sizeof(BcRegisters) : 0) + pieces_bytes;
+                              (stack->registers ? sizeof(BcRegisters) : 0) + pieces_bytes + python_bytes;
     BcEvent *event =
         bc_stream_add(stream, BC_EVENT_STACK, time_ns, tid, sizeof(BcStackEvent) + tail_bytes);
     event->stack = (BcStackEvent){
         .pieces_bytes = pieces_bytes,
+        .python_bytes = python_bytes,
         .woken_tid = stack->woken_tid,
         .n_kernel = n_kernel,
         .n_user = n_user,
@@ -35,6 +37,7 @@ void bc_compose_stack(BcStream *stream, int64_t time_ns, uint32_t tid, const BcT
         *piece = (BcStackPiece){stack->copy_address, copy_bytes};
         memcpy(piece->data, stack->copy, copy_bytes);
     }
+    put(tail + pieces_bytes, stack->python, python_bytes);
 }
 
 void bc_compose_mapping(BcStream *stream, int64_t time_ns, uint32_t pid,

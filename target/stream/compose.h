@@ -17,6 +17,7 @@ typedef struct {
     uint64_t copy_address;
     const void *copy;
     size_t copy_bytes; /* at most BC_MAX_COPY_BYTES */
+    const BcPythonTrace *python; /* or NULL */
 } BcTakenStack;
 
 #define BC_MAX_COPY_BYTES (4U << 20)

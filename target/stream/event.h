@@ -7,6 +7,7 @@
 
 #include "common/format/rows.h"
 #include "kernel-bpf/record.h"
+#include "target/stream/python-trace.h"
 #include "target/unwind/registers.h"
 
 typedef enum {
@@ -98,11 +99,12 @@ static inline size_t bc_stack_piece_size(size_t data_bytes)
 }
 
 /* The tail is the kernel's frames, the user's, and where the walk was handed over, BcRegisters and
- * the pieces of the stack. See struct bc_stack_record. */
+ * the pieces of the stack; and last any BcPythonTrace. See struct bc_stack_record. */
 typedef struct {
     uint64_t space;
     uint64_t step_sum;
     uint32_t pieces_bytes;
+    uint32_t python_bytes;
     uint32_t woken_tid;
     uint16_t n_kernel;
     uint16_t n_user;
@@ -169,4 +171,11 @@ static inline const BcRegisters *bc_stack_event_registers(const BcEvent *event)
 static inline const uint8_t *bc_stack_event_pieces(const BcEvent *event)
 {
     return (const uint8_t *)(bc_stack_event_registers(event) + 1);
+}
+
+/* NULL where the source did not look. */
+static inline const BcPythonTrace *bc_stack_event_python(const BcEvent *event)
+{
+    const uint32_t bytes = event->stack.python_bytes;
+    return bytes ? (const BcPythonTrace *)((const uint8_t *)event + event->bytes - bytes) : NULL;
 }

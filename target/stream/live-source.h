@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/format/catalog.h"
+#include "kernel-bpf/python-layout.h"
 #include "target/unwind/rule-table.h"
 
 typedef struct {
@@ -17,6 +18,12 @@ typedef struct {
 
     /* Whether it has not run since that time, so that what was read of it meanwhile holds. */
     bool (*has_slept_since)(void *data, uint64_t handle, int64_t time_ns);
+
+    /* The process had that interpreter at that time, or with NULL has it no longer. From now on its
+     * stack events should have Python frames. The recorder runs behind, so the source itself has to
+     * pass it on at a fork and drop it at an exec. It may be called before the source's start. */
+    void (*set_python)(void *data, uint32_t pid, const struct bc_python_process *python,
+                       int64_t time_ns);
 
     /* Sets the source's notes and counters, as they stand. */
     void (*describe)(void *data, BcCatalog *catalog);

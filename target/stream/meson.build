@@ -1,1 +1,1 @@
-target_sources += files('compose.c', 'stream.c')
+target_sources += files('compose.c', 'python-trace.c', 'stream.c')

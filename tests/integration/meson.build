@@ -44,6 +44,9 @@ test('ssh',
 )
 
 subdir('cases')
+subdir('python')
+subdir('jit')
+subdir('go')
 
 foreach name : ['user', 'user-tracing']
   test(name,

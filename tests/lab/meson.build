@@ -27,6 +27,7 @@ subdir('cgroup')
 subdir('visit')
 subdir('engines')
 subdir('ssh')
+subdir('python')
 
 test('native-build',
   executable('test-native-build', 'test-native-build.c',

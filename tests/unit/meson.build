@@ -34,5 +34,8 @@ endforeach
 
 if get_option('collector')
   subdir('collector')
+  subdir('python')
+  subdir('jit')
+  subdir('go')
 endif
 subdir('symbols')

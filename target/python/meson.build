@@ -1,0 +1,2 @@
+subdir('versions')
+subdir('frames')
