@@ -25,6 +25,11 @@ as_root() {
     fi
 }
 
+# The folder for what the tests download and keep.
+lab_cache() {
+    realpath -m "${BC_LAB_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bpfcollect-lab}"
+}
+
 is_installed() {
     dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
