@@ -91,6 +91,11 @@ bool bc_binary_address_of_mapping(const BcBinary *self, uint64_t file_offset, ui
     return false;
 }
 
+BcElfFile *bc_binary_file(BcBinary *self)
+{
+    return self->file;
+}
+
 uint64_t bc_binary_entry_point(const BcBinary *self)
 {
     return bc_elf_file_header(self->file)->e_entry;

@@ -7,8 +7,7 @@
 #pragma once
 
 #include "common/format/catalog.h"
-
-#include <libelf.h>
+#include "common/symbols/elf-file.h"
 
 typedef struct BcBinary BcBinary;
 
@@ -39,7 +38,8 @@ bool bc_binary_is_program(const BcBinary *self);
 /* The ELF virtual address at which an executable mapping of the file from `file_offset` starts. */
 bool bc_binary_address_of_mapping(const BcBinary *self, uint64_t file_offset, uint64_t *address);
 
-/* Any thread may call these five too. */
+/* Any thread may call these too. The file is borrowed. */
+BcElfFile *bc_binary_file(BcBinary *self);
 uint64_t bc_binary_entry_point(const BcBinary *self);
 
 /* Fails unless all the bytes are there, and the file is unchanged. */
