@@ -82,6 +82,16 @@ struct bc_cgroup_prefix {
     char path[256];
 };
 
+/* What is remembered of a thread between two looks at its Python frames. It starts as zeros, and is
+ * checked before each use. */
+struct bc_python_thread {
+    __u64 state; /* its PyThreadState */
+    __u64 interpreter;
+    __u32 ns_tid;
+    __u16 tid_offset; /* in its C library's struct pthread */
+    __u16 misses;     /* looks in a row that found no frame */
+};
+
 /* The value of the `threads` map, whose key is the task's address. */
 struct bc_thread {
     __u32 tid;
@@ -89,6 +99,7 @@ struct bc_thread {
     __u64 space;     /* names its process's image in the rule table */
     __u64 stack_top; /* 0 until known */
     __u64 off_cpu_since_ns;
+    struct bc_python_thread python;
     __u8 in_tree;
     __u8 announced;
     __u8 on_cpu;

@@ -1,0 +1,1 @@
+target_sources += files('code-table.c', 'reader.c', 'snapshot.c')

@@ -1,0 +1,163 @@
+/* Walks a thread's Python frames, in CPython 3.6 to 3.13. See python-walker.h for how to host it.
+ *
+ * A frame costs one read, and four more for the first of each function. Whatever cannot be read, or
+ * is not what it should be, fails the whole walk. */
+#pragma once
+
+#include "kernel-bpf/python-codes.h"
+#include "kernel-bpf/python-threads.h"
+
+/* Each frame that is kept can come with two that are not: the start of a C call, and of __init__.
+ */
+#define PYTHON_FRAME_BATCH 64
+#define PYTHON_MAX_STEPS (3 * BC_PYTHON_RECORD_FRAMES + PYTHON_FRAME_BATCH)
+
+#define PYTHON_INSTRUCTION_BYTES 2
+
+PYTHON_INLINE int python_add_frame(struct python_walker *w, __u64 key, __s32 offset, int is_entry)
+{
+    __u64 index = w->stack.n_frames;
+    PYTHON_OPAQUE(index);
+    if (index >= BC_PYTHON_RECORD_FRAMES)
+        return BC_PYTHON_WALK_TOO_DEEP;
+    w->stack.frames[index] = (struct bc_python_frame){key, offset, is_entry};
+    w->stack.n_frames++;
+    return BC_PYTHON_WALK_GOING;
+}
+
+/* For a frame that is not shown, at which a C call of the evaluation loop began. */
+PYTHON_INLINE int python_close_call(struct python_walker *w)
+{
+    __u64 last = w->stack.n_frames - 1ULL;
+    PYTHON_OPAQUE(last);
+    if (last >= BC_PYTHON_RECORD_FRAMES || w->stack.frames[last].is_entry)
+        return python_add_frame(w, 0, 0, 1);
+    w->stack.frames[last].is_entry = 1;
+    return BC_PYTHON_WALK_GOING;
+}
+
+/* Of the frame last read. */
+PYTHON_INLINE __s32 python_instruction_offset(const struct python_walker *w, __u64 code)
+{
+    const struct bc_python_layout *layout = &w->python.layout;
+    if (layout->code_instructions != BC_PYTHON_ABSENT)
+        return python_word(w, layout->frame_instruction) - code - layout->code_instructions;
+    const __u32 last = python_int(w, layout->frame_instruction);
+    return layout->minor == 10 ? last * PYTHON_INSTRUCTION_BYTES : last;
+}
+
+PYTHON_INLINE struct python_memo *python_memo_of(struct python_walker *w, __u64 code)
+{
+    return &w->memos[python_mix(0, code) % PYTHON_MEMOS];
+}
+
+/* Leaves the code's fields in the walker, and a memo with no key yet. */
+PYTHON_INLINE int python_read_code(struct python_walker *w, __u64 code, struct python_memo *memo)
+{
+    const struct bc_python_layout *layout = &w->python.layout;
+    if (!python_read_fields(w, w->code_bytes, code) ||
+        python_word(w, layout->object_type) != w->python.code_type)
+        return 0;
+    const __u32 first_traceable = python_int(w, layout->code_first_traceable);
+    *memo =
+        (struct python_memo){code, 0, w->walk_number, first_traceable * PYTHON_INSTRUCTION_BYTES};
+    return 1;
+}
+
+PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 offset, int is_entry,
+                                     int may_be_incomplete)
+{
+    struct python_walker *w = python_walker_of(handle);
+    if (!w)
+        return BC_PYTHON_WALK_FAILED;
+    struct python_memo *memo = python_memo_of(w, code);
+    const int is_new = memo->address != code || memo->walk_number != w->walk_number || !memo->key;
+    if (is_new && !python_read_code(w, code, memo))
+        return BC_PYTHON_WALK_FAILED;
+
+    /* As in tracebacks. This also hides the frame that 3.13 puts under __init__. */
+    if (may_be_incomplete && offset < memo->first_traceable_offset)
+        return is_entry ? python_close_call(w) : BC_PYTHON_WALK_GOING;
+
+    if (!memo->key) {
+        if (!bc_python_identify_code(handle))
+            return BC_PYTHON_WALK_FAILED;
+        memo->key = w->hash;
+    }
+    return python_add_frame(w, memo->key, offset, is_entry);
+}
+
+PYTHON_STEP int bc_python_walk_frame(python_handle handle)
+{
+    struct python_walker *w = python_walker_of(handle);
+    if (!w)
+        return BC_PYTHON_WALK_FAILED;
+    const struct bc_python_layout *layout = &w->python.layout;
+    if (!w->frame)
+        return BC_PYTHON_WALK_WHOLE;
+    if (!python_read_fields(w, w->frame_bytes, w->frame))
+        return BC_PYTHON_WALK_FAILED;
+    w->frame = python_word(w, layout->frame_previous);
+
+    const __u64 code = python_word(w, layout->frame_code);
+    const __s32 offset = python_instruction_offset(w, code);
+    if (layout->frame_owner == BC_PYTHON_ABSENT)
+        return bc_python_take_frame(handle, code, offset, 1, 0);
+
+    const __u8 owner = python_byte(w, layout->frame_owner);
+    if (owner == layout->owned_by_c_stack)
+        return python_close_call(w);
+    const int is_entry =
+        layout->frame_is_entry != BC_PYTHON_ABSENT && python_byte(w, layout->frame_is_entry);
+    return bc_python_take_frame(handle, code, offset, is_entry,
+                                owner != layout->owned_by_generator);
+}
+
+PYTHON_STEP int bc_python_walk_frames(python_handle handle)
+{
+    for (int i = 0; i < PYTHON_FRAME_BATCH; i++) {
+        const int outcome = bc_python_walk_frame(handle);
+        if (outcome != BC_PYTHON_WALK_GOING)
+            return outcome;
+    }
+    return BC_PYTHON_WALK_GOING;
+}
+
+PYTHON_STEP int bc_python_walk_all_frames(python_handle handle)
+{
+    for (int i = 0; i < PYTHON_MAX_STEPS / PYTHON_FRAME_BATCH; i++) {
+        const int outcome = bc_python_walk_frames(handle);
+        if (outcome != BC_PYTHON_WALK_GOING)
+            return outcome;
+    }
+    return BC_PYTHON_WALK_FAILED;
+}
+
+PYTHON_STEP int bc_python_begin_walk(python_handle handle)
+{
+    struct python_walker *w = python_walker_of(handle);
+    if (!w)
+        return 0;
+    const struct bc_python_layout *layout = &w->python.layout;
+    w->walk_number++;
+    w->file = 0;
+    w->stack.n_frames = 0;
+
+    /* In every version, the other fields that are used come before one of these. */
+    w->frame_bytes = python_reach(python_reach(0, layout->frame_instruction), layout->frame_owner);
+    w->code_bytes =
+        python_reach(python_reach(0, layout->code_line_table), layout->code_first_traceable);
+    return bc_python_find_frame(handle);
+}
+
+/* Fills the walker's stack record, but for its head. */
+PYTHON_INLINE void python_walk(python_handle handle, struct python_walker *w, int wants_gil_holder)
+{
+    w->stack.outcome =
+        bc_python_begin_walk(handle) ? bc_python_walk_all_frames(handle) : BC_PYTHON_WALK_FAILED;
+    w->stack.gil_holder = wants_gil_holder ? bc_python_find_gil_holder(handle) : 0;
+    if (w->stack.outcome == BC_PYTHON_WALK_FAILED) {
+        w->stack.n_frames = 0;
+        w->thread.state = 0;
+    }
+}
