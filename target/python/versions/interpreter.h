@@ -16,7 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcInterpreter, bc_interpreter_free)
 /* `bias` is what the process adds to the file's addresses. */
 struct bc_python_process bc_interpreter_place(const BcInterpreter *self, uint64_t bias);
 
-/* These take an ELF virtual address, as in a frame. */
+/* A program that is linked with libpython may hold the live copies of the library's variables. This
+ * corrects `python` for them. `bias` is the program's. */
+void bc_interpreter_follow_copies(BcBinary *program, uint64_t bias,
+                                  struct bc_python_process *python);
+
+/* These take an ELF virtual address, as in a frame: a pc, or a return address less one. */
 
 /* Whether it is in _PyEval_EvalFrameDefault, or a part that the compiler split from it. */
 bool bc_interpreter_evaluates_at(const BcInterpreter *self, uint64_t address);
