@@ -12,5 +12,5 @@ BcPythonMethods *bc_python_methods_load(BcElfFile *file, const BcRangeIndex *ext
 void bc_python_methods_free(BcPythonMethods *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcPythonMethods, bc_python_methods_free)
 
-/* Of the function that starts at `address`. NULL where it has none, or several. */
+/* Of the function that starts at `address`. NULL where it has none, or has other uses too. */
 const char *bc_python_methods_name(const BcPythonMethods *self, uint64_t address);
