@@ -1,11 +1,23 @@
 /* What a walk of Python frames yields: frames that name their code by a key, and what keys mean. */
 #pragma once
 
+#include "kernel-bpf/python-layout.h"
 #include "kernel-bpf/record.h"
 
 #define BC_PYTHON_RECORD_FRAMES 1024
 #define BC_PYTHON_TEXT_BYTES 1024        /* of a longer name or path, the end is kept */
 #define BC_PYTHON_TABLE_BYTES (28 << 10) /* beyond it, instructions have no line */
+
+#define BC_MAX_PYTHONS 8192
+
+/* BPF sends a key's meaning again in each period of this length, so the collector may forget it. */
+#define BC_PYTHON_PERIOD_SHIFT 32 /* of nanoseconds */
+
+/* The value of the `pythons` map, whose key is the pid. */
+struct bc_python_entry {
+    struct bc_python_process python;
+    __u64 has_met_exec;
+};
 
 enum bc_python_outcome {
     BC_PYTHON_WALK_GOING,

@@ -6,7 +6,6 @@
  * found through a handle. */
 #pragma once
 
-#include "kernel-bpf/python-layout.h"
 #include "kernel-bpf/python-records.h"
 
 #ifdef __bpf__

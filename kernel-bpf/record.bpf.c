@@ -1,6 +1,7 @@
 /* Samples, switches, wake-ups and the lives of threads. It needs neither BTF, kprobes nor tracefs.
  */
 #include "kernel-bpf/interrupts.bpf.h"
+#include "kernel-bpf/python.bpf.h"
 #include "kernel-bpf/stacks.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -29,6 +30,14 @@ static __always_inline int spend(__u64 *spent_until_ns, __u64 now_ns)
     return 1;
 }
 
+/* Returns whether the native one was sent. */
+static __always_inline int send_stacks(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
+                                       enum bc_stack_purpose purpose, __u64 time_ns, __u32 woken_tid)
+{
+    send_python_stack(cpu, thread, purpose, time_ns);
+    return send_stack(ctx, cpu, thread, purpose, time_ns, woken_tid);
+}
+
 SEC("perf_event")
 int bc_sample(void *ctx)
 {
@@ -39,7 +48,7 @@ int bc_sample(void *ctx)
     const __u64 now_ns = bpf_ktime_get_ns();
 
     if (in_scope(thread, settings.sample_scope)) {
-        send_stack(ctx, cpu, thread, BC_STACK_OF_SAMPLE, now_ns, 0);
+        send_stacks(ctx, cpu, thread, BC_STACK_OF_SAMPLE, now_ns, 0);
     } else if (is_traced(thread) && !thread->on_cpu) {
         /* It has run since before the recording, and nothing else would show that. */
         struct bc_switch_record record;
@@ -97,7 +106,7 @@ int bc_self_interrupt(void *ctx)
     cpu->resumed_task = 0;
     struct bc_thread *thread = bpf_map_lookup_elem(&threads, &task);
     if (thread)
-        send_stack(ctx, cpu, thread, BC_STACK_OF_RESUMING, bpf_ktime_get_ns(), 0);
+        send_stacks(ctx, cpu, thread, BC_STACK_OF_RESUMING, bpf_ktime_get_ns(), 0);
     return 0;
 }
 
@@ -139,7 +148,7 @@ int bc_sched_switch(struct bpf_raw_tracepoint_args *ctx)
         prev->blocked = left != BC_LEFT_RUNNABLE;
         prev->has_wait_stack = prev->blocked &&
                                (!can_interrupt_self || spend(&cpu->wait_budget_ns, now_ns)) &&
-                               send_stack(ctx, cpu, prev, BC_STACK_OF_BLOCKING, now_ns, 0);
+                               send_stacks(ctx, cpu, prev, BC_STACK_OF_BLOCKING, now_ns, 0);
     }
     return 0;
 }
@@ -185,7 +194,7 @@ int bc_sched_waking(struct bpf_raw_tracepoint_args *ctx)
         record.source = waker->tid;
     send(cpu, &record.head, __builtin_offsetof(struct bc_wake_record, comm));
     if (waker && wants_waker_stack(cpu, woken, now_ns))
-        send_stack(ctx, cpu, waker, BC_STACK_OF_WAKER, now_ns, woken->tid);
+        send_stacks(ctx, cpu, waker, BC_STACK_OF_WAKER, now_ns, woken->tid);
     return 0;
 }
 
@@ -227,6 +236,8 @@ int bc_fork(struct bpf_raw_tracepoint_args *ctx)
     child->blocked = 0;
     child->space = ids.pid == parent->pid ? parent->space : new_space(ids.pid, bpf_ktime_get_ns());
     child->stack_top = sp == user_sp(parent_task) ? parent->stack_top : sp;
+    if (ids.pid != parent->pid)
+        inherit_python(parent->pid, ids.pid);
     announce(task, child, parent->pid);
     return 0;
 }
@@ -277,6 +288,7 @@ int bc_exec(struct bpf_raw_tracepoint_args *ctx)
         thread->tid |= BC_ID_HEIR;
     thread->space = new_space(ids.pid, now_ns);
     thread->stack_top = user_sp(task);
+    doubt_python(thread);
     record->head = (struct bc_record){BC_RECORD_EXEC, 0, thread->tid, now_ns};
 
     __u64 bytes =

@@ -139,6 +139,8 @@ enum bc_record_type {
     BC_RECORD_WAKE,
     BC_RECORD_STACK,
     BC_RECORD_PIECE,
+    BC_RECORD_PYTHON_STACK, /* these two are in python-records.h */
+    BC_RECORD_PYTHON_CODE,
 };
 
 struct bc_record {

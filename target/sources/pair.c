@@ -75,6 +75,16 @@ static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
     return live->has_slept_since(live->data, handle, time_ns);
 }
 
+static void set_python(void *data, uint32_t pid, const struct bc_python_process *python,
+                       int64_t time_ns)
+{
+    const Pair *self = data;
+    const BcLiveSource *parts[] = {&self->switches->live, &self->samples->live};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i]->set_python)
+            parts[i]->set_python(parts[i]->data, pid, python, time_ns);
+}
+
 static void describe(void *data, BcCatalog *catalog)
 {
     const Pair *self = data;
@@ -106,6 +116,7 @@ static void join(Pair *self)
     base->live.now_ns = now_ns;
     base->live.read_sleeper = read_sleeper;
     base->live.has_slept_since = has_slept_since;
+    base->live.set_python = set_python;
     base->live.describe = describe;
     epoll_ctl(base->fd, EPOLL_CTL_ADD, self->switches->fd, &(struct epoll_event){EPOLLIN});
     epoll_ctl(base->fd, EPOLL_CTL_ADD, self->samples->fd, &(struct epoll_event){EPOLLIN});

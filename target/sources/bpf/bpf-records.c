@@ -72,6 +72,24 @@ static void add_piece(BcBpfDecoder *self, const struct bc_piece_record *record, 
     memcpy(piece->data, record->data, data_bytes);
 }
 
+static void add_python_stack(BcBpfDecoder *self, const struct bc_python_stack_record *record)
+{
+    BcPythonStack *python = &self->pythons[record->head.detail == BC_STACK_OF_SAMPLE];
+    if (!python->trace)
+        python->trace = g_byte_array_new();
+    python->time_ns = (int64_t)record->head.time_ns;
+    bc_code_table_resolve(self->codes, record, python->trace);
+}
+
+/* NULL where none came before that stack record. */
+static const GByteArray *take_python_trace(BcBpfDecoder *self, const struct bc_record *head)
+{
+    BcPythonStack *python = &self->pythons[head->detail == BC_STACK_OF_SAMPLE];
+    const bool is_its_own = python->time_ns == (int64_t)head->time_ns;
+    python->time_ns = 0;
+    return is_its_own ? python->trace : NULL;
+}
+
 static BcRegisters handed_over_registers(const struct bc_stack_record *record)
 {
     const BcArch *arch = bc_arch_native();
@@ -89,16 +107,21 @@ static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
         record->walk >= BC_WALK_HANDED_OVER ? pieces_for(self, &record->head) : NULL;
     const size_t frames_bytes = sizeof(uint64_t) * (record->n_kernel + record->n_user);
     const size_t tail_bytes = frames_bytes + (pieces ? sizeof(BcRegisters) + pieces->len : 0);
-    BcEvent *event = add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes);
+    const GByteArray *python = take_python_trace(self, &record->head);
+    const size_t python_bytes = python ? python->len : 0;
+    BcEvent *event = add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes + python_bytes);
     event->stack = (BcStackEvent){
         .space = record->space,
         .step_sum = record->step_sum,
+        .python_bytes = python_bytes,
         .woken_tid = record->woken_tid,
         .n_kernel = record->n_kernel,
         .n_user = record->n_user,
         .purpose = record->head.detail,
         .walk = record->walk,
     };
+    if (python)
+        memcpy((uint8_t *)BC_EVENT_TAIL(event, stack) + tail_bytes, python->data, python_bytes);
     uint8_t *tail = mempcpy(BC_EVENT_TAIL(event, stack), record->words, frames_bytes);
     if (!pieces)
         return;
@@ -128,6 +151,12 @@ void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size
     case BC_RECORD_PIECE:
         add_piece(self, (const void *)record, bytes);
         break;
+    case BC_RECORD_PYTHON_STACK:
+        add_python_stack(self, (const void *)record);
+        break;
+    case BC_RECORD_PYTHON_CODE:
+        bc_code_table_add(self->codes, (const void *)record);
+        break;
     case BC_RECORD_TASK:
         add_task(self, (const void *)record);
         break;
@@ -143,6 +172,8 @@ void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size
 
 void bc_bpf_decoder_clear(BcBpfDecoder *self)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(self->copies); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(self->copies); i++) {
         g_clear_pointer(&self->copies[i].pieces, g_byte_array_unref);
+        g_clear_pointer(&self->pythons[i].trace, g_byte_array_unref);
+    }
 }

@@ -1,6 +1,7 @@
 /* Turns one ring's BPF records into events. */
 #pragma once
 
+#include "target/python/frames/code-table.h"
 #include "target/stream/stream.h"
 
 typedef struct {
@@ -14,8 +15,15 @@ typedef struct {
 } BcStackCopy;
 
 typedef struct {
+    int64_t time_ns;
+    GByteArray *trace; /* BcPythonTrace */
+} BcPythonStack;
+
+typedef struct {
     BcStream *stream;
-    BcStackCopy copies[2]; /* a sample can arrive amid the pieces of another stack */
+    BcCodeTable *codes;    /* borrowed */
+    BcStackCopy copies[2]; /* a sample can arrive amid the records of another stack */
+    BcPythonStack pythons[2];
     BcDrained drained;     /* for the caller to read and reset */
 } BcBpfDecoder;
 

@@ -31,12 +31,14 @@ struct BcBpfRings {
     Ring *rings;
     struct bc_cpu *cpus; /* shared with BPF */
     struct ring_buffer *doorbell;
+    BcCodeTable *codes;
 };
 
 BcBpfRings *bc_bpf_rings_new(struct record_bpf *skeleton, GError **error)
 {
     BcBpfRings *self = g_new0(BcBpfRings, 1);
     self->skeleton = skeleton;
+    self->codes = bc_code_table_new();
     const unsigned n_cpus = bc_perf_event_cpu_count();
     self->ring_bytes = LARGEST_RING_BYTES;
     while (self->ring_bytes > SMALLEST_RING_BYTES && self->ring_bytes * n_cpus > ALL_RINGS_BYTES)
@@ -51,7 +53,7 @@ BcBpfRings *bc_bpf_rings_new(struct record_bpf *skeleton, GError **error)
             bc_bpf_rings_free(self);
             return NULL;
         }
-        self->rings[self->n_cpus] = (Ring){.owner = self, .cpu = self->n_cpus, .fd = fd};
+        self->rings[self->n_cpus] = (Ring){.owner = self, .cpu = self->n_cpus, .fd = fd, .decoder.codes = self->codes};
     }
 
     skeleton->rodata->settings.ring_bytes = self->ring_bytes;
@@ -71,6 +73,7 @@ void bc_bpf_rings_free(BcBpfRings *self)
     if (self->cpus)
         munmap(self->cpus, self->n_cpus * sizeof *self->cpus);
     ring_buffer__free(self->doorbell);
+    bc_code_table_free(self->codes);
     g_free(self->rings);
     g_free(self);
 }

@@ -24,7 +24,7 @@
 #define LEARNING_DRAIN_INTERVAL_NS (25 * BC_NS_PER_MS)
 
 /* An exec wakes us at once, but its events are too young to be published, and its libraries are yet
- * to be mapped. */
+ * to be mapped. The pauses double from this, since Python frames wait for libpython to be seen. */
 #define AFTER_EXEC_NS (3 * BC_NS_PER_MS)
 
 #define RULE_TABLE_BYTES (BC_RULE_BUCKETS * sizeof(struct bc_rule_bucket))
@@ -43,6 +43,7 @@ typedef struct {
     BcTimers *timers;
     BcCpuWatch *cpu_watch;
     bool has_new_cpu;
+    int64_t exec_seen_ns;
     GPtrArray *links;
     bool lacks_interrupt_tracepoints;
     bool sees_cgroup_moves;
@@ -262,9 +263,12 @@ static int64_t drain(BcSource *base, BcStream *stream)
     if (self->timers)
         drain_perf_events(self, stream);
     const BcDrained drained = bc_bpf_rings_drain(self->rings, stream);
+    const int64_t time_ns = now_ns(self);
     if (drained.saw_exec)
-        return AFTER_EXEC_NS;
-    return drained.copied_bytes >= LEARNING_BYTES ? LEARNING_DRAIN_INTERVAL_NS : DRAIN_INTERVAL_NS;
+        self->exec_seen_ns = time_ns;
+    const int64_t longest_ns =
+        drained.copied_bytes >= LEARNING_BYTES ? LEARNING_DRAIN_INTERVAL_NS : DRAIN_INTERVAL_NS;
+    return CLAMP(time_ns - self->exec_seen_ns, AFTER_EXEC_NS, longest_ns);
 }
 
 static void describe(void *data, BcCatalog *catalog)
@@ -287,8 +291,8 @@ static void describe(void *data, BcCatalog *catalog)
                             "");
     if (!self->may_read_user)
         bc_catalog_add_note(catalog,
-                            "stacks follow frame pointers only: reading user memory from BPF can "
-                            "hang this kernel",
+                            "stacks follow frame pointers only, and lack Python frames: reading user "
+                            "memory from BPF can hang this kernel",
                             "upgrade to Linux 6.1.36, 6.3.10 or later");
 }
 
@@ -335,6 +339,22 @@ static bool has_slept_since(void *data, uint64_t handle, int64_t time_ns)
     return state && !(state & task_dead);
 }
 
+/* Calls come in the order of events, so the time adds nothing. One that is late, for an image that
+ * has gone, is harmless until the next undoes it: see python.bpf.h. */
+static void set_python(void *data, uint32_t pid, const struct bc_python_process *python,
+                       int64_t time_ns)
+{
+    const BcBpfSource *self = data;
+    const int fd = bpf_map__fd(self->skeleton->maps.pythons);
+    if (!python) {
+        bpf_map_delete_elem(fd, &pid);
+        return;
+    }
+    const struct bc_python_entry entry = {*python};
+    bpf_map_update_elem(fd, &pid, &entry, BPF_ANY);
+    self->skeleton->bss->has_pythons = true;
+}
+
 static void introduce(BcBpfSource *self)
 {
     static const BcSourceMethods methods = {add_root,    start,         drain,   stop,
@@ -350,6 +370,7 @@ static void introduce(BcBpfSource *self)
                 .now_ns = now_ns,
                 .read_sleeper = read_sleeper,
                 .has_slept_since = has_slept_since,
+                .set_python = set_python,
                 .describe = describe,
             },
         .fd = epoll_create1(EPOLL_CLOEXEC),
