@@ -5,6 +5,7 @@ import glob
 import math
 import os
 import re
+import shutil
 import signal
 import socket
 import statistics
@@ -13,7 +14,7 @@ import tempfile
 import time
 
 from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
-                       USER_PERF, IdleSession, Nothing, Ours, Perf, output_of)
+                       USER_PERF, IdleSession, Nothing, Ours, Perf, PySpy, output_of)
 from remote import measure_start
 from viewer import ViewerBench
 
@@ -30,6 +31,7 @@ int main(int, char **argv)
 '''
 LONG_COMPILE = ['clang++', '-O2', '-c', *['source.cc'] * 100]
 PYTHON = 'import json; [json.loads(json.dumps(sorted(map(str, range(999))))) for _ in range(5000)]'
+HERE = os.path.dirname(os.path.abspath(__file__))
 
 
 def row(work, perf, ours, ratio, target, is_met):
@@ -60,6 +62,19 @@ def compare(work, runs, unit, target, limit):
     row(work, *cells, f'{ratio:.2f}', target, ratio <= limit)
 
 
+def python_functions(frames):
+    return [match[1] for frame in frames if (match := re.fullmatch(r'(.+) \(.+:\d+\)', frame))]
+
+
+def share_with_python(stacks, is_right):
+    """Of all samples, also those outside Python code: in a stripped interpreter, names do not tell
+    those from the ones that lack their Python frames."""
+    whole = sum(samples for frames, samples in stacks
+                if '[truncated]' not in frames and '_PyEval_EvalFrameDefault' not in frames
+                and is_right(python_functions(frames)))
+    return whole / sum(samples for _, samples in stacks)
+
+
 def watch_for_a_minute(pid):
     """The most megabytes of a collector's anonymous resident memory, and of its report."""
     sizes = []
@@ -72,7 +87,8 @@ def watch_for_a_minute(pid):
 
 
 class Bench:
-    def __init__(self, build, rounds):
+    def __init__(self, build, rounds, python):
+        self.python = python
         self.programs = os.path.join(build, 'tests', 'bench')
         self.ours = Ours(os.path.join(build, 'target', 'bpfcollect'))
         self.rounds = rounds
@@ -155,6 +171,48 @@ class Bench:
             f'{added(costs, base):.2f} ± {margin(costs, base):.2f}%', '', 'at most 5%',
             added(costs, base) <= 5)
         self.ours.lost += ours.lost
+
+    def python_stacks(self):
+        def is_whole_chain(functions):
+            chain = ['<module>', *(f'call_{number}' for number in range(30)), 'spin']
+            return functions == chain if 'spin' in functions else bool(functions)
+
+        for script, arguments, is_right in [('busy.py', ['5', '30'], is_whole_chain),
+                                            ('medley.py', ['5'], bool)]:
+            def measure(profiler):
+                output_of(profiler.wrap([self.python, f'{HERE}/{script}', *arguments]))
+                return share_with_python(profiler.stacks(), is_right)
+
+            share = min(*self.interleave([self.ours], 3, measure))
+            row(f'Samples with their whole Python stack: `{script}`', '', f'{share:.1%}', '',
+                'at least 99%', share >= 0.99)
+
+    def python_cost(self):
+        if not shutil.which('micromamba'):
+            raise SystemExit('python-cost needs micromamba, to install py-spy from conda-forge')
+        spy = PySpy()
+        for depth in [30, 300]:
+            self.python_cost_at(depth, spy)
+
+    def python_cost_at(self, depth, spy):
+        def measure(profiler):
+            """A Python program's slowdown, and a native one's."""
+            output = output_of(profiler.wrap([self.python, f'{HERE}/busy.py', '1', str(depth)]))
+            native = 0 if profiler is spy else self.percent_taken(profiler)
+            return 100 * float(re.search(r'taken (\S+)', output)[1]), native
+
+        runs = self.interleave([Nothing(), self.ours, spy], 21, measure)
+        (base, native_base), (ours, native), (spied, _) = (zip(*results) for results in runs)
+        spy_samples = sum(samples for _, samples in spy.stacks())
+        compare(f'Python, {depth} calls deep: time taken, beside {spy.version} with `--native`, '
+                f'which took {spy_samples} samples a second', [base, ours, spied], '%',
+                'under 1', 1)
+        costs, native_costs = ([cost - plain for cost, plain in zip(*pair)]
+                               for pair in [(ours, base), (native, native_base)])
+        more = added(costs, native_costs)
+        row(f'The same: more than from a native program, which lost '
+            f'{statistics.median(native_costs):.2f}%', '',
+            f'{more:.2f} ± {margin(costs, native_costs):.2f} points', '', 'at most 2', more <= 2)
 
     def roots(self):
         with open('numbers', 'w') as numbers:
@@ -277,7 +335,7 @@ class Bench:
 
 
 def measure_collector(arguments, names):
-    bench = Bench(arguments.build, arguments.rounds)
+    bench = Bench(arguments.build, arguments.rounds, arguments.python)
     print('\n| Work | perf | bpfcollect | Ratio | Target | Met |\n|---|---|---|---|---|---|')
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -300,7 +358,8 @@ def measure_viewer(arguments, names):
 
 def main():
     parts = {measure_collector: ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start',
-                                 'collector', 'perf', 'user', 'session', 'keep', 'ssh'],
+                                 'collector', 'perf', 'user', 'session', 'keep', 'ssh',
+                                 'python-stacks', 'python-cost'],
              measure_viewer: ['viewer-5m', 'viewer-10m', 'viewer-100m']}
     names = [name for part in parts.values() for name in part]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -308,6 +367,8 @@ def main():
     parser.add_argument('--rounds', type=int, help="in place of each row's own; for keep, minutes")
     parser.add_argument('--keep', type=os.path.abspath, metavar='FOLDER',
                         help="keep the viewer's reports there, and use those that it has")
+    parser.add_argument('--python', type=os.path.abspath, default='/usr/bin/python3',
+                        help='the interpreter of the python rows, 3.9 or later')
     parser.add_argument('rows', nargs='*', metavar='|'.join(names))
     arguments = parser.parse_args()
     if not set(arguments.rows) <= set(names):

@@ -30,6 +30,12 @@ def output_of(command):
     return result.stdout
 
 
+def read_folded(text):
+    """Each stack's frames, and its samples."""
+    lines = (line.rsplit(' ', 1) for line in text.splitlines())
+    return [(stack.split(';'), int(samples)) for stack, samples in lines]
+
+
 class Nothing:
     def wrap(self, command):
         return command
@@ -74,6 +80,29 @@ class Ours:
     def share_reaching_root(self):
         ends = self.stats()['stacks']
         return ends['root'] / (sum(ends.values()) - ends['kernel_only'])
+
+    def stacks(self):
+        return read_folded(output_of([self.program, 'export', '--type', 'folded', '-o', '-',
+                                      'ours.bpfrep']))
+
+
+class PySpy(Nothing):
+    """Installs it from conda-forge, into the current folder."""
+
+    def __init__(self):
+        output_of(['micromamba', 'create', '--yes', '--prefix', os.path.abspath('py-spy'),
+                   '--override-channels', '--channel', 'conda-forge', 'py-spy'])
+        self.version = output_of(['py-spy/bin/py-spy', '--version']).strip()
+
+    def wrap(self, command):
+        # It can fail as the program exits, with its output already written.
+        return ['sh', '-c', 'rm -f py-spy.txt; "$@" || test -s py-spy.txt', 'sh',
+                'py-spy/bin/py-spy', 'record', '--native', '--rate', '999', '--format', 'raw',
+                '--output', 'py-spy.txt', '--', *command]
+
+    def stacks(self):
+        with open('py-spy.txt') as folded:
+            return read_folded(folded.read())
 
 
 class Perf:
