@@ -13,8 +13,10 @@ char *bc_stack_summarize(const BcReport *report, uint32_t stack, size_t n_frames
         return g_strdup("[no stack]");
 
     GString *text = g_string_new(names[--end]);
-    for (; end && --n_frames; end--)
-        g_string_append_printf(text, " < %s", names[end - 1]);
+    while (end && --n_frames) {
+        end = bc_depth_of_last_interpreted(report, functions, end) ?: end;
+        g_string_append_printf(text, " < %s", names[--end]);
+    }
     if (end)
         g_string_append(text, " < ...");
     return g_string_free(text, false);

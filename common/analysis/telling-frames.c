@@ -12,8 +12,10 @@ GArray *bc_stack_locations(const BcReport *report, uint32_t stack)
         while (count--)
             g_array_append_vals(all, &locations[count], 1);
     }
-    if (stack != BC_NO_INDEX && nodes[stack].is_truncated)
-        g_array_append_vals(all, &(BcLocation){BC_FUNCTION_TRUNCATED, 0, ""}, 1);
+    if (stack != BC_NO_INDEX && nodes[stack].is_truncated) {
+        const char *text = bc_report_functions(report, &count)[BC_FUNCTION_TRUNCATED].name;
+        g_array_append_vals(all, &(BcLocation){BC_FUNCTION_TRUNCATED, 0, "", text}, 1);
+    }
     return all;
 }
 
@@ -41,8 +43,19 @@ size_t bc_depth_of_kernel_work(const BcReport *report, const GArray *functions)
     return depth;
 }
 
+size_t bc_depth_of_last_interpreted(const BcReport *report, const GArray *functions, size_t depth)
+{
+    while (depth && function_at(report, functions, depth)->kind != BC_MODULE_INTERPRETED)
+        depth--;
+    return depth;
+}
+
 size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions)
 {
+    const size_t label = bc_depth_of_last_interpreted(report, functions, functions->len);
+    if (label && g_str_equal(function_at(report, functions, label)->name, BC_GIL_LABEL))
+        return label;
+
     size_t user = functions->len;
     while (user && function_at(report, functions, user)->kind == BC_MODULE_KERNEL)
         user--;

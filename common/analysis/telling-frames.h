@@ -11,6 +11,9 @@ GArray *bc_stack_locations(const BcReport *report, uint32_t stack);
 /* Up to the innermost that is not the kernel's scheduler or a tracer in it. */
 size_t bc_depth_of_kernel_work(const BcReport *report, const GArray *functions);
 
-/* Up to the last call into a library or the kernel, such as pthread_mutex_lock or read. A stack
- * with no user code counts as above. */
+/* Up to the innermost interpreted frame among the first `depth`; 0 where there is none. */
+size_t bc_depth_of_last_interpreted(const BcReport *report, const GArray *functions, size_t depth);
+
+/* Up to the last call into a library or the kernel, such as pthread_mutex_lock or read, or to the
+ * label of a wait for the GIL. A stack with no user code counts as in bc_depth_of_kernel_work(). */
 size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions);

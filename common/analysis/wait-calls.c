@@ -16,19 +16,13 @@ static bool mentions(char **names, const char *const *signs)
 BcWaitCall bc_wait_call_in(const BcReport *report, uint32_t stack, uint8_t *known)
 {
     static const char *const locks[] = {
-        "mutex_lock",
-        "mutex_timedlock",
-        "mutex_clocklock",
-        "lll_lock_wait",
-        "pthread_rwlock_",
-        "rwsem_down",
-        "lock_contended",
-        "lock_slow",
-        "LockSlow",
-        "sys_flock",
-        "fcntl_setlk",
-        "futex_lock_pi",
-        NULL,
+        "mutex_lock",      "mutex_timedlock",
+        "mutex_clocklock", "lll_lock_wait",
+        "pthread_rwlock_", "rwsem_down",
+        "lock_contended",  "lock_slow",
+        "LockSlow",        "sys_flock",
+        "fcntl_setlk",     "futex_lock_pi",
+        BC_GIL_LABEL,      NULL,
     };
     static const char *const joins[] = {
         "pthread_join",

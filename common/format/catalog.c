@@ -47,6 +47,13 @@ typedef struct {
     uint32_t id;
 } Node;
 
+typedef struct {
+    char *function;
+    char *file;
+    uint32_t line;
+    uint32_t first_line;
+} Label;
+
 struct BcCatalog {
     GPtrArray *pending[N_LISTS];  /* copies of rows, see copy_row() */
     GHashTable *lasting[N_LISTS]; /* copies of the rows that each epoch restates, by id or name */
@@ -56,6 +63,7 @@ struct BcCatalog {
     BcIntern *frames; /* (module, offset) */
     BcIntern *stacks; /* (parent | end << 32, frame) */
     GHashTable *strings;
+    GHashTable *labels; /* by frame id, for the stacks that outlive the epoch */
     GArray *last_stack; /* Node, from the root */
     BcStackEnd last_end;
 
@@ -132,6 +140,19 @@ static uint32_t put_numbered(BcCatalog *self, List list, const void *row)
     return *copy;
 }
 
+static void free_label(void *data)
+{
+    Label *label = data;
+    g_free(label->function);
+    g_free(label->file);
+    g_free(label);
+}
+
+static GHashTable *new_labels(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, free_label);
+}
+
 BcCatalog *bc_catalog_new(void)
 {
     BcCatalog *self = g_new0(BcCatalog, 1);
@@ -145,6 +166,7 @@ BcCatalog *bc_catalog_new(void)
     self->stacks = bc_intern_new();
     self->last_stack = g_array_new(false, false, sizeof(Node));
     self->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    self->labels = new_labels();
     return self;
 }
 
@@ -157,6 +179,7 @@ void bc_catalog_free(BcCatalog *self)
     bc_intern_free(self->frames);
     bc_intern_free(self->stacks);
     g_hash_table_unref(self->strings);
+    g_hash_table_unref(self->labels);
     g_array_unref(self->last_stack);
     g_free(self);
 }
@@ -307,6 +330,20 @@ void bc_catalog_add_name(BcCatalog *self, BcFrame frame, uint64_t function_offse
     }
 }
 
+void bc_catalog_label_frame(BcCatalog *self, BcFrame frame, const BcSourceLine *line,
+                            uint32_t first_line)
+{
+    bool added;
+    const uint32_t id = bc_intern_add(self->frames, (BcPair){frame.module, frame.offset}, &added);
+    if (!added)
+        return;
+    add_pending(self, FRAMES, &(BcFrameRow){id, frame.module, frame.offset});
+    bc_catalog_add_name(self, frame, frame.offset - line->line + first_line, NULL, line, 1);
+
+    const Label label = {g_strdup(line->function), g_strdup(line->file), line->line, first_line};
+    g_hash_table_insert(self->labels, GUINT_TO_POINTER(id), g_memdup2(&label, sizeof label));
+}
+
 size_t bc_catalog_stack_nodes(const BcCatalog *self)
 {
     return bc_intern_count(self->stacks);
@@ -356,7 +393,7 @@ void bc_catalog_flush(BcCatalog *self, BcSink *sink, uint32_t epoch, BcSpan span
 }
 
 static uint32_t copy_stack(BcCatalog *self, const BcIntern *frames, const BcIntern *stacks,
-                           uint32_t id)
+                           GHashTable *labels, uint32_t id)
 {
     g_autoptr(GArray) chain = g_array_new(false, false, sizeof(BcFrame));
     BcStackEnd end = BC_STACK_END_ROOT;
@@ -364,6 +401,11 @@ static uint32_t copy_stack(BcCatalog *self, const BcIntern *frames, const BcInte
         const BcPair node = bc_intern_key(stacks, id);
         const BcPair place = bc_intern_key(frames, node.b);
         const BcFrame frame = {place.a, place.b};
+        const Label *label = g_hash_table_lookup(labels, GUINT_TO_POINTER(node.b));
+        if (label)
+            bc_catalog_label_frame(self, frame,
+                                   &(BcSourceLine){label->function, label->file, label->line},
+                                   label->first_line);
         g_array_append_val(chain, frame);
         id = (uint32_t)node.a;
         end = node.a >> 32;
@@ -382,10 +424,12 @@ void bc_catalog_start_epoch(BcCatalog *self, uint32_t *const *kept, size_t n_kep
 
     g_autoptr(BcIntern) old_frames = self->frames;
     g_autoptr(BcIntern) old_stacks = self->stacks;
+    g_autoptr(GHashTable) old_labels = self->labels;
+    self->labels = new_labels();
     self->frames = bc_intern_new();
     self->stacks = bc_intern_new();
     g_hash_table_remove_all(self->strings);
     g_array_set_size(self->last_stack, 0);
     for (size_t i = 0; i < n_kept; i++)
-        *kept[i] = copy_stack(self, old_frames, old_stacks, *kept[i]);
+        *kept[i] = copy_stack(self, old_frames, old_stacks, old_labels, *kept[i]);
 }

@@ -55,6 +55,11 @@ uint32_t bc_catalog_add_stack(BcCatalog *self, const BcFrame *frames, size_t n_f
 void bc_catalog_add_name(BcCatalog *self, BcFrame frame, uint64_t function_offset,
                          const char *owner, const BcSourceLine *lines, size_t n_lines);
 
+/* Names a frame whose name cannot be looked up later, such as an interpreter's. Call it before each
+ * stack that has the frame; the catalog names it once in an epoch, and tells no watcher of it. */
+void bc_catalog_label_frame(BcCatalog *self, BcFrame frame, const BcSourceLine *line,
+                            uint32_t first_line);
+
 /* The rest is for the writer. */
 
 BcCatalog *bc_catalog_new(void);

@@ -69,10 +69,14 @@ typedef enum {
     BC_MODULE_UNKNOWN = 0, /* code outside any known mapping; offsets are addresses */
     BC_MODULE_PROGRAM = 1,
     BC_MODULE_LIBRARY = 2,
-    BC_MODULE_KERNEL = 3,    /* offsets count from the kernel's first instruction */
-    BC_MODULE_ANONYMOUS = 4, /* generated code; offsets are addresses */
+    BC_MODULE_KERNEL = 3,      /* offsets count from the kernel's first instruction */
+    BC_MODULE_ANONYMOUS = 4,   /* generated code; offsets are addresses */
+    BC_MODULE_INTERPRETED = 5, /* offsets only tell one line of a function from another */
     BC_N_MODULE_KINDS,
 } BcModuleKind;
+
+/* An interpreted frame that stands for no code. */
+#define BC_GIL_LABEL "[waiting for the GIL]"
 
 typedef enum {
     BC_WAKER_NONE = 0,    /* not woken, or the wake-up was not seen */
@@ -167,6 +171,9 @@ typedef struct {
 typedef enum {
     /* The file could not be read, so offsets are into the file, not ELF virtual addresses. */
     BC_MODULE_FILE_OFFSETS = 1 << 0,
+
+    /* Its frames were read at about the time of their stack, and not at that time. */
+    BC_MODULE_APPROXIMATE = 1 << 1,
 } BcModuleFlags;
 
 typedef struct {

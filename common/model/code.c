@@ -13,6 +13,7 @@ typedef struct {
     const char *name; /* NULL until it is defined */
     BcModuleKind kind;
     const char *build_id; /* NULL where its offsets cannot be looked up in a binary */
+    bool is_approximate;
 } Module;
 
 typedef struct {
@@ -120,6 +121,7 @@ bool bc_code_load_definitions(BcReport *self, BcEpoch *epoch, GBytes *payload)
             *row->build_id && !(row->flags & BC_MODULE_FILE_OFFSETS)
                 ? bc_report_keep_text(self, row->build_id)
                 : NULL,
+            row->flags & BC_MODULE_APPROXIMATE,
         };
     }
     for (size_t i = 0; i < frames->len; i++) {
@@ -264,6 +266,41 @@ static uint32_t add_function(BcCode *self, BcFunction function)
     return index;
 }
 
+/* The last `count` names of a path. */
+static const char *tail_of(const char *path, unsigned count)
+{
+    for (const char *at = path + strlen(path); at > path; at--)
+        if (at[-1] == '/' && !--count)
+            return at;
+    return path;
+}
+
+static const char *name_with_line(BcReport *self, const char *function, const char *file,
+                                  uint32_t line)
+{
+    g_autofree char *text = g_strdup_printf("%s (%s:%u)", function, tail_of(file, 1), line);
+    return bc_report_keep_text(self, text);
+}
+
+static bool is_interpreted(const Module *module, const Name *name)
+{
+    return module->kind == BC_MODULE_INTERPRETED && name->function && name->file;
+}
+
+static BcLocation locate_interpreted(BcReport *self, const Module *module, const Name *name)
+{
+    const uint32_t first_line = name->line - name->into;
+    const char *text = name_with_line(self, name->function, name->file, name->line ?: first_line);
+    const BcFunction function = {
+        self->code->splits_by_line ? text
+                                   : name_with_line(self, name->function, name->file, first_line),
+        bc_report_keep_text(self, tail_of(name->file, 2)),
+        module->kind,
+    };
+    return (BcLocation){add_function(self->code, function), name->line, name->file, text,
+                        module->is_approximate};
+}
+
 static uint32_t function_for(BcReport *self, const Module *module, uint64_t offset,
                              const Name *name)
 {
@@ -277,17 +314,19 @@ static uint32_t function_for(BcReport *self, const Module *module, uint64_t offs
             g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", module->name, start);
         function.name = bc_report_keep_text(self, text);
     }
-    if (self->code->splits_by_line && name->file && name->line) {
-        const char *slash = strrchr(name->file, '/');
-        g_autofree char *text = g_strdup_printf("%s (%s:%u)", function.name,
-                                                slash ? slash + 1 : name->file, name->line);
-        function.name = bc_report_keep_text(self, text);
-    }
+    if (self->code->splits_by_line && name->file && name->line)
+        function.name = name_with_line(self, function.name, name->file, name->line);
     if (name->owner) {
         g_autofree char *text = g_strdup_printf("[%s]", name->owner);
         function.module = bc_report_keep_text(self, text);
     }
     return add_function(self->code, function);
+}
+
+static BcLocation location_of(const BcCode *self, uint32_t function, const Name *name)
+{
+    return (BcLocation){function, name->line, name->file ?: "",
+                        g_array_index(self->functions, BcFunction, function).name};
 }
 
 static void locate_frame(BcReport *self, uint32_t index)
@@ -301,12 +340,13 @@ static void locate_frame(BcReport *self, uint32_t index)
     *frame = (Frame){code->locations->len, MAX(frame->count, 1)};
     for (size_t depth = 0; depth < frame->count; depth++) {
         const Name *name = &names[depth];
-        const BcLocation location = {
-            depth && !name->function ? BC_FUNCTION_UNKNOWN
-                                     : function_for(self, module, key.b, name),
-            name->line,
-            name->file ?: "",
-        };
+        BcLocation location;
+        if (is_interpreted(module, name))
+            location = locate_interpreted(self, module, name);
+        else if (depth && !name->function)
+            location = location_of(code, BC_FUNCTION_UNKNOWN, name);
+        else
+            location = location_of(code, function_for(self, module, key.b, name), name);
         g_array_append_val(code->locations, location);
     }
 }
@@ -320,7 +360,7 @@ void bc_code_finish(BcReport *self, bool splits_by_line)
     add_function(code, (BcFunction){bc_report_keep_text(self, "[truncated]"), ""});
 
     g_array_index(code->frames, Frame, 0) = (Frame){0, 1};
-    g_array_append_vals(code->locations, &(BcLocation){BC_FUNCTION_UNKNOWN, 0, ""}, 1);
+    g_array_append_vals(code->locations, &(BcLocation){BC_FUNCTION_UNKNOWN, 0, "", unknown}, 1);
     for (uint32_t frame = 1; frame < code->frames->len; frame++)
         locate_frame(self, frame);
 }

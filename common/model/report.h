@@ -75,6 +75,8 @@ typedef struct {
     const char *name;
 } BcThread;
 
+/* An interpreted one is named `function (file:line)`, by the line that defines it, and has its file
+ * and that file's folder for a module. */
 typedef struct {
     const char *name;   /* without the _[k] of folded lines */
     const char *module; /* a file's base name, or such as [kernel]; empty for [truncated] */

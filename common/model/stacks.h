@@ -23,6 +23,8 @@ typedef struct {
     uint32_t function;
     uint32_t line;    /* 0 where it is not known */
     const char *file; /* empty where it is not known */
+    const char *text; /* the function's name, but an interpreted one's with this line */
+    bool is_approximate;
 } BcLocation;
 
 const BcStackNode *bc_report_stacks(const BcReport *self, size_t *count);

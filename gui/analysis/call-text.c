@@ -45,7 +45,7 @@ const char *bc_frame_kind_name(BcModuleKind kind)
     static const char *const names[BC_N_MODULE_KINDS] = {
         [BC_MODULE_UNKNOWN] = "unknown",  [BC_MODULE_PROGRAM] = "program",
         [BC_MODULE_LIBRARY] = "library",  [BC_MODULE_KERNEL] = "kernel",
-        [BC_MODULE_ANONYMOUS] = "script",
+        [BC_MODULE_ANONYMOUS] = "script", [BC_MODULE_INTERPRETED] = "script",
     };
     return names[kind];
 }

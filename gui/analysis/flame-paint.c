@@ -62,7 +62,7 @@ static int paint_sign(cairo_t *cr, BcModuleKind kind, GdkRectangle area)
     } else if (kind == BC_MODULE_LIBRARY) {
         cairo_rectangle(cr, x, y, SIGN_PX, SIGN_PX);
         cairo_rectangle(cr, x + SIGN_PX - 1, y + 1, 2 - SIGN_PX, SIGN_PX - 2);
-    } else if (kind == BC_MODULE_ANONYMOUS) {
+    } else if (kind == BC_MODULE_ANONYMOUS || kind == BC_MODULE_INTERPRETED) {
         cairo_move_to(cr, x, y - 1);
         cairo_rel_line_to(cr, SIGN_PX, SIGN_PX / 2.0 + 1);
         cairo_rel_line_to(cr, -SIGN_PX, SIGN_PX / 2.0 + 1);

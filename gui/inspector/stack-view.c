@@ -32,9 +32,9 @@ static const char *tag_of(const BcFunction *function)
 {
     static const char *const tags[BC_N_MODULE_KINDS] = {
         [BC_MODULE_UNKNOWN] = " ? ", [BC_MODULE_PROGRAM] = "app",   [BC_MODULE_LIBRARY] = "lib",
-        [BC_MODULE_KERNEL] = "krn",  [BC_MODULE_ANONYMOUS] = "jit",
+        [BC_MODULE_KERNEL] = "krn",  [BC_MODULE_ANONYMOUS] = "jit", [BC_MODULE_INTERPRETED] = "py ",
     };
-    return g_str_has_prefix(function->name, "py::") ? "py " : tags[function->kind];
+    return tags[function->kind];
 }
 
 static char *describe_place(const BcReport *report, const BcLocation *location, bool in_full)

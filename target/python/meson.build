@@ -1,2 +1,3 @@
 subdir('versions')
 subdir('frames')
+target_sources += files('weave.c')

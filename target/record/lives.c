@@ -52,7 +52,11 @@ static void map(const BcProcMapping *mapping, void *data)
     place_by_file(loading, mapping);
     const BcMapper who = {process->pid, loading->mapped_unix_ns, process->home};
     BcModule *module = bc_modules_get(loading->lives->modules, &who, mapping);
-    if (!bc_address_space_map(process->space, mapping, module))
+    const bool replaces_code = bc_address_space_map(process->space, mapping, module);
+    const BcMapping *mapped = bc_address_space_find(process->space, mapping->start);
+    if (mapped)
+        bc_pythons_add_mapping(loading->lives->pythons, process, mapped);
+    if (!replaces_code)
         return;
     process->had_code_replaced = true;
     if (rule_table && process->rule_space)
@@ -111,7 +115,9 @@ void bc_lives_seed(BcLives *self, uint32_t pid, bool is_traced)
         if (!bc_procfs_stat(pid, tid, &stat) || stat.state == BC_STATE_ABSENT)
             continue;
         process = process ?: read_process(self, pid);
-        BcLiveThread *thread = bc_roster_add_thread(self->roster, process, tid, stat.name);
+        const uint32_t ns_tid =
+            process->row.ns_pid == pid ? tid : bc_procfs_status_number(tid, "NSpid");
+        BcLiveThread *thread = bc_roster_add_thread(self->roster, process, tid, ns_tid, stat.name);
         thread->is_traced = is_traced;
         bc_scheduler_introduce(self->scheduler, thread, stat.state, stat.cpu, true);
     }
@@ -125,6 +131,7 @@ static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
     BcLiveProcess *process = bc_roster_process(self->roster, task->pid);
     if (is_leader && parent) {
         process = bc_roster_add_process(self->roster, task->pid, parent);
+        bc_pythons_fork(self->pythons, process, parent);
         place(self, process);
     } else if (!process || (is_leader && task->flags & BC_TASK_FORKED)) {
         process = read_process(self, task->pid);
@@ -152,7 +159,7 @@ void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu)
         thread && thread->process->pid == task->pid && (!is_forked || !self->is_started);
     if (!is_known)
         thread = bc_roster_add_thread(self->roster, process_for_task(self, event), event->tid,
-                                      task->name);
+                                      task->ns_tid, task->name);
     thread->handle = task->handle;
     thread->is_traced = task->flags & BC_TASK_TRACED;
     if (is_forked || !is_known)
@@ -162,8 +169,14 @@ void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu)
         bc_scheduler_run(self->scheduler, thread, cpu, false);
 }
 
-static void drop_image(BcLiveProcess *process)
+void bc_lives_end_process(BcLiveProcess *process, void *self)
 {
+    bc_pythons_drop(((BcLives *)self)->pythons, process);
+}
+
+static void drop_image(BcLives *self, BcLiveProcess *process)
+{
+    bc_pythons_drop(self->pythons, process);
     bc_address_space_free(process->space);
     process->space = bc_address_space_new();
     process->rule_space = 0;
@@ -175,7 +188,7 @@ void bc_lives_start_image(BcLives *self, const BcEvent *event)
     BcLiveProcess *process = bc_roster_process(self->roster, event->tid);
     if (process) {
         place(self, process);
-        drop_image(process);
+        drop_image(self, process);
         process->is_in_exec = true;
     }
 }
@@ -204,7 +217,7 @@ void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu)
     BcLiveProcess *process = thread->process;
     if (!process->is_in_exec) {
         place(self, process);
-        drop_image(process);
+        drop_image(self, process);
         read_mappings(self, process);
     }
     process->is_in_exec = false;

@@ -2,6 +2,7 @@
  * fills in from /proc what happened before the recording or in lost events. */
 #pragma once
 
+#include "target/record/pythons.h"
 #include "target/record/scheduler.h"
 #include "target/stream/event.h"
 #include "target/unwind/rule-table.h"
@@ -10,6 +11,7 @@ typedef struct {
     BcRoster *roster;
     BcScheduler *scheduler;
     BcModules *modules;
+    BcPythons *pythons;
     const BcRuleTable *rule_table; /* may be NULL */
     BcResidents *residents;        /* may be NULL */
     int64_t unix_offset_ns;        /* what to add to an event's time for the date */
@@ -23,6 +25,9 @@ void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu);
 void bc_lives_start_image(BcLives *self, const BcEvent *event);
 void bc_lives_add_mapping(BcLives *self, const BcEvent *event);
 void bc_lives_finish_exec(BcLives *self, const BcEvent *event, uint32_t cpu);
+
+/* A BcProcessEndFunc. */
+void bc_lives_end_process(BcLiveProcess *process, void *self);
 
 /* At the start and after a loss, where the end of an exec may have gone unseen. */
 void bc_lives_assume_execs_finished(BcLives *self);

@@ -5,6 +5,8 @@ target_sources += files(
   'membership.c',
   'namer.c',
   'outsiders.c',
+  'python-stacks.c',
+  'pythons.c',
   'recorder.c',
   'roster.c',
   'scheduler.c',

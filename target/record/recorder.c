@@ -54,9 +54,11 @@ BcRecorder *bc_recorder_new(BcSink *sink, BcKernelSymbols *kernel_symbols,
     self->lives.roster = bc_roster_new(self->writer);
     self->lives.scheduler = bc_scheduler_new(self->writer, self->lives.roster);
     self->lives.modules = bc_modules_new(self->catalog);
+    self->lives.pythons = bc_pythons_new(self->catalog, self->lives.modules, &self->source);
+    bc_roster_watch_ends(self->lives.roster, bc_lives_end_process, &self->lives);
     self->lives.rule_table = self->source.rule_table;
-    self->stacks =
-        bc_stacks_new(self->catalog, self->lives.modules, kernel_symbols, self->source.rule_table);
+    self->stacks = bc_stacks_new(self->catalog, self->lives.modules, self->lives.pythons,
+                                 kernel_symbols, self->source.rule_table);
     self->strangers = bc_strangers_new(self->catalog);
     bc_recorder_set_gauge(self, self->source.now_ns ? bc_throttle_gauge_new(&self->source) : NULL);
     return self;
@@ -69,6 +71,7 @@ void bc_recorder_free(BcRecorder *self)
     bc_stacks_free(self->stacks);
     bc_scheduler_free(self->lives.scheduler);
     bc_roster_free(self->lives.roster);
+    bc_pythons_free(self->lives.pythons);
     bc_modules_free(self->lives.modules);
     bc_writer_free(self->writer);
     g_free(self);
@@ -131,6 +134,7 @@ static void advance(BcRecorder *self, int64_t time_ns)
         bc_lives_assume_execs_finished(&self->lives);
         bc_scheduler_start(self->lives.scheduler, self->start_ns);
     }
+    bc_pythons_advance(self->lives.pythons, time_ns);
     bc_scheduler_advance(self->lives.scheduler, time_ns);
 }
 
@@ -187,15 +191,15 @@ static void add_stack(BcRecorder *self, const BcEvent *event, uint32_t cpu)
     if (!thread || !self->lives.is_started)
         return;
 
-    const uint32_t stack = bc_stacks_add_event(self->stacks, event, thread->process);
+    const BcAddedStack stack = bc_stacks_add_event(self->stacks, event, thread->process);
     BcLiveThread *woken = find_thread(self, event->stack.woken_tid);
     if (purpose == BC_STACK_OF_SAMPLE)
         for (unsigned i = 0; i < MAX(event->stack.held_samples, 1U); i++)
-            bc_writer_add_sample(self->writer, thread->track, cpu, stack);
+            bc_writer_add_sample(self->writer, thread->track, cpu, stack.id);
     else if (purpose != BC_STACK_OF_WAKER)
-        bc_scheduler_set_wait_stack(scheduler, thread, stack);
+        bc_scheduler_set_wait_stack(scheduler, thread, stack.id, stack.gil_holder);
     else if (woken)
-        bc_scheduler_set_waker_stack(scheduler, woken, stack);
+        bc_scheduler_set_waker_stack(scheduler, woken, stack.id);
 }
 
 static void add_rename(BcRecorder *self, const BcEvent *event)
@@ -332,9 +336,10 @@ static void read_sleeper(BcRecorder *self, BcLiveThread *thread)
     if (!source->read_sleeper(source->data, thread->row.tid, &thread->handle, &registers))
         return;
     bc_stacks_read_sleeper(self->stacks, thread, &registers, source->leaf_only);
-    if (source->has_slept_since(source->data, thread->handle, thread->since_ns))
-        bc_scheduler_set_wait_stack(self->lives.scheduler, thread,
-                                    bc_stacks_add_sleeper(self->stacks, thread));
+    if (!source->has_slept_since(source->data, thread->handle, thread->since_ns))
+        return;
+    const BcAddedStack stack = bc_stacks_add_sleeper(self->stacks, thread);
+    bc_scheduler_set_wait_stack(self->lives.scheduler, thread, stack.id, stack.gil_holder);
 }
 
 static void read_sleepers(BcRecorder *self, int64_t blocked_before_ns)
@@ -361,11 +366,11 @@ static void check_quotas(BcRecorder *self)
     }
 }
 
-static void describe(BcRecorder *self)
+static void describe(BcRecorder *self, bool is_final)
 {
     bc_throttling_describe(self->throttling, self->catalog);
     bc_scheduler_describe(self->lives.scheduler, self->catalog);
-    bc_stacks_describe(self->stacks);
+    bc_stacks_describe(self->stacks, is_final);
     if (self->source.describe)
         self->source.describe(self->source.data, self->catalog);
 }
@@ -385,7 +390,7 @@ void bc_recorder_reach(BcRecorder *self, int64_t time_ns)
     read_sleepers(self, MAX(time_ns - LASTING_WAIT_NS, self->start_ns));
     if (self->source.now_ns)
         bc_scheduler_read_unknown(self->lives.scheduler, self->source.now_ns, self->source.data);
-    describe(self);
+    describe(self, false);
 }
 
 void bc_recorder_stop(BcRecorder *self)
@@ -398,7 +403,7 @@ void bc_recorder_stop(BcRecorder *self)
 
 BcRecorderTotals bc_recorder_finish(BcRecorder *self)
 {
-    describe(self);
+    describe(self, true);
     bc_writer_finish(self->writer);
     const uint64_t switches = self->has_sampled_states ? 0 : bc_writer_switches(self->writer);
     return (BcRecorderTotals){bc_writer_samples(self->writer), switches, self->lost};

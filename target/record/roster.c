@@ -8,6 +8,8 @@ struct BcRoster {
     GHashTable *processes;
     GHashTable *threads;
     BcLiveThread *recent[256]; /* by the low bits of the tid; a switch looks up four threads */
+    BcProcessEndFunc on_end;
+    void *on_end_data;
 };
 
 static void set_text(const char **field, const char *text)
@@ -24,6 +26,7 @@ static void free_process(void *data)
     set_text(&process->row.name, NULL);
     set_text(&process->row.command, NULL);
     g_clear_pointer(&process->home, bc_home_unref);
+    g_hash_table_unref(process->threads);
     g_free(process);
 }
 
@@ -51,6 +54,12 @@ void bc_roster_free(BcRoster *self)
     g_free(self);
 }
 
+void bc_roster_watch_ends(BcRoster *self, BcProcessEndFunc func, void *data)
+{
+    self->on_end = func;
+    self->on_end_data = data;
+}
+
 uint32_t bc_roster_shown_id(uint32_t id)
 {
     return id & BC_ID_HIDDEN ? 0 : id;
@@ -72,6 +81,26 @@ BcLiveThread *bc_roster_thread(BcRoster *self, uint32_t tid)
     if (!*recent || (*recent)->tid != tid)
         *recent = g_hash_table_lookup(self->threads, GUINT_TO_POINTER(tid));
     return *recent;
+}
+
+BcLiveThread *bc_roster_thread_within(const BcLiveProcess *process, uint32_t ns_tid)
+{
+    return g_hash_table_lookup(process->threads, GUINT_TO_POINTER(ns_tid));
+}
+
+static void forget_ns_tid(const BcLiveThread *thread)
+{
+    if (bc_roster_thread_within(thread->process, thread->ns_tid) == thread)
+        g_hash_table_remove(thread->process->threads, GUINT_TO_POINTER(thread->ns_tid));
+}
+
+void bc_roster_set_ns_tid(BcLiveThread *thread, uint32_t ns_tid)
+{
+    if (!ns_tid)
+        return;
+    forget_ns_tid(thread);
+    thread->ns_tid = ns_tid;
+    g_hash_table_insert(thread->process->threads, GUINT_TO_POINTER(ns_tid), thread);
 }
 
 static GPtrArray *list_values(GHashTable *table)
@@ -113,6 +142,7 @@ BcLiveProcess *bc_roster_add_process(BcRoster *self, uint32_t pid, const BcLiveP
 {
     BcLiveProcess *process = g_new0(BcLiveProcess, 1);
     process->pid = pid;
+    process->threads = g_hash_table_new(NULL, NULL);
     process->row.pid = process->row.ns_pid = bc_roster_shown_id(pid);
     process->space = parent ? bc_address_space_copy(parent->space) : bc_address_space_new();
     if (parent) {
@@ -127,7 +157,7 @@ BcLiveProcess *bc_roster_add_process(BcRoster *self, uint32_t pid, const BcLiveP
 }
 
 BcLiveThread *bc_roster_add_thread(BcRoster *self, BcLiveProcess *process, uint32_t tid,
-                                   const char *name)
+                                   uint32_t ns_tid, const char *name)
 {
     process->n_threads++;
     BcLiveThread *old = bc_roster_thread(self, tid);
@@ -141,6 +171,7 @@ BcLiveThread *bc_roster_add_thread(BcRoster *self, BcLiveProcess *process, uint3
     BcLiveThread *thread = g_new0(BcLiveThread, 1);
     thread->tid = tid;
     thread->process = process;
+    bc_roster_set_ns_tid(thread, ns_tid);
     thread->state = BC_STATE_ABSENT;
     thread->row = (BcThreadRow){0, process->row.id, bc_roster_shown_id(tid), g_strdup(name)};
     thread->row.id = bc_catalog_put_thread(self->catalog, &thread->row);
@@ -155,8 +186,11 @@ void bc_roster_end_thread(BcRoster *self, BcLiveThread *thread)
     bc_writer_end_track(self->writer, thread->track);
     bc_catalog_retire_thread(self->catalog, thread->row.id);
     *recent_slot(self, thread->tid) = NULL;
+    forget_ns_tid(thread);
     g_hash_table_remove(self->threads, GUINT_TO_POINTER(thread->tid));
     if (--process->n_threads == 0) {
+        if (self->on_end)
+            self->on_end(process, self->on_end_data);
         bc_catalog_retire_process(self->catalog, process->row.id);
         g_hash_table_remove(self->processes, GUINT_TO_POINTER(process->pid));
     }
@@ -205,5 +239,6 @@ void bc_roster_promote(BcRoster *self, BcLiveThread *thread, uint32_t tid)
     g_hash_table_insert(self->threads, GUINT_TO_POINTER(tid), thread);
     thread->tid = tid;
     thread->row.tid = thread->process->row.pid;
+    bc_roster_set_ns_tid(thread, thread->process->row.ns_pid);
     bc_roster_rename(self, thread, thread->row.name);
 }

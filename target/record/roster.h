@@ -2,9 +2,22 @@
 #pragma once
 
 #include "common/format/writer.h"
+#include "kernel-bpf/python-layout.h"
 #include "target/space/address-space.h"
 
 typedef struct BcRoster BcRoster;
+
+typedef struct {
+    uint32_t module; /* 0 for none */
+    uint64_t bias;
+} BcLoadedFile;
+
+/* What pythons.h knows of a process. */
+typedef struct {
+    BcLoadedFile program;
+    BcLoadedFile interpreter;
+    struct bc_python_process place;
+} BcLivePython;
 
 typedef struct {
     uint32_t pid;
@@ -16,10 +29,13 @@ typedef struct {
     uint64_t rule_space; /* its name in the rule table; 0 until a rule is added */
     bool had_code_replaced;
     bool is_in_exec; /* its registers are still those of the old image */
+    BcLivePython python;
+    GHashTable *threads; /* by ns_tid */
 } BcLiveProcess;
 
 typedef struct {
     uint32_t tid;
+    uint32_t ns_tid; /* as it sees itself */
     BcThreadRow row; /* owns its text */
     BcLiveProcess *process;
     BcTrack *track;
@@ -34,14 +50,22 @@ typedef struct {
     bool was_woken_early;
     bool was_seen_waking; /* by its switch, whose time can be just before the wake-up's */
     BcWakerRow waker;
-    bool lacks_wait_stack;
+    bool lacks_wait_stack; /* these three are of its latest wait */
+    bool was_woken_by_thread;
+    uint32_t lock_holder;
 } BcLiveThread;
+
+typedef void (*BcProcessEndFunc)(BcLiveProcess *process, void *data);
 
 BcRoster *bc_roster_new(BcWriter *writer);
 void bc_roster_free(BcRoster *self);
 
+/* It is called just before a process is ended. */
+void bc_roster_watch_ends(BcRoster *self, BcProcessEndFunc func, void *data);
+
 BcLiveProcess *bc_roster_process(const BcRoster *self, uint32_t pid);
 BcLiveThread *bc_roster_thread(BcRoster *self, uint32_t tid);
+BcLiveThread *bc_roster_thread_within(const BcLiveProcess *process, uint32_t ns_tid);
 
 /* Copies, so that the caller may end threads as it goes. */
 GPtrArray *bc_roster_list_processes(const BcRoster *self);
@@ -51,7 +75,10 @@ GPtrArray *bc_roster_list_threads(const BcRoster *self);
  * its `row` as needed: the row is written with its first thread. */
 BcLiveProcess *bc_roster_add_process(BcRoster *self, uint32_t pid, const BcLiveProcess *parent);
 BcLiveThread *bc_roster_add_thread(BcRoster *self, BcLiveProcess *process, uint32_t tid,
-                                   const char *name);
+                                   uint32_t ns_tid, const char *name);
+
+/* 0, for one that is not known, changes nothing. */
+void bc_roster_set_ns_tid(BcLiveThread *thread, uint32_t ns_tid);
 
 /* A process ends with its last thread. */
 void bc_roster_end_thread(BcRoster *self, BcLiveThread *thread);

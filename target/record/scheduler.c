@@ -59,8 +59,11 @@ static void set_state(BcScheduler *self, BcLiveThread *thread, BcState state, ui
     thread->cpu = cpu;
     thread->since_ns = self->now_ns;
     thread->may_be_running = thread->was_seen_waking = false;
-    if (bc_state_is_blocked(state))
+    if (bc_state_is_blocked(state)) {
         thread->lacks_wait_stack = true;
+        thread->was_woken_by_thread = false;
+        thread->lock_holder = 0;
+    }
     if (self->is_started)
         bc_writer_set_state(self->writer, thread->track, state, cpu);
 }
@@ -107,6 +110,13 @@ void bc_scheduler_advance(BcScheduler *self, int64_t time_ns)
         apply_readings(self);
 }
 
+static void set_waker(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker)
+{
+    thread->was_woken_by_thread = waker.kind == BC_WAKER_THREAD;
+    if (thread->was_woken_by_thread || !thread->lock_holder)
+        bc_writer_set_waker(self->writer, thread->track, &waker);
+}
+
 void bc_scheduler_run(BcScheduler *self, BcLiveThread *thread, uint32_t cpu, bool is_switch)
 {
     if (!thread->is_traced || (thread->state == BC_STATE_RUNNING && thread->cpu == cpu))
@@ -116,7 +126,7 @@ void bc_scheduler_run(BcScheduler *self, BcLiveThread *thread, uint32_t cpu, boo
 
     if (bc_state_is_blocked(thread->state) && self->is_started) {
         if (thread->was_woken_early)
-            bc_writer_set_waker(self->writer, thread->track, &thread->waker);
+            set_waker(self, thread, thread->waker);
         *(thread->was_woken_early ? &self->early_wakeups : &self->unseen_wakeups) += 1;
     }
     thread->was_woken_early = false;
@@ -157,7 +167,7 @@ void bc_scheduler_wake(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker
     thread->was_woken_early = thread->state == BC_STATE_RUNNING;
     thread->waker = is_blocked || thread->was_woken_early ? waker : (BcWakerRow){0};
     if (is_blocked && self->is_started)
-        bc_writer_set_waker(self->writer, thread->track, &waker);
+        set_waker(self, thread, waker);
     if (is_blocked || thread->state == BC_STATE_UNKNOWN)
         set_state(self, thread, BC_STATE_RUNNABLE, thread->cpu);
 }
@@ -172,11 +182,17 @@ void bc_scheduler_set_throttled(BcScheduler *self, BcLiveThread *thread, bool is
         bc_writer_set_state(self->writer, thread->track, thread->state, thread->cpu);
 }
 
-void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack)
+void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack,
+                                 uint32_t lock_holder)
 {
-    if (thread->lacks_wait_stack)
-        bc_writer_set_wait_stack(self->writer, thread->track, stack);
+    if (!thread->lacks_wait_stack)
+        return;
     thread->lacks_wait_stack = false;
+    bc_writer_set_wait_stack(self->writer, thread->track, stack);
+    thread->lock_holder = lock_holder;
+    if (lock_holder && !thread->was_woken_by_thread)
+        bc_writer_set_waker(self->writer, thread->track,
+                            &(BcWakerRow){BC_WAKER_THREAD, lock_holder});
 }
 
 void bc_scheduler_set_waker_stack(BcScheduler *self, BcLiveThread *woken, uint32_t stack)

@@ -41,7 +41,11 @@ void bc_scheduler_wake(BcScheduler *self, BcLiveThread *thread, BcWakerRow waker
 /* It changes nothing unless the thread is waiting for a CPU. */
 void bc_scheduler_set_throttled(BcScheduler *self, BcLiveThread *thread, bool is_throttled);
 
-void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack);
+/* `lock_holder` is the thread, by its id in the report, that has what this one waits for; or 0. It
+ * counts as the waker unless a thread is seen to be, since a wait for the GIL times out and starts
+ * again every 5 ms. */
+void bc_scheduler_set_wait_stack(BcScheduler *self, BcLiveThread *thread, uint32_t stack,
+                                 uint32_t lock_holder);
 
 /* Of the wake-up just given. */
 void bc_scheduler_set_waker_stack(BcScheduler *self, BcLiveThread *woken, uint32_t stack);

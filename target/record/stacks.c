@@ -1,6 +1,7 @@
 #include "target/record/stacks.h"
 
 #include "target/record/namer.h"
+#include "target/record/python-stacks.h"
 
 #define MAX_NOTED_BINARIES 3
 #define SPARE_TALLY_IDS 256
@@ -18,6 +19,7 @@ struct BcStacks {
     const BcRuleTable *rule_table;
     BcKernelFrames *kernel;
     BcNamer *namer;
+    BcPythonStacks *python;
     Tally unreadable; /* the modules that have frames and no binary */
     Tally incomplete; /* and those whose binary gave less than it should */
     uint64_t unwound_in_bpf;
@@ -25,8 +27,9 @@ struct BcStacks {
     uint64_t too_late;
 
     BcUserStack user;
+    const BcPythonTrace *trace;
     size_t n_kernel;
-    BcFrame frames[BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES];
+    BcFrame frames[BC_MAX_KERNEL_FRAMES + BC_MAX_STRANDS];
 };
 
 static gboolean is_dropped(void *id, void *value, void *modules)
@@ -79,8 +82,8 @@ static void on_new_frame(BcFrame frame, void *data)
         note_unreadable(self, module);
 }
 
-BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols *kernel_symbols,
-                        const BcRuleTable *rule_table)
+BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcPythons *pythons,
+                        BcKernelSymbols *kernel_symbols, const BcRuleTable *rule_table)
 {
     BcStacks *self = g_new0(BcStacks, 1);
     self->catalog = catalog;
@@ -88,6 +91,7 @@ BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols 
     self->rule_table = rule_table;
     self->kernel = bc_kernel_frames_new(catalog, kernel_symbols);
     self->namer = bc_namer_new(catalog, on_name_gap, self);
+    self->python = bc_python_stacks_new(catalog, modules, pythons);
     self->unreadable.ids = g_hash_table_new(NULL, NULL);
     self->incomplete.ids = g_hash_table_new(NULL, NULL);
     bc_catalog_watch_frames(catalog, on_new_frame, self);
@@ -97,6 +101,7 @@ BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcKernelSymbols 
 void bc_stacks_free(BcStacks *self)
 {
     bc_catalog_watch_frames(self->catalog, NULL, NULL);
+    bc_python_stacks_free(self->python);
     bc_namer_free(self->namer);
     bc_kernel_frames_free(self->kernel);
     g_hash_table_unref(self->unreadable.ids);
@@ -104,17 +109,21 @@ void bc_stacks_free(BcStacks *self)
     g_free(self);
 }
 
-static uint32_t add(BcStacks *self, BcAddressSpace *space)
+static BcAddedStack add(BcStacks *self, const BcLiveProcess *process)
 {
     BcFrame *frames = self->frames + self->n_kernel;
     for (size_t i = 0; i < self->user.count; i++) {
         const uint64_t address = self->user.addresses[i];
-        const BcMapping *mapping = bc_address_space_find(space, address);
+        const BcMapping *mapping = bc_address_space_find(process->space, address);
         frames[i] = mapping ? (BcFrame){mapping->module->id, address - mapping->bias}
                             : (BcFrame){bc_modules_unknown_id(self->modules), address};
     }
-    return bc_catalog_add_stack(self->catalog, self->frames, self->n_kernel + self->user.count,
-                                self->user.end);
+    size_t count = self->user.count;
+    BcStackEnd end = self->user.end;
+    const uint32_t gil_holder =
+        bc_python_stacks_weave(self->python, process, self->trace, frames, &count, &end);
+    return (BcAddedStack){
+        bc_catalog_add_stack(self->catalog, self->frames, self->n_kernel + count, end), gil_holder};
 }
 
 /* perf gives registers, and no stack to go with them, once an exit or an exec has dropped the
@@ -128,7 +137,7 @@ static bool has_lost_its_memory(BcStacks *self, const BcEvent *event)
             bc_kernel_frames_hold(self->kernel, kernel, stack->n_kernel, "load_elf_binary"));
 }
 
-uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess *process)
+BcAddedStack bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess *process)
 {
     static const char *const innermost[] = {
         [BC_STACK_OF_SAMPLE] = NULL,
@@ -141,7 +150,7 @@ uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess
         !bc_kernel_frames_may_hold(self->kernel, bc_stack_event_kernel(event), stack->n_kernel,
                                    innermost[stack->purpose])) {
         self->too_late++;
-        return 0;
+        return (BcAddedStack){0};
     }
     self->unwound_in_bpf += stack->walk == BC_WALK_ROOT;
     self->handed_over += stack->walk >= BC_WALK_HANDED_OVER;
@@ -154,7 +163,8 @@ uint32_t bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLiveProcess
     } else {
         bc_user_stack_from_event(&self->user, event, process, self->rule_table);
     }
-    return add(self, process->space);
+    self->trace = bc_stack_event_python(event);
+    return add(self, process);
 }
 
 void bc_stacks_read_sleeper(BcStacks *self, const BcLiveThread *thread,
@@ -170,11 +180,12 @@ void bc_stacks_read_sleeper(BcStacks *self, const BcLiveThread *thread,
     } else {
         bc_user_stack_from_sleeper(&self->user, thread, registers);
     }
+    self->trace = leaf_only ? NULL : bc_python_stacks_read_sleeper(self->python, thread);
 }
 
-uint32_t bc_stacks_add_sleeper(BcStacks *self, const BcLiveThread *thread)
+BcAddedStack bc_stacks_add_sleeper(BcStacks *self, const BcLiveThread *thread)
 {
-    return add(self, thread->process->space);
+    return add(self, thread->process);
 }
 
 size_t bc_stacks_collect_names(BcStacks *self, int64_t timeout_ns)
@@ -182,8 +193,9 @@ size_t bc_stacks_collect_names(BcStacks *self, int64_t timeout_ns)
     return bc_namer_collect(self->namer, timeout_ns);
 }
 
-void bc_stacks_describe(const BcStacks *self)
+void bc_stacks_describe(const BcStacks *self, bool is_final)
 {
+    bc_python_stacks_describe(self->python, is_final);
     bc_catalog_set_counter(self->catalog, "stacks_unwound_in_bpf", self->unwound_in_bpf);
     bc_catalog_set_counter(self->catalog, "stacks_handed_over", self->handed_over);
     bc_catalog_set_counter(self->catalog, "wait_stacks_too_late", self->too_late);
