@@ -50,7 +50,8 @@ static void tell_source(const BcPythons *self, const BcLiveProcess *process)
     if (!source->set_python || source->leaf_only)
         return;
     const BcLivePython *python = &process->python;
-    source->set_python(source->data, process->pid, python->interpreter.module ? &python->place : NULL,
+    source->set_python(source->data, process->pid,
+                       python->interpreter.module ? &python->place : NULL,
                        self->now_ns ?: source->now_ns(source->data));
 }
 

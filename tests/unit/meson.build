@@ -3,6 +3,7 @@ story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common
 # name: what it needs besides common/
 unit_tests = {'base': [], 'calls': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
 unit_tests += {'inspection': []}
+unit_tests += {'interpreted': []}
 unit_tests += {'scheduling': []}
 unit_tests += {'stack-text': []}
 unit_tests += {'sums': []}

@@ -1,6 +1,6 @@
 foreach name : ['access', 'cgroup', 'client-line', 'collectors', 'containers',
   'perf-records', 'perf-translator', 'recorder', 'remote',
-  'session-message', 'space', 'states', 'stream', 'subject', 'throttling', 'unwinder']
+  'session-message', 'space', 'states', 'stream', 'subject', 'throttling', 'unwinder', 'weave']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,
     dependencies: target_dep,
