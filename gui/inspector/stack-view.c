@@ -28,13 +28,13 @@ static const BcFunction *function_of(const BcReport *report, const BcLocation *l
     return &bc_report_functions(report, &count)[location->function];
 }
 
-static const char *tag_of(const BcFunction *function)
+static const char *tag_of(const BcFunction *function, const BcLocation *location)
 {
     static const char *const tags[BC_N_MODULE_KINDS] = {
         [BC_MODULE_UNKNOWN] = " ? ", [BC_MODULE_PROGRAM] = "app",   [BC_MODULE_LIBRARY] = "lib",
         [BC_MODULE_KERNEL] = "krn",  [BC_MODULE_ANONYMOUS] = "jit", [BC_MODULE_INTERPRETED] = "py ",
     };
-    return tags[function->kind];
+    return location->is_approximate ? "py≈" : tags[function->kind];
 }
 
 static char *describe_place(const BcReport *report, const BcLocation *location, bool in_full)
@@ -46,6 +46,10 @@ static char *describe_place(const BcReport *report, const BcLocation *location, 
     const char *slash = strrchr(location->file, '/');
     if (!*location->file || !location->line)
         return g_strdup(is_unnamed ? "" : module);
+    if (function->kind == BC_MODULE_INTERPRETED && in_full)
+        return g_strconcat(location->file, location->is_approximate ? "  (approximate)" : "", NULL);
+    if (function->kind == BC_MODULE_INTERPRETED)
+        return g_strdup("");
     if (in_full)
         return g_strdup_printf("%s:%u  %s", location->file, location->line, module);
     return g_strdup_printf("%s:%u", slash ? slash + 1 : location->file, location->line);
@@ -57,7 +61,7 @@ void bc_stack_append_text(GString *text, const BcReport *report, uint32_t stack)
     for (size_t i = 0; i < locations->len; i++) {
         const BcLocation *location = &g_array_index(locations, BcLocation, i);
         g_autofree char *place = describe_place(report, location, true);
-        g_string_append_printf(text, "    %s  %s\n", function_of(report, location)->name, place);
+        g_string_append_printf(text, "    %s  %s\n", location->text, place);
     }
 }
 
@@ -81,8 +85,11 @@ static bool *choose_frames(BcStackView *self)
         lead = 0;
 
     shown[lead] = true;
-    for (size_t n_shown = lead < from; from < count && n_shown < self->look.n_frames; n_shown++)
+    for (size_t n_shown = lead < from; from < count && n_shown < self->look.n_frames; n_shown++) {
         shown[from++] = true;
+        const size_t script = bc_depth_of_last_interpreted(self->report, functions, count - from);
+        from = script ? count - script : from;
+    }
     for (size_t i = 0, n_matches = 0; i < count && n_matches < MAX_FOLDED_MATCHES; i++) {
         n_matches += is_match(self, i);
         shown[i] |= is_match(self, i);
@@ -97,13 +104,13 @@ static void append_frame(BcStackView *self, GString *markup, const BcPalette *pa
     const BcFunction *function = function_of(self->report, location);
     g_autofree char *where = describe_place(self->report, location, false);
     g_autofree char *safe_where = g_markup_escape_text(where, -1);
-    g_autofree char *name = g_markup_escape_text(function->name, -1);
+    g_autofree char *name = g_markup_escape_text(location->text, -1);
 
     g_string_append_printf(markup,
                            "%s<span face='monospace' size='smaller' bgcolor='#%06x' "
                            "color='#%06x'>\u2009%s\u2009</span> %s",
                            markup->len ? "\n" : "", palette->rgb[bc_ink_of_frame(function->kind)],
-                           palette->rgb[BC_INK_ON_FRAME], tag_of(function),
+                           palette->rgb[BC_INK_ON_FRAME], tag_of(function, location),
                            follows_gap ? "… " : "");
     if (is_match(self, place))
         g_string_append_printf(markup,
@@ -143,8 +150,7 @@ static gboolean explain_frame(BcStackView *self, int x, int y, gboolean by_keybo
             continue;
         const BcLocation *location = &g_array_index(self->locations, BcLocation, i);
         g_autofree char *place = describe_place(self->report, location, true);
-        g_autofree char *text =
-            g_strconcat(function_of(self->report, location)->name, "\n", place, NULL);
+        g_autofree char *text = g_strconcat(location->text, "\n", place, NULL);
         gtk_tooltip_set_text(tooltip, text);
         return TRUE;
     }

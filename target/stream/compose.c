@@ -12,10 +12,13 @@ void bc_compose_stack(BcStream *stream, int64_t time_ns, uint32_t tid, const BcT
     const size_t n_kernel = MIN(stack->n_kernel, BC_MAX_KERNEL_FRAMES);
     const size_t n_user = MIN(stack->n_user, BC_MAX_USER_FRAMES);
     const size_t copy_bytes = stack->registers ? MIN(stack->copy_bytes, BC_MAX_COPY_BYTES) : 0;
-    const size_t pieces_bytes = copy_bytes ? bc_stack_piece_size(copy_bytes) : 0;
+    const size_t first_bytes = copy_bytes ? bc_stack_piece_size(copy_bytes) : 0;
+    const size_t more_bytes = stack->registers ? stack->more_pieces_bytes : 0;
+    const size_t pieces_bytes = first_bytes + more_bytes;
     const size_t python_bytes = stack->python ? stack->python->bytes : 0;
     const size_t tail_bytes = (n_kernel + n_user) * sizeof(uint64_t) +
-                              (stack->registers ? sizeof(BcRegisters) : 0) + pieces_bytes + python_bytes;
+                              (stack->registers ? sizeof(BcRegisters) : 0) + pieces_bytes +
+                              python_bytes;
     BcEvent *event =
         bc_stream_add(stream, BC_EVENT_STACK, time_ns, tid, sizeof(BcStackEvent) + tail_bytes);
     event->stack = (BcStackEvent){
@@ -37,7 +40,8 @@ void bc_compose_stack(BcStream *stream, int64_t time_ns, uint32_t tid, const BcT
         *piece = (BcStackPiece){stack->copy_address, copy_bytes};
         memcpy(piece->data, stack->copy, copy_bytes);
     }
-    put(tail + pieces_bytes, stack->python, python_bytes);
+    tail = put(tail + first_bytes, stack->more_pieces, more_bytes);
+    put(tail, stack->python, python_bytes);
 }
 
 void bc_compose_mapping(BcStream *stream, int64_t time_ns, uint32_t pid,

@@ -16,7 +16,9 @@ typedef struct {
     const BcRegisters *registers; /* for BC_WALK_HANDED_OVER */
     uint64_t copy_address;
     const void *copy;
-    size_t copy_bytes; /* at most BC_MAX_COPY_BYTES */
+    size_t copy_bytes;       /* at most BC_MAX_COPY_BYTES */
+    const void *more_pieces; /* further BcStackPiece, end to end */
+    size_t more_pieces_bytes;
     const BcPythonTrace *python; /* or NULL */
 } BcTakenStack;
 
