@@ -32,7 +32,8 @@ static __always_inline int spend(__u64 *spent_until_ns, __u64 now_ns)
 
 /* Returns whether the native one was sent. */
 static __always_inline int send_stacks(void *ctx, struct bc_cpu *cpu, struct bc_thread *thread,
-                                       enum bc_stack_purpose purpose, __u64 time_ns, __u32 woken_tid)
+                                       enum bc_stack_purpose purpose, __u64 time_ns,
+                                       __u32 woken_tid)
 {
     send_python_stack(cpu, thread, purpose, time_ns);
     return send_stack(ctx, cpu, thread, purpose, time_ns, woken_tid);

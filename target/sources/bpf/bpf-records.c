@@ -109,7 +109,8 @@ static void add_stack(BcBpfDecoder *self, const struct bc_stack_record *record)
     const size_t tail_bytes = frames_bytes + (pieces ? sizeof(BcRegisters) + pieces->len : 0);
     const GByteArray *python = take_python_trace(self, &record->head);
     const size_t python_bytes = python ? python->len : 0;
-    BcEvent *event = add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes + python_bytes);
+    BcEvent *event =
+        add(self, BC_EVENT_STACK, &record->head, sizeof(BcStackEvent) + tail_bytes + python_bytes);
     event->stack = (BcStackEvent){
         .space = record->space,
         .step_sum = record->step_sum,

@@ -24,7 +24,7 @@ typedef struct {
     BcCodeTable *codes;    /* borrowed */
     BcStackCopy copies[2]; /* a sample can arrive amid the records of another stack */
     BcPythonStack pythons[2];
-    BcDrained drained;     /* for the caller to read and reset */
+    BcDrained drained; /* for the caller to read and reset */
 } BcBpfDecoder;
 
 void bc_bpf_decoder_add(BcBpfDecoder *self, const struct bc_record *record, size_t bytes);

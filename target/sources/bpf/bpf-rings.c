@@ -53,7 +53,8 @@ BcBpfRings *bc_bpf_rings_new(struct record_bpf *skeleton, GError **error)
             bc_bpf_rings_free(self);
             return NULL;
         }
-        self->rings[self->n_cpus] = (Ring){.owner = self, .cpu = self->n_cpus, .fd = fd, .decoder.codes = self->codes};
+        self->rings[self->n_cpus] =
+            (Ring){.owner = self, .cpu = self->n_cpus, .fd = fd, .decoder.codes = self->codes};
     }
 
     skeleton->rodata->settings.ring_bytes = self->ring_bytes;

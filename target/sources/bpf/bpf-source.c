@@ -290,10 +290,11 @@ static void describe(void *data, BcCatalog *catalog)
                             "interrupt may be blamed on the thread that it interrupted",
                             "");
     if (!self->may_read_user)
-        bc_catalog_add_note(catalog,
-                            "stacks follow frame pointers only, and lack Python frames: reading user "
-                            "memory from BPF can hang this kernel",
-                            "upgrade to Linux 6.1.36, 6.3.10 or later");
+        bc_catalog_add_note(
+            catalog,
+            "stacks follow frame pointers only, and lack Python frames: reading user "
+            "memory from BPF can hang this kernel",
+            "upgrade to Linux 6.1.36, 6.3.10 or later");
 }
 
 static uint32_t tid_of(BcBpfSource *self, uint64_t task)
