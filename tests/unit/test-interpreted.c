@@ -31,7 +31,7 @@ static GByteArray *script_finish(Script *self)
 static BcFrame label(Script *self, const char *function, const char *file, uint32_t first_line,
                      uint32_t line)
 {
-    const BcFrame frame = {self->module, (first_line + line) % 7};
+    const BcFrame frame = {self->module, line / 2};
     bc_catalog_label_frame(self->recording.catalog, frame, &(BcSourceLine){function, file, line},
                            first_line);
     return frame;
