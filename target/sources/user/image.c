@@ -1,11 +1,10 @@
 #include "target/sources/user/image.h"
 
+#include "target/subject/memory.h"
 #include "target/subject/procfs.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include <string.h>
+#include <time.h>
 
 /* The mappings rest for this many times as long as it took to read them. */
 #define REST_FACTOR 10
@@ -25,6 +24,7 @@ struct BcImage {
     GArray *regions; /* in order */
     bool is_suspect;
     bool unloads_code;
+    bool has_python_hint;
     int64_t rests_until_ns;
 };
 
@@ -81,9 +81,15 @@ static bool has_same_contents(const BcMappingEvent *a, const BcMappingEvent *b)
            (!a->inode || a->start - a->file_offset == b->start - b->file_offset);
 }
 
+static bool is_named_like_python(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    return name && (g_str_has_prefix(name, "/python") || g_str_has_prefix(name, "/libpython"));
+}
+
 static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const char *path)
 {
-    const BcImage *image = refresh->image;
+    BcImage *image = refresh->image;
     const Region *old = first_ending_after(image, fresh->start);
     if (old && old->is_executable && old->where.start <= fresh->start &&
         old->where.end >= fresh->end && has_same_contents(&old->where, fresh))
@@ -95,6 +101,7 @@ static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const c
                            .tid = image->pid,
                            .mapping = *fresh};
     bc_outbox_add(image->outbox, refresh->cpu, &event, g_strdup(path));
+    image->has_python_hint |= is_named_like_python(path);
 }
 
 static void add_region(const BcProcMapping *mapping, void *data)
@@ -149,33 +156,16 @@ bool bc_image_is_in_doubt(const BcImage *self)
     return self->unloads_code && self->is_suspect;
 }
 
+bool bc_image_take_python_hint(BcImage *self)
+{
+    const bool had_hint = self->has_python_hint;
+    self->has_python_hint = false;
+    return had_hint;
+}
+
 bool bc_image_is_64_bit(const BcImage *self)
 {
     return first_ending_after(self, (uint64_t)UINT32_MAX + 1);
-}
-
-static ssize_t read_memory(uint32_t tid, uint64_t address, void *to, size_t bytes)
-{
-    const struct iovec local = {to, bytes};
-    const struct iovec remote = {GSIZE_TO_POINTER(address), bytes};
-    ssize_t count = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
-    if (count >= 0 || errno == EFAULT || errno == ESRCH)
-        return count;
-
-    /* Older seccomp profiles allow ptrace and deny that call. */
-    g_autofree char *path = g_strdup_printf("/proc/%u/mem", tid);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return -1;
-    count = pread(fd, to, bytes, (off_t)address);
-    close(fd);
-    return count;
-}
-
-bool bc_image_may_read(uint32_t tid)
-{
-    char byte;
-    return read_memory(tid, 0, &byte, 1) >= 0 || (errno != EACCES && errno != EPERM);
 }
 
 size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void *to,
@@ -187,6 +177,6 @@ size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void 
     if (region && (region->is_main_stack ||
                    (region->where.start <= sp && region->where.end - sp <= room_bytes)))
         bytes = region->where.end - sp;
-    const ssize_t count = read_memory(tid, sp, to, MIN(bytes, room_bytes));
+    const ssize_t count = bc_memory_read(tid, sp, to, MIN(bytes, room_bytes));
     return MAX(count, 0);
 }

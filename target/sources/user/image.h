@@ -24,11 +24,11 @@ bool bc_image_refresh(BcImage *self, uint32_t tid, uint32_t cpu, int64_t time_ns
 /* Whether it is known to unload code, and may have done so since it was last refreshed. */
 bool bc_image_is_in_doubt(const BcImage *self);
 
+/* Whether it has reported a file that is named like a Python, since this was last asked. */
+bool bc_image_take_python_hint(BcImage *self);
+
 bool bc_image_is_64_bit(const BcImage *self);
 
 /* Reads from `sp` to the end of its stack, or `room_bytes`. Returns how many bytes it read. */
 size_t bc_image_read_stack(const BcImage *self, uint32_t tid, uint64_t sp, void *to,
                            size_t room_bytes);
-
-/* Returns false, with errno, where that thread's memory is closed to us. */
-bool bc_image_may_read(uint32_t tid);

@@ -1,4 +1,6 @@
 target_sources += files(
+  '../../subject/memory.c',
+  '../python-table.c',
   'image.c',
   'machine.c',
   'outbox.c',

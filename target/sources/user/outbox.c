@@ -66,6 +66,13 @@ void bc_outbox_add(BcOutbox *self, uint32_t cpu, const BcEvent *event, char *tai
     g_array_append_vals(self->items, &(Item){*event, cpu, tail}, 1);
 }
 
+static size_t python_at(const BcTakenStack *stack)
+{
+    const size_t word_bytes = sizeof *stack->user;
+    const size_t copy_words = (stack->copy_bytes + word_bytes - 1) / word_bytes;
+    return sizeof(Stack) + (stack->n_user + copy_words) * word_bytes;
+}
+
 static Stack *copy_stack(const BcTakenStack *from, size_t bytes)
 {
     Stack *stack = g_malloc(bytes);
@@ -76,6 +83,9 @@ static Stack *copy_stack(const BcTakenStack *from, size_t bytes)
         memcpy(stack->words, from->user, from->n_user * sizeof *from->user);
     if (from->copy_bytes)
         memcpy(stack->words + from->n_user, from->copy, from->copy_bytes);
+    if (from->python)
+        stack->taken.python =
+            memcpy((uint8_t *)stack + python_at(from), from->python, from->python->bytes);
     if (from->registers) {
         stack->registers = *from->registers;
         stack->taken.registers = &stack->registers;
@@ -86,7 +96,7 @@ static Stack *copy_stack(const BcTakenStack *from, size_t bytes)
 void bc_outbox_add_stack(BcOutbox *self, uint32_t cpu, int64_t time_ns, uint32_t tid,
                          const BcTakenStack *stack)
 {
-    const size_t bytes = sizeof(Stack) + stack->n_user * sizeof *stack->user + stack->copy_bytes;
+    const size_t bytes = python_at(stack) + (stack->python ? stack->python->bytes : 0);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (self->stack_bytes < MAX_STACK_BYTES) {
         const Item item = {{.time_ns = time_ns, .kind = BC_EVENT_STACK, .tid = tid},

@@ -52,12 +52,15 @@ BcSampler *bc_sampler_new(BcTracees *tracees, uint32_t sample_hz, enum bc_backtr
     self->period_ns = sample_hz ? BC_NS_PER_S / sample_hz : 0;
     self->due = g_array_new(false, false, sizeof(uint32_t));
     self->snapshot.backtrace = backtrace;
+    self->snapshot.pythons = tracees->pythons;
+    self->snapshot.reader = bc_python_reader_new();
     return self;
 }
 
 void bc_sampler_free(BcSampler *self)
 {
     bc_thread_files_close(&self->own_files);
+    bc_python_reader_free(self->snapshot.reader);
     g_array_unref(self->due);
     g_free(self);
 }
@@ -84,10 +87,29 @@ void bc_sampler_watch(BcSampler *self, BcTracee *thread)
     move_to(&self->active, thread);
 }
 
+static void report_wait_stack(BcSampler *self, BcTracee *thread)
+{
+    thread->wait_lacks_python = false;
+    if (!self->tracees->reports_states || !bc_snapshot_take_sleeper(&self->snapshot, thread))
+        return;
+    bc_snapshot_report(&self->snapshot, thread, 0, self->tracees->outbox);
+    bc_tracees_hurry_for_python(self->tracees, thread->process);
+    thread->wait_lacks_python = !self->snapshot.python;
+}
+
+/* The recorder may have found the interpreter only after the wait began. */
+static void complete_wait_stack(BcSampler *self, BcTracee *thread)
+{
+    if (!thread->wait_lacks_python ||
+        !bc_python_table_get(self->tracees->pythons, thread->process->pid, NULL))
+        return;
+    thread->last_event_ns = MAX(thread->last_event_ns, self->tracees->closed_until_ns);
+    report_wait_stack(self, thread);
+}
+
 static void note_wait(BcSampler *self, BcTracee *thread, int64_t now_ns)
 {
-    if (self->tracees->reports_states && bc_snapshot_take_sleeper(&self->snapshot, thread))
-        bc_snapshot_report(&self->snapshot, thread, 0, self->tracees->outbox);
+    report_wait_stack(self, thread);
     bc_restart_note_wait(&thread->restart, thread->tid, now_ns, thread->reading.sleeps);
     thread->asleep_ns = now_ns;
     thread->was_on_cpu = false;
@@ -99,7 +121,8 @@ static void lay_out(BcSampler *self, BcTracee *thread, bool has_stopped)
     const BcState state = bc_tracee_state(thread);
     const bool is_blocked = bc_state_is_blocked(state);
     const bool is_settled = is_blocked || has_stopped;
-    if (!is_settled && bc_outbox_now_ns() - thread->states.until_ns < BC_TRACEES_LAG_NS / 3)
+    if (!is_settled &&
+        bc_outbox_now_ns() - thread->states.until_ns < bc_tracees_lag_ns(self->tracees) / 3)
         return;
     bc_reading_take_status(&thread->reading, &thread->files);
     const int64_t now_ns = bc_outbox_now_ns();
@@ -121,8 +144,11 @@ static bool read_thread(BcSampler *self, BcTracee *thread, bool has_stopped)
     if (!thread->is_reported || !bc_reading_take_clocks(&reading, &thread->files))
         return false;
     const bool has_run = bc_reading_has_run_since(&reading, &thread->reading);
-    if (!has_run && !has_stopped && thread->asleep_ns && bc_state_is_blocked(thread->states.state))
+    if (!has_run && !has_stopped && thread->asleep_ns &&
+        bc_state_is_blocked(thread->states.state)) {
+        complete_wait_stack(self, thread);
         return false;
+    }
     if (!bc_reading_take_state(&reading, &thread->files))
         return false;
 
@@ -331,5 +357,6 @@ void bc_sampler_finish(BcSampler *self, BcTracee *thread)
         bc_snapshot_report(&self->snapshot, thread, self->held_samples, self->tracees->outbox))
         thread->unsampled_ns -= self->held_samples * self->period_ns;
     self->held_samples = 0;
+    bc_tracees_hurry_for_python(self->tracees, thread->process);
     read_thread(self, thread, true);
 }

@@ -1,5 +1,6 @@
 #include "target/sources/user/snapshot.h"
 
+#include "target/subject/memory.h"
 #include "target/subject/sleeper.h"
 #include "target/unwind/arch.h"
 
@@ -12,6 +13,15 @@ static uint64_t copy_address_of(const BcSnapshot *self)
 {
     const BcArch *arch = bc_arch_native();
     return self->registers.values[arch->sp] - (arch->has_link_register ? 0 : RED_ZONE_BYTES);
+}
+
+static const BcPythonTrace *read_python(BcSnapshot *self, const BcTracee *thread)
+{
+    struct bc_python_process python;
+    if (!bc_python_table_get(self->pythons, thread->process->pid, &python))
+        return NULL;
+    return bc_python_reader_read(self->reader, &python, thread->tid,
+                                 thread->reading.ns_tid ?: thread->tid);
 }
 
 static void take(BcSnapshot *self, const BcTracee *thread)
@@ -27,6 +37,7 @@ static void take(BcSnapshot *self, const BcTracee *thread)
                             ? bc_image_read_stack(image, thread->tid, copy_address_of(self),
                                                   self->stack, sizeof self->stack)
                             : 0;
+    self->python = read_python(self, thread);
 }
 
 bool bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMachine *machine)
@@ -34,7 +45,7 @@ bool bc_snapshot_take_held(BcSnapshot *self, const BcTracee *thread, const BcMac
     self->time_ns = bc_outbox_now_ns();
     self->registers = bc_machine_registers(machine);
     take(self, thread);
-    return self->stack_bytes || bc_image_may_read(thread->tid);
+    return self->stack_bytes || bc_memory_may_read(thread->tid);
 }
 
 bool bc_snapshot_take_sleeper(BcSnapshot *self, BcTracee *thread)
@@ -108,6 +119,7 @@ bool bc_snapshot_report(BcSnapshot *self, const BcTracee *thread, unsigned sampl
     BcTakenStack stack = describe(self);
     stack.purpose = samples ? BC_STACK_OF_SAMPLE : BC_STACK_OF_BLOCKING;
     stack.held_samples = samples;
+    stack.python = self->python;
     bc_outbox_add_stack(outbox, cpu, self->time_ns + (samples > 0), thread->tid, &stack);
     return true;
 }

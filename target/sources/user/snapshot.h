@@ -1,16 +1,22 @@
 /* What is read of a thread for one stack. The recorder unwinds it later. */
 #pragma once
 
+#include "target/python/frames/reader.h"
 #include "target/sources/user/tracees.h"
 
 #define BC_SNAPSHOT_STACK_BYTES (BC_MAX_PIECES * BC_PIECE_BYTES)
 
 typedef struct {
-    enum bc_backtrace backtrace; /* the caller sets it, once */
+    /* The caller sets these, once. */
+    enum bc_backtrace backtrace;
+    BcPythonTable *pythons;
+    BcPythonReader *reader;
+
     int64_t time_ns;
     BcRegisters registers;
     bool has_stack;
     bool has_fresh_mappings;
+    const BcPythonTrace *python; /* the reader's, or NULL */
     size_t stack_bytes;
     uint8_t stack[BC_SNAPSHOT_STACK_BYTES];
     uint64_t frames[BC_MAX_USER_FRAMES];

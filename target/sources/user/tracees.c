@@ -2,6 +2,9 @@
 
 #include "target/subject/procfs.h"
 
+/* At least two ticks. */
+#define HURRY_NS (12 * BC_NS_PER_MS)
+
 static void free_process(void *data)
 {
     BcTracedProcess *process = data;
@@ -18,10 +21,12 @@ static void free_thread(void *data)
     g_free(thread);
 }
 
-void bc_tracees_init(BcTracees *self, BcOutbox *outbox, bool reports_threads, bool reports_states)
+void bc_tracees_init(BcTracees *self, BcOutbox *outbox, BcPythonTable *pythons,
+                     bool reports_threads, bool reports_states)
 {
     *self = (BcTracees){
         .outbox = outbox,
+        .pythons = pythons,
         .reports_threads = reports_threads,
         .reports_states = reports_states,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
@@ -127,9 +132,11 @@ BcTracee *bc_tracees_add(BcTracees *self, uint32_t tid, BcOrigin origin, uint32_
     thread->explained_sleeps = origin == BC_ORIGIN_FORKED ? 0 : reading->sleeps;
     g_hash_table_insert(self->threads, GUINT_TO_POINTER(tid), thread);
 
+    creator_pid = creator_pid ?: reading->parent_pid;
+    if (origin == BC_ORIGIN_FORKED && tid == reading->pid)
+        bc_python_table_fork(self->pythons, creator_pid, tid, bc_outbox_now_ns());
     if (origin == BC_ORIGIN_FORKED)
-        introduce(self, thread, creator_pid ?: reading->parent_pid,
-                  BC_TASK_FORKED | traced_flag(self));
+        introduce(self, thread, creator_pid, BC_TASK_FORKED | traced_flag(self));
     else if (origin == BC_ORIGIN_FOUND)
         introduce(self, thread, 0, traced_flag(self));
     return thread;
@@ -219,6 +226,7 @@ void bc_tracees_exec(BcTracees *self, BcTracee *thread)
         thread->reading.letter = 'R';
         introduce(self, thread, 0, BC_TASK_RUNNING | traced_flag(self));
     }
+    bc_python_table_set(self->pythons, process->pid, NULL, bc_outbox_now_ns());
     report_exec(self, thread, old_tid);
     thread->restart = (BcRestart){0};
     bc_image_free(process->image);
@@ -242,8 +250,20 @@ void bc_tracees_remove(BcTracees *self, BcTracee *thread)
         g_hash_table_remove(self->processes, GUINT_TO_POINTER(process->pid));
 }
 
+void bc_tracees_hurry_for_python(BcTracees *self, BcTracedProcess *process)
+{
+    if (bc_image_take_python_hint(process->image) &&
+        !bc_python_table_get(self->pythons, process->pid, NULL))
+        self->hurries_until_ns = bc_outbox_now_ns() + HURRY_NS;
+}
+
+int64_t bc_tracees_lag_ns(const BcTracees *self)
+{
+    return bc_outbox_now_ns() < self->hurries_until_ns ? 0 : BC_TRACEES_LAG_NS;
+}
+
 void bc_tracees_reach(BcTracees *self, int64_t time_ns)
 {
-    self->closed_until_ns = time_ns - BC_TRACEES_LAG_NS;
+    self->closed_until_ns = MAX(self->closed_until_ns, time_ns - bc_tracees_lag_ns(self));
     bc_outbox_close_until(self->outbox, self->closed_until_ns);
 }

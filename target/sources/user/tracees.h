@@ -3,6 +3,7 @@
  * Only the tracing thread uses it. */
 #pragma once
 
+#include "target/sources/python-table.h"
 #include "target/sources/user/image.h"
 #include "target/sources/user/restart.h"
 #include "target/sources/user/states.h"
@@ -44,6 +45,7 @@ typedef struct {
     int64_t unsampled_ns;
     bool is_interrupted;
     bool was_on_cpu;
+    bool wait_lacks_python; /* its stack was taken while its process was not known to have any */
 } BcTracee;
 
 /* At its latest reading. Runnable stands also for running, and for a stop of ours. */
@@ -51,11 +53,13 @@ BcState bc_tracee_state(const BcTracee *thread);
 
 typedef struct {
     BcOutbox *outbox;
+    BcPythonTable *pythons;
     bool reports_threads;
     bool reports_states;
     GHashTable *threads;
     GHashTable *processes;
     int64_t closed_until_ns;
+    int64_t hurries_until_ns;
 } BcTracees;
 
 typedef enum {
@@ -64,7 +68,8 @@ typedef enum {
     BC_ORIGIN_HELD, /* our command, which joins at its exec */
 } BcOrigin;
 
-void bc_tracees_init(BcTracees *self, BcOutbox *outbox, bool reports_threads, bool reports_states);
+void bc_tracees_init(BcTracees *self, BcOutbox *outbox, BcPythonTable *pythons,
+                     bool reports_threads, bool reports_states);
 void bc_tracees_clear(BcTracees *self);
 
 BcTracee *bc_tracees_find(const BcTracees *self, uint32_t tid);
@@ -87,6 +92,13 @@ void bc_tracees_advance(BcTracees *self, BcTracee *thread, const BcStatesReading
 /* Reports its death. A leader stays in the table until the rest of its process has gone. */
 void bc_tracees_end(BcTracees *self, BcTracee *thread);
 void bc_tracees_remove(BcTracees *self, BcTracee *thread);
+
+/* Only the recorder can tell that a file is a Python, and stacks lack its frames until then. So
+ * where the process has just mapped what may be one, events are briefly not held back. */
+void bc_tracees_hurry_for_python(BcTracees *self, BcTracedProcess *process);
+
+/* How far back events can now be dated: 0 in a hurry. */
+int64_t bc_tracees_lag_ns(const BcTracees *self);
 
 /* Lets the recorder go on to a little before this time. */
 void bc_tracees_reach(BcTracees *self, int64_t time_ns);

@@ -31,7 +31,7 @@ struct BcTracer {
     BcTracees tracees;
     BcSampler *sampler;
     BcWatchdog *watchdog;
-    int exit_fd;
+    int drain_fd;
     timer_t timer;
     int64_t next_tick_ns;
     int64_t looked_ns;
@@ -41,10 +41,11 @@ struct BcTracer {
 BcTracer *bc_tracer_new(const BcTracerOptions *options, BcOutbox *outbox)
 {
     BcTracer *self = g_new0(BcTracer, 1);
-    bc_tracees_init(&self->tracees, outbox, options->reports_threads, options->reports_states);
+    bc_tracees_init(&self->tracees, outbox, options->pythons, options->reports_threads,
+                    options->reports_states);
     self->sampler = bc_sampler_new(&self->tracees, options->sample_hz, options->backtrace);
     self->watchdog = bc_watchdog_new();
-    self->exit_fd = options->exit_fd;
+    self->drain_fd = options->drain_fd;
     return self;
 }
 
@@ -169,7 +170,7 @@ static void handle_death(BcTracer *self, uint32_t tid)
         bc_tracees_remove(&self->tracees, thread);
     bc_reaper_reap((pid_t)tid);
     if (is_ours)
-        eventfd_write(self->exit_fd, 1);
+        eventfd_write(self->drain_fd, 1);
 }
 
 /* Handles one stop or death, of `tid` or with 0 of any thread. Returns false if there was none.
@@ -228,6 +229,8 @@ void bc_tracer_step(BcTracer *self)
     const int64_t tick_ns = bc_sampler_tick_ns(self->sampler);
     const int64_t due_ns = self->looked_ns - (self->looked_ns - self->next_tick_ns) % tick_ns;
     bc_sampler_tick(self->sampler, due_ns, await_stop, self);
+    if (!bc_tracees_lag_ns(&self->tracees))
+        eventfd_write(self->drain_fd, 1);
     self->next_tick_ns += ((bc_outbox_now_ns() - self->next_tick_ns) / tick_ns + 1) * tick_ns;
 }
 

@@ -6,6 +6,7 @@
  * over. The functions from `begin` to `end` are for the tracing thread. */
 #pragma once
 
+#include "target/sources/python-table.h"
 #include "target/sources/source.h"
 #include "target/sources/user/outbox.h"
 #include "target/sources/user/watchdog.h"
@@ -17,7 +18,8 @@ typedef struct {
     enum bc_backtrace backtrace;
     bool reports_threads;
     bool reports_states;
-    int exit_fd; /* an eventfd, which is written when a child of ours has ended */
+    BcPythonTable *pythons;
+    int drain_fd; /* an eventfd, which is written when a child of ours has ended, or in a hurry */
 } BcTracerOptions;
 
 typedef struct {

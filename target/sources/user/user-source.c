@@ -1,9 +1,9 @@
 #include "target/sources/user/user-source.h"
 
 #include "common/base/error.h"
-#include "target/sources/user/image.h"
 #include "target/sources/user/reading.h"
 #include "target/sources/user/supervisor.h"
+#include "target/subject/memory.h"
 #include "target/subject/procfs.h"
 
 #include <errno.h>
@@ -27,6 +27,7 @@ typedef struct {
     bool is_rate_capped;
     GArray *roots;
     BcOutbox *outbox;
+    BcPythonTable *pythons;
     BcTracer *tracer;
     BcSupervisor *supervisor; /* while it runs */
 } BcUserSource;
@@ -56,12 +57,12 @@ static bool start(BcSource *base, GError **error)
 static int64_t drain(BcSource *base, BcStream *stream)
 {
     BcUserSource *self = (BcUserSource *)base;
-    eventfd_t exits;
-    const bool has_exit = eventfd_read(base->fd, &exits) == 0;
+    eventfd_t calls;
+    const bool was_called = eventfd_read(base->fd, &calls) == 0;
     base->open_since_ns = bc_outbox_drain(self->outbox, stream);
 
     /* The caller may have looked for the command's end just before it came. */
-    return has_exit ? 0 : DRAIN_INTERVAL_NS;
+    return was_called ? 0 : DRAIN_INTERVAL_NS;
 }
 
 static void stop(BcSource *base)
@@ -73,6 +74,7 @@ static void free_source(BcSource *base)
 {
     BcUserSource *self = (BcUserSource *)base;
     bc_tracer_free(self->tracer);
+    bc_python_table_free(self->pythons);
     bc_outbox_free(self->outbox);
     g_array_unref(self->roots);
     close(base->fd);
@@ -82,6 +84,12 @@ static void free_source(BcSource *base)
 static int64_t now_ns(void *data)
 {
     return bc_outbox_now_ns();
+}
+
+static void set_python(void *data, uint32_t pid, const struct bc_python_process *python,
+                       int64_t time_ns)
+{
+    bc_python_table_set(((BcUserSource *)data)->pythons, pid, python, time_ns);
 }
 
 static void describe(void *data, BcCatalog *catalog)
@@ -128,7 +136,7 @@ static void try_tracing(void *data)
     const char *verb = "trace";
     if (ptrace(PTRACE_SEIZE, tid, 0, 0) == 0) {
         verb = "read the memory of";
-        if (bc_image_may_read(tid))
+        if (bc_memory_may_read(tid))
             return;
     }
     const int errnum = errno;
@@ -194,7 +202,7 @@ static BcSource *new_source(const BcSourceOptions *options, bool reports_threads
     BcUserSource *self = g_new0(BcUserSource, 1);
     self->base = (BcSource){
         .methods = &methods,
-        .live = {.data = self, .now_ns = now_ns, .describe = describe},
+        .live = {.data = self, .now_ns = now_ns, .set_python = set_python, .describe = describe},
         .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .raises_signals = true,
         .backend = "user",
@@ -204,12 +212,14 @@ static BcSource *new_source(const BcSourceOptions *options, bool reports_threads
     self->base.live.leaf_only = options->backtrace == BC_BACKTRACE_NONE;
     list_lacks(&self->base, options, reports_threads);
 
+    self->pythons = bc_python_table_new();
     const BcTracerOptions tracing = {
         .sample_hz = options->sample_scope == BC_SCOPE_NONE ? 0 : self->base.sample_hz,
         .backtrace = options->backtrace,
         .reports_threads = reports_threads,
         .reports_states = reports_states,
-        .exit_fd = self->base.fd,
+        .pythons = self->pythons,
+        .drain_fd = self->base.fd,
     };
     self->launch_pid = options->launch_pid;
     self->is_rate_capped = options->sample_hz > MAX_HZ;
