@@ -27,6 +27,8 @@ struct BcPerfIntake {
     uint64_t lost_stacks;
     int64_t next_forgetting_ns;
     int64_t until_ns; /* of the latest translation */
+    BcPerfObserver observer;
+    void *observer_data;
 };
 
 typedef struct {
@@ -34,12 +36,18 @@ typedef struct {
     bool may_have_run;
 } Search;
 
+/* Readings have a queue of their own in the backlog, after those of the rings. */
+static unsigned readings_queue(const BcPerfIntake *self)
+{
+    return self->n_cpus * BC_PERF_RINGS_PER_CPU;
+}
+
 BcPerfIntake *bc_perf_intake_new(BcPerfRingSet *rings, const BcPerfEventSet *events,
                                  BcPerfTranslator *translator)
 {
     BcPerfIntake *self = g_new(BcPerfIntake, 1);
     *self = (BcPerfIntake){rings, events, translator, .n_cpus = bc_perf_event_cpu_count()};
-    self->backlog = bc_perf_backlog_new(self->n_cpus * BC_PERF_RINGS_PER_CPU);
+    self->backlog = bc_perf_backlog_new(readings_queue(self) + 1);
     self->cpus = g_new0(Cpu, self->n_cpus);
     return self;
 }
@@ -49,6 +57,18 @@ void bc_perf_intake_free(BcPerfIntake *self)
     bc_perf_backlog_free(self->backlog);
     g_free(self->cpus);
     g_free(self);
+}
+
+void bc_perf_intake_set_observer(BcPerfIntake *self, BcPerfObserver observer, void *data)
+{
+    self->observer = observer;
+    self->observer_data = data;
+}
+
+void bc_perf_intake_add_reading(BcPerfIntake *self, BcPerfRecord record, const BcPythonTrace *trace)
+{
+    record.payload = memcpy(g_malloc(trace->bytes), trace, trace->bytes);
+    bc_perf_backlog_add(self->backlog, readings_queue(self), &record);
 }
 
 /* Records that the ring skipped count as one that was lost. */
@@ -82,6 +102,8 @@ static void pull_record(const struct perf_event_header *header, void *data)
         Cpu *cpu = &self->cpus[self->ring / BC_PERF_RINGS_PER_CPU];
         cpu->spent_until_ns = MAX(cpu->spent_until_ns, record.time_ns) + STACK_INTERVAL_NS;
     }
+    if (self->observer)
+        self->observer(&record, self->observer_data);
     bc_perf_backlog_add(self->backlog, self->ring, &record);
 }
 
@@ -146,6 +168,8 @@ void bc_perf_intake_translate(BcPerfIntake *self, int64_t until_ns)
 static void look_for_run(BcPerfRecord *record, unsigned ring, void *data)
 {
     Search *search = data;
+    if (record->kind == BC_PERF_RECORD_PYTHON)
+        return;
     search->may_have_run |=
         record->tid == search->tid || record->kind == BC_PERF_RECORD_LOSS ||
         (record->kind == BC_PERF_RECORD_SWITCH_OUT && record->other_tid == search->tid);

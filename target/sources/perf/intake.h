@@ -11,6 +11,14 @@ BcPerfIntake *bc_perf_intake_new(BcPerfRingSet *rings, const BcPerfEventSet *eve
                                  BcPerfTranslator *translator);
 void bc_perf_intake_free(BcPerfIntake *self);
 
+/* It is shown each record as that is pulled. NULL for none. */
+typedef void (*BcPerfObserver)(const BcPerfRecord *record, void *data);
+void bc_perf_intake_set_observer(BcPerfIntake *self, BcPerfObserver observer, void *data);
+
+/* Puts a BC_PERF_RECORD_PYTHON among the records, with a copy of the trace. */
+void bc_perf_intake_add_reading(BcPerfIntake *self, BcPerfRecord record,
+                                const BcPythonTrace *trace);
+
 /* Empties the rings, and translates nothing. */
 void bc_perf_intake_pull(BcPerfIntake *self);
 

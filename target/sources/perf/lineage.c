@@ -143,6 +143,7 @@ static void start_exec(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *tas
     task->state = BC_PERF_TASK_RUNNING;
     task->ran_ns = record->time_ns;
     task->is_kernel = false;
+    bc_perf_python_match_clear(&task->python);
     g_strlcpy(task->name, record->payload, sizeof task->name);
     rename_task(scene, cpu, task, record);
     const bool is_recorded = bc_perf_tasks_is_recorded(scene->tasks, task);

@@ -10,6 +10,8 @@ target_sources += files(
   'perf-event.c',
   'perf-source.c',
   'plan.c',
+  'python-match.c',
+  'python-watch.c',
   'records.c',
   'ring-set.c',
   'ring.c',

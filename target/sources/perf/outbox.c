@@ -23,8 +23,10 @@ BcPerfOutbox *bc_perf_outbox_new(unsigned n_cpus)
 
 static void empty(Tray *tray)
 {
-    for (size_t i = 0; i < tray->count; i++)
+    for (size_t i = 0; i < tray->count; i++) {
         g_free(tray->letters[i].payload);
+        g_bytes_unref(tray->letters[i].python);
+    }
     tray->count = 0;
 }
 
@@ -66,14 +68,17 @@ BcPerfLetter *bc_perf_outbox_find(BcPerfOutbox *self, BcPerfTicket ticket)
     return ticket.drain == self->drain ? &self->trays[ticket.cpu].letters[ticket.index] : NULL;
 }
 
-static void send_stack(BcStream *stream, const BcEvent *event, const BcPerfStack *stack)
+static void send_stack(BcStream *stream, const BcPerfLetter *letter)
 {
+    const BcEvent *event = &letter->event;
+    const BcPerfStack *stack = letter->payload;
     BcTakenStack taken = {
         .purpose = event->stack.purpose,
         .walk = event->stack.walk,
         .woken_tid = event->stack.woken_tid,
         .kernel = stack->words,
         .n_kernel = stack->n_kernel,
+        .python = letter->python ? g_bytes_get_data(letter->python, NULL) : NULL,
     };
     if (taken.walk == BC_WALK_HANDED_OVER) {
         taken.registers = &stack->registers;
@@ -117,7 +122,7 @@ static void send_letter(BcStream *stream, const BcPerfLetter *letter)
 {
     const BcEvent *event = &letter->event;
     if (event->kind == BC_EVENT_STACK)
-        send_stack(stream, event, letter->payload);
+        send_stack(stream, letter);
     else if (event->kind == BC_EVENT_MAPPING || event->kind == BC_EVENT_KERNEL_CODE)
         bc_side_band_add(stream, event->time_ns, letter->payload);
     else if (event->kind == BC_EVENT_EXEC)

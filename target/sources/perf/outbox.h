@@ -11,6 +11,7 @@ typedef struct {
     /* Owned. A stack's BcPerfStack, the kernel's record of a mapping or of its code, an exec's
      * arguments, or the name of a waker that is not recorded. */
     void *payload;
+    GBytes *python; /* owned: a stack's BcPythonTrace, or NULL */
     bool is_withdrawn;
     BcEvent event; /* without its tail */
 } BcPerfLetter;

@@ -4,6 +4,7 @@
 #include "target/sources/perf/cgroups.h"
 #include "target/sources/perf/cpu-watch.h"
 #include "target/sources/perf/perf-event.h"
+#include "target/sources/perf/python-watch.h"
 #include "target/sources/perf/switches.h"
 #include "target/subject/procfs.h"
 #include "target/subject/sleeper.h"
@@ -46,6 +47,7 @@ typedef struct {
     BcPerfEventSet *events;
     BcPerfTranslator *translator;
     BcPerfIntake *intake;
+    BcPerfPythonWatch *python_watch;
     BcPerfRoots roots;
     BcPerfCgroups cgroups;
     bool is_early;
@@ -174,6 +176,7 @@ static int64_t drain(BcSource *base, BcStream *stream)
     await_rings(self, 0);
     if (self->cpu_watch)
         bc_cpu_watch_check(self->cpu_watch, reopen_cpu, self);
+    bc_perf_python_watch_catch_up(self->python_watch);
     translate(self);
     settle_doubts(self, scene);
     bc_perf_roots_follow_up(&self->roots, self->drained_ns);
@@ -200,6 +203,7 @@ static void stop(BcSource *base)
     g_mutex_unlock(&self->lock);
     g_clear_pointer(&self->early_puller, g_thread_join);
     if (self->events && !self->closer) {
+        bc_perf_python_watch_stop(self->python_watch);
         bc_perf_event_set_stop(self->events);
         self->closer = g_thread_try_new("bc-perf-close", close_events, self, NULL);
     }
@@ -212,6 +216,7 @@ static void free_source(BcSource *base)
     bc_perf_plan_clear(&self->plan);
     bc_perf_cgroups_clear(&self->cgroups);
     bc_perf_roots_clear(&self->roots);
+    g_clear_pointer(&self->python_watch, bc_perf_python_watch_free);
     g_clear_pointer(&self->intake, bc_perf_intake_free);
     g_clear_pointer(&self->translator, bc_perf_translator_free);
     g_clear_pointer(&self->events, bc_perf_event_set_free);
@@ -242,6 +247,12 @@ static bool has_slept_since(void *data, uint64_t tid, int64_t time_ns)
         return false;
     bc_perf_intake_pull(self->intake);
     return !bc_perf_intake_may_have_run(self->intake, tid);
+}
+
+static void set_python(void *data, uint32_t pid, const struct bc_python_process *python,
+                       int64_t time_ns)
+{
+    bc_perf_python_watch_set(((BcPerfSource *)data)->python_watch, pid, python, time_ns);
 }
 
 /* Where the rings are small, that lack explains it already. */
@@ -290,6 +301,7 @@ static void describe(void *data, BcCatalog *catalog)
                             "interrupt ended have no waker",
                             "");
     describe_copies(self, catalog);
+    bc_perf_python_watch_describe(self->python_watch, catalog);
     bc_perf_cgroups_describe(&self->cgroups, catalog);
     bc_perf_roots_describe(&self->roots, catalog);
     if (self->cpu_watch)
@@ -302,6 +314,8 @@ static bool open_events(BcPerfSource *self, GError **error)
     self->events = bc_perf_event_set_new(&self->plan, self->rings);
     self->translator = bc_perf_translator_new(&self->options, &self->plan, n_cpus);
     self->intake = bc_perf_intake_new(self->rings, self->events, self->translator);
+    self->python_watch = bc_perf_python_watch_new(bc_perf_translator_scene(self->translator),
+                                                  &self->base.live, self->intake, &self->lock);
     self->roots = (BcPerfRoots){self->events, self->intake,
                                 bc_perf_translator_scene(self->translator), &self->base};
     self->cgroups.roots = &self->roots;
@@ -332,6 +346,7 @@ BcSource *bc_perf_source_new(const BcSourceOptions *options, GError **error)
                 .now_ns = now_ns,
                 .read_sleeper = read_sleeper,
                 .has_slept_since = has_slept_since,
+                .set_python = set_python,
                 .describe = describe,
             },
         .fd = epoll_create1(EPOLL_CLOEXEC),

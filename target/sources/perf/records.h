@@ -61,6 +61,7 @@ typedef enum {
     /* The kernel does not write these. A loss's value is its count, and `end_ns` its end. */
     BC_PERF_RECORD_LOSS,
     BC_PERF_RECORD_LOSS_OVER,
+    BC_PERF_RECORD_PYTHON, /* a BcPythonTrace, read from the time in the value to its own */
 } BcPerfRecordKind;
 
 typedef struct {
@@ -84,6 +85,7 @@ typedef struct {
     uint8_t trace_flags;
     bool is_in_user;
     bool was_preempted;
+    bool is_asleep;                /* of a reading, where /proc was asked */
     bool is_of_cgroup;             /* from an event on one */
     uint32_t pid, tid;             /* the task that was running */
     uint32_t host_tid;             /* the same, as a tracepoint knows it */

@@ -28,6 +28,9 @@ BcPerfLetter *bc_perf_scene_add_stack(BcPerfScene *self, const BcPerfCpu *cpu, B
         bc_perf_outbox_add(self->outbox, cpu->number, BC_EVENT_STACK, time_ns, task->tid);
     letter->event.stack = (BcStackEvent){.purpose = purpose, .walk = walk_for(self, task, stack)};
     letter->payload = stack;
+    if (purpose != BC_STACK_OF_BLOCKING)
+        bc_perf_python_match_add_stack(&task->python, self->outbox,
+                                       bc_perf_outbox_ticket(self->outbox, cpu->number));
     return letter;
 }
 

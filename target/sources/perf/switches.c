@@ -78,12 +78,17 @@ static void leave(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task, in
         task->state = BC_PERF_TASK_OFF_CPU;
         g_array_append_val(scene->doubtful_tids, task->tid);
     }
-    if (!stack || left == BC_LEFT_RUNNABLE)
+    if (left == BC_LEFT_RUNNABLE) {
+        bc_perf_python_match_preempt(&task->python, time_ns);
         return;
-    bc_perf_scene_add_stack(scene, cpu, task, time_ns, BC_STACK_OF_BLOCKING,
-                            g_steal_pointer(&stack))
-        ->is_withdrawn = left == BC_LEFT_UNKNOWN;
-    task->stack_ticket = bc_perf_outbox_ticket(scene->outbox, cpu->number);
+    }
+    if (stack) {
+        bc_perf_scene_add_stack(scene, cpu, task, time_ns, BC_STACK_OF_BLOCKING,
+                                g_steal_pointer(&stack))
+            ->is_withdrawn = left == BC_LEFT_UNKNOWN;
+        task->stack_ticket = bc_perf_outbox_ticket(scene->outbox, cpu->number);
+    }
+    bc_perf_python_match_sleep(&task->python, time_ns, task->stack_ticket);
 }
 
 static void resume(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfTask *task, int64_t time_ns)
@@ -97,6 +102,7 @@ static void resume(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfTask *task, int64_t
     task->state = BC_PERF_TASK_RUNNING;
     task->ran_ns = time_ns;
     task->waker_tid = 0;
+    bc_perf_python_match_run(&task->python, time_ns);
 }
 
 static BcPerfTask *if_traced(BcPerfScene *scene, const BcPerfCpu *cpu, BcPerfTask *task,

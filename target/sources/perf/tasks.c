@@ -19,6 +19,7 @@ static void free_task(void *data)
     g_free(task->event_ids);
     g_free(task->program);
     g_free(task->leaving_stack);
+    bc_perf_python_match_clear(&task->python);
     g_free(task);
 }
 
@@ -213,6 +214,7 @@ static void forget_state(void *key, void *value, void *data)
     task->host_tid = task->waker_tid = 0;
     task->is_in_exec = false;
     task->entry_end = 0;
+    bc_perf_python_match_clear(&task->python);
 
     /* On a CPU that has come back, a cgroup's events are new ones. */
     if (task->is_in_cgroup)

@@ -4,7 +4,7 @@
  * not know that its thread has died, and those of a whole CPU cover tasks outside the tree. */
 #pragma once
 
-#include "target/sources/perf/outbox.h"
+#include "target/sources/perf/python-match.h"
 #include "target/sources/source.h"
 
 typedef enum {
@@ -50,6 +50,7 @@ typedef struct {
     BcPerfStack *leaving_stack; /* taken just before its switch */
     BcPerfTicket switch_ticket, stack_ticket;
     uint32_t waker_tid; /* whose stack is wanted */
+    BcPerfPythonMatch python;
 } BcPerfTask;
 
 typedef struct BcPerfTasks BcPerfTasks;

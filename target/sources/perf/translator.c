@@ -176,6 +176,13 @@ static void add_record_of_task(BcPerfScene *scene, BcPerfCpu *cpu, BcPerfRecord 
         bc_perf_lineage_add(scene, cpu, task, record);
 }
 
+static void add_python_reading(BcPerfScene *scene, BcPerfRecord *record)
+{
+    BcPerfTask *task = bc_perf_tasks_find(scene->tasks, record->tid);
+    if (task)
+        bc_perf_python_match_add_reading(&task->python, scene->outbox, record);
+}
+
 void bc_perf_translator_add(BcPerfTranslator *self, unsigned cpu, BcPerfRecord *record)
 {
     const int64_t time_ns = record->time_ns;
@@ -197,6 +204,9 @@ void bc_perf_translator_add(BcPerfTranslator *self, unsigned cpu, BcPerfRecord *
     case BC_PERF_RECORD_KERNEL_CODE:
         bc_perf_outbox_add(self->scene.outbox, cpu, BC_EVENT_KERNEL_CODE, time_ns, 0)->payload =
             g_steal_pointer(&record->payload);
+        break;
+    case BC_PERF_RECORD_PYTHON:
+        add_python_reading(&self->scene, record);
         break;
     default:
         add_record_of_task(&self->scene, &self->cpus[cpu], record);

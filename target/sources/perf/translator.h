@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcPerfTranslator, bc_perf_translator_free)
 /* The events gather in its outbox. */
 BcPerfScene *bc_perf_translator_scene(BcPerfTranslator *self);
 
-/* It may steal the payload. */
+/* It may steal the payload. A BC_PERF_RECORD_PYTHON is of no CPU. */
 void bc_perf_translator_add(BcPerfTranslator *self, unsigned cpu, BcPerfRecord *record);
 
 /* The CPU has come online, and what it did until now was not seen. */
