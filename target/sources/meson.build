@@ -1,4 +1,4 @@
-target_sources += files('pair.c', 'refusal.c', 'source.c')
+target_sources += files('pair.c', 'python-table.c', 'refusal.c', 'source.c')
 subdir('bpf')
 subdir('perf')
 subdir('user')

@@ -1,6 +1,5 @@
 target_sources += files(
   '../../subject/memory.c',
-  '../python-table.c',
   'image.c',
   'machine.c',
   'outbox.c',

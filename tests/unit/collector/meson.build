@@ -1,5 +1,5 @@
 foreach name : ['access', 'cgroup', 'client-line', 'collectors', 'containers',
-  'perf-records', 'perf-translator', 'recorder', 'remote',
+  'perf-python', 'perf-records', 'perf-translator', 'python-table', 'recorder', 'remote',
   'session-message', 'space', 'states', 'stream', 'subject', 'throttling', 'unwinder', 'weave']
   program = executable('test-' + name, 'test-@0@.c'.format(name),
     link_with: story_lib,
