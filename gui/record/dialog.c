@@ -34,6 +34,7 @@ struct _BcRecordDialog {
     BcRun *run;
     BcPlan plan; /* of the run */
     guint updates;
+    uint32_t clicked_ms; /* when a button of the header last was, by the events' clock */
 };
 
 G_DEFINE_TYPE(BcRecordDialog, bc_record_dialog, GTK_TYPE_WINDOW)
@@ -83,7 +84,8 @@ static void abandon_run(BcRecordDialog *self)
 static bool start_run(BcRecordDialog *self, char **words, const BcRunListener *listener,
                       GError **error)
 {
-    BcRunRequest request = {words, .is_remote = self->plan.is_remote};
+    BcRunRequest request = {words, .is_remote = self->plan.is_remote,
+                            .runs_command = self->plan.kind == BC_PLAN_COMMAND};
     if (self->plan.is_remote || self->plan.as_root) {
         request.askpass = bc_prompter_begin(self->prompter, bc_plan_host(&self->plan), error);
         if (!request.askpass)
@@ -121,6 +123,8 @@ static void stop(void *data)
     BcRecordDialog *self = data;
     if (self->run)
         bc_run_stop(self->run);
+    if (self->stage == STAGE_RECORDING)
+        bc_monitor_update(self->monitor, bc_run_state(self->run));
 }
 
 /* Checking */
@@ -197,12 +201,21 @@ static void announce_report(BcRecordDialog *self, const BcRunState *state)
     g_signal_emit(self, recorded, 0, is_named ? state->report : asked);
 }
 
+/* bpfcollect's advice is written for a terminal. */
+static void show_refusal(BcRecordDialog *self, const BcRunState *state)
+{
+    const bool lacks_root = !self->plan.as_root && strstr(state->failure, "run it as root");
+    g_autofree char *message =
+        g_strconcat(state->failure, lacks_root ? "\n  in this dialog, tick “As root”" : "", NULL);
+    bc_form_show_failure(self->form, message);
+}
+
 /* Says what the user must see before the dialog goes, and returns whether there was anything. */
 static bool show_trouble(BcRecordDialog *self, const BcRunState *state)
 {
     const bool has_begun = state->phase != BC_RUN_STARTING || state->has_report;
     if (!has_begun && !state->n_stops) {
-        bc_form_show_failure(self->form, state->failure);
+        show_refusal(self, state);
         enter(self, STAGE_FORM);
         return true;
     }
@@ -310,12 +323,27 @@ static void destroy(GtkWidget *widget)
 
 /* Building */
 
+/* Record, Cancel, Stop and Stop Now take turns in one place, so a double click would press two. */
+static void drop_second_click(GtkWidget *button, BcRecordDialog *self)
+{
+    GdkEvent *event = gtk_get_current_event();
+    if (event && event->type == GDK_BUTTON_RELEASE) {
+        int interval_ms;
+        g_object_get(gtk_widget_get_settings(button), "gtk-double-click-time", &interval_ms, NULL);
+        if (event->button.time - self->clicked_ms < (uint32_t)interval_ms)
+            g_signal_stop_emission_by_name(button, "clicked");
+        self->clicked_ms = event->button.time;
+    }
+    g_clear_pointer(&event, gdk_event_free);
+}
+
 static GtkWidget *button_new(BcRecordDialog *self, const char *mnemonic, const char *css_class,
                              GCallback clicked)
 {
     GtkWidget *button = gtk_button_new_with_mnemonic(mnemonic);
     bc_widget_add_class(button, css_class);
     gtk_widget_set_size_request(button, 90, -1);
+    g_signal_connect(button, "clicked", G_CALLBACK(drop_second_click), self);
     g_signal_connect_swapped(button, "clicked", clicked, self);
     return button;
 }

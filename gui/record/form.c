@@ -111,10 +111,11 @@ static void on_target_changed(BcForm *self)
     g_signal_emit(self, target_changed, 0);
 }
 
-/* Its lists outlast a change of "As root", but not of the machine. */
+/* Its lists and its last failure outlast a change of "As root", but not of the machine. */
 static void on_machine_changed(BcForm *self)
 {
     fill_catalogues(self, NULL);
+    bc_form_show_failure(self, NULL);
     on_target_changed(self);
 }
 

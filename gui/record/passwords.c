@@ -54,6 +54,10 @@ static void mark_answered(BcPasswords *self, const char *key)
 const char *bc_passwords_recall(BcPasswords *self, const char *prompt, bool *is_repeat)
 {
     g_autofree char *key = key_of(self, prompt);
+
+    /* Only an account that has logged in is asked by sudo, so ssh's answer was right. */
+    if (g_str_has_prefix(prompt, "[sudo] "))
+        g_clear_pointer(&self->last_key, g_free);
     *is_repeat = g_hash_table_contains(self->answered, key);
     if (*is_repeat)
         g_hash_table_remove(self->kept, key);

@@ -24,5 +24,5 @@ const char *bc_passwords_recall(BcPasswords *self, const char *prompt, bool *is_
 /* Notes what the user typed. It is kept only where the prompt asks for a lasting secret. */
 void bc_passwords_note(BcPasswords *self, const char *prompt, const char *answer);
 
-/* Forgets the last answer of this attempt. */
+/* Forgets the last answer of this attempt, unless sudo has asked since. */
 void bc_passwords_doubt_last(BcPasswords *self);

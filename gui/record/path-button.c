@@ -17,7 +17,7 @@ static void choose(GtkEntry *entry, GtkFileChooserAction action, const char *tit
 {
     GtkWidget *dialog = gtk_file_chooser_dialog_new(
         title, GTK_WINDOW(gtk_widget_get_toplevel(GTK_WIDGET(entry))), action, "_Cancel",
-        GTK_RESPONSE_CANCEL, "_Select", GTK_RESPONSE_ACCEPT, NULL);
+        GTK_RESPONSE_CANCEL, "S_elect", GTK_RESPONSE_ACCEPT, NULL);
     g_object_set(dialog, "modal", TRUE, "destroy-with-parent", TRUE, NULL);
     gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
 

@@ -185,11 +185,6 @@ static char **split(Draft *draft, BcField field)
     return words ?: g_new0(char *, 1);
 }
 
-static bool is_assignment(const char *word)
-{
-    return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", word, G_REGEX_RAW, 0);
-}
-
 static void add_folder(Draft *draft)
 {
     const char *text = bc_plan_text(draft->plan, BC_FIELD_FOLDER);
@@ -213,7 +208,7 @@ static void add_command(Draft *draft)
 
     g_auto(GStrv) variables = split(draft, BC_FIELD_ENVIRONMENT);
     for (char **variable = variables; *variable; variable++) {
-        if (!is_assignment(*variable))
+        if (!bc_shell_words_is_assignment(*variable))
             object(draft, BC_FIELD_ENVIRONMENT,
                    "Write each as NAME=value, with quotes round a value that has spaces.");
         add_option(draft, "--env", *variable);
@@ -222,7 +217,7 @@ static void add_command(Draft *draft)
     g_auto(GStrv) command = split(draft, BC_FIELD_COMMAND);
     if (!command[0] || !*command[0])
         object(draft, BC_FIELD_COMMAND, "Give the command to run.");
-    else if (is_assignment(command[0]))
+    else if (bc_shell_words_is_assignment(command[0]))
         object(draft, BC_FIELD_COMMAND, "Variables go under Environment.");
     add(draft, "--");
     for (char **word = command; *word; word++)

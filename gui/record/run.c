@@ -145,10 +145,11 @@ static bool open_terminal(int ends[2])
     return ends[1] >= 0;
 }
 
-static bool connect_channels(BcRun *self, GSubprocessLauncher *launcher, GError **error)
+static bool connect_channels(BcRun *self, GSubprocessLauncher *launcher, bool wants_terminal,
+                             GError **error)
 {
     int text[2], data[2];
-    if (!(self->is_profile && open_terminal(text)) && !g_unix_open_pipe(text, FD_CLOEXEC, error))
+    if (!(wants_terminal && open_terminal(text)) && !g_unix_open_pipe(text, FD_CLOEXEC, error))
         return false;
     /* Below painting, so that a flood of output leaves the window alive. */
     self->text = (Channel){self, take_text};
@@ -336,7 +337,7 @@ BcRun *bc_run_start(const BcRunRequest *request, const BcRunListener *listener, 
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
     g_subprocess_launcher_set_child_setup(launcher, set_up_child, NULL, NULL);
     set_environment(launcher, request);
-    if (!connect_channels(self, launcher, error))
+    if (!connect_channels(self, launcher, self->is_profile && request->runs_command, error))
         return NULL;
 
     g_autoptr(GPtrArray) argv = arguments_of(self, request, program);

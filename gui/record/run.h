@@ -40,6 +40,7 @@ typedef struct {
     char *const *words;  /* "bpfcollect", then "status" or "profile", and so on */
     const char *askpass; /* NULL where nothing can ask */
     bool is_remote;
+    bool runs_command; /* which alone needs a terminal; given one, bpfcollect speaks of Ctrl+C */
 } BcRunRequest;
 
 typedef struct BcRun BcRun;

@@ -71,8 +71,12 @@ static void test_splitting(void)
     g_autofree char *joined = g_strjoinv(",", words);
     g_assert_cmpstr(joined, ==, "/my home/a,~/b,c~,d'|,$e,f#");
 
-    const char *refused[] = {"a | b", "a >b", "a $B", "a \"$B\"", "a *",
-                             "a #b",  "~/a",  "'a",   "a\\"};
+    g_auto(GStrv) variables = bc_shell_words_split("A=~/a:~:~/b B='~' C=c~ -d=~ e:~", "/h", NULL);
+    g_autofree char *values = g_strjoinv(",", variables);
+    g_assert_cmpstr(values, ==, "A=/h/a:/h:/h/b,B=~,C=c~,-d=~,e:~");
+
+    const char *refused[] = {"a | b", "a >b", "a $B",  "a \"$B\"", "a *",
+                             "a #b",  "~/a",  "A=~/a", "'a",       "a\\"};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
         g_autoptr(GError) error = NULL;
         g_assert_null(bc_shell_words_split(refused[i], NULL, &error));
@@ -179,7 +183,12 @@ static void test_passwords(void)
     bc_passwords_doubt_last(passwords);
     g_assert_null(recall_anew(passwords, "a", lasting[3]));
 
+    /* Cancelling sudo's question casts no doubt on the login. */
     bool is_repeat;
+    g_assert_nonnull(recall_anew(passwords, "a", lasting[0]));
+    g_assert_null(bc_passwords_recall(passwords, "[sudo] password for you on a: ", &is_repeat));
+    bc_passwords_doubt_last(passwords);
+
     g_assert_nonnull(recall_anew(passwords, "a", lasting[0]));
     g_assert_null(bc_passwords_recall(passwords, lasting[0], &is_repeat));
     g_assert_true(is_repeat);

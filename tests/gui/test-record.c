@@ -106,6 +106,12 @@ static void allow_tracing(void *data)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+static void assert_no_terminal_advice(GtkWidget *dialog)
+{
+    g_assert_true(bc_record_driver_has_output(dialog, ".bpfrep"));
+    g_assert_false(bc_record_driver_has_output(dialog, "Ctrl+C"));
+}
+
 static void test_process(BcDriver *driver, const void *data)
 {
     g_autofree char *seconds = g_strdup_printf("600.%u", g_random_int());
@@ -126,6 +132,7 @@ static void test_process(BcDriver *driver, const void *data)
     gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "As root")));
     g_assert_true(g_str_has_suffix(bc_record_driver_text(dialog, "profile --sudo -d"), option));
     gtk_button_clicked(GTK_BUTTON(bc_driver_find(dialog, "As root")));
+    g_signal_connect(dialog, "recorded", G_CALLBACK(assert_no_terminal_advice), NULL);
     bc_driver_input("key alt+r");
     g_assert_true(bc_record_driver_await_report(driver)->complete);
     g_assert_nonnull(g_subprocess_get_identifier(sleeper));
@@ -151,6 +158,24 @@ static void test_stop(BcDriver *driver, const void *data)
 static void test_escape(BcDriver *driver, const void *data)
 {
     assert_ends(driver, "env --ignore-signal=TERM " ENDLESS, "Escape");
+}
+
+static void test_double_click(BcDriver *driver, const void *data)
+{
+    GtkSettings *settings = gtk_settings_get_default();
+    g_object_set(settings, "gtk-double-click-time", 60000, NULL);
+    GtkWidget *dialog = bc_record_driver_open(driver, false);
+    bc_record_driver_fill(dialog, "Command to run", ENDLESS);
+    bc_driver_click(bc_driver_centre(gtk_window_get_default_widget(GTK_WINDOW(dialog))));
+    BC_WAIT_UNTIL(bc_driver_find(dialog, "Recording on") && bc_driver_find(dialog, "Stop"));
+    bc_driver_click(bc_driver_centre(bc_driver_find(dialog, "Stop")));
+    g_assert_true(bc_record_driver_over(driver->window) == dialog);
+    g_assert_nonnull(bc_driver_find(dialog, "Recording on"));
+
+    g_object_set(settings, "gtk-double-click-time", 0, NULL);
+    bc_driver_click(bc_driver_centre(bc_driver_find(dialog, "Stop")));
+    g_assert_true(bc_record_driver_await_report(driver)->complete);
+    gtk_settings_reset_property(settings, "gtk-double-click-time");
 }
 
 static void test_quit(BcDriver *driver, const void *data)
@@ -263,6 +288,9 @@ static void test_questions(BcDriver *driver, const void *data)
     bc_driver_input("key Escape");
     BC_WAIT_UNTIL(bc_driver_find(dialog, "Check shows") && has_ended("ssh-pid"));
     assert_holds("answers", "yes\nfirst\nit's $econd\nyes\n");
+
+    bc_record_driver_fill(dialog, "Host to record on", "another");
+    g_assert_null(bc_driver_find(dialog, "Why the recording failed"));
 }
 
 int main(int argc, char **argv)
@@ -277,6 +305,7 @@ int main(int argc, char **argv)
     bc_driver_add("/record/bad-input-is-explained-and-nothing-replaced-unasked", test_bad_input);
     bc_driver_add("/record/a-process-is-found-by-searching", test_process);
     bc_driver_add("/record/stop-opens-a-whole-report", test_stop);
+    bc_driver_add("/record/a-double-click-on-record-does-not-stop-it", test_double_click);
     bc_driver_add("/record/closing-the-dialog-ends-even-a-stubborn-command", test_escape);
     bc_driver_add("/record/closing-the-window-waits-for-a-whole-report", test_quit);
     bc_driver_add("/record/failures-keep-the-form-and-the-output", test_failures);
