@@ -1,5 +1,6 @@
 #include "target/python/versions/build.h"
 
+#include "target/python/versions/instructions.h"
 #include "target/python/versions/layouts.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@
 
 #define FINAL_RELEASE 0xf
 #define TYPE_BASICSIZE_AT 32 /* in a PyTypeObject */
+#define SMALL_FUNCTION_BYTES 1024
 #define VERSION_TEXT_BYTES 12
 
 /* The words of _Py_DebugOffsets, with which _PyRuntime starts in 3.13. */
@@ -81,19 +83,26 @@ bool bc_python_build_recognise(const BcDynamicSymbols *symbols, GError **error)
     return true;
 }
 
-static BcInstructions walk_export(const BcDynamicSymbols *symbols, const BcMachineCode *code,
-                                  const char *name)
+/* The walk borrows `code`, and is empty if the function cannot be read. */
+static BcInstructions walk_export(const BcDynamicSymbols *symbols, const char *name,
+                                  uint8_t code[SMALL_FUNCTION_BYTES])
 {
     GElf_Sym function = export_named(symbols, name);
-    return bc_machine_code_walk(code, function.st_value, function.st_size);
+    size_t bytes = MIN(function.st_size, SMALL_FUNCTION_BYTES);
+    return (BcInstructions){
+        .machine = bc_elf_file_header(symbols->file)->e_machine,
+        .code = code,
+        .bytes = bc_dynamic_symbols_read(symbols, function.st_value, code, bytes) ? bytes : 0,
+        .address = function.st_value,
+    };
 }
 
 /* Py_GetVersion() formats a constant such as "3.9.0b1". */
-static bool says_prerelease(const BcDynamicSymbols *symbols, const BcMachineCode *code,
-                            unsigned minor)
+static bool says_prerelease(const BcDynamicSymbols *symbols, unsigned minor)
 {
     g_autofree char *first = g_strdup_printf("3.%u.0", minor);
-    BcInstructions walk = walk_export(symbols, code, "Py_GetVersion");
+    uint8_t code[SMALL_FUNCTION_BYTES];
+    BcInstructions walk = walk_export(symbols, "Py_GetVersion", code);
     for (BcInstruction step; bc_instructions_next(&walk, &step);) {
         char text[VERSION_TEXT_BYTES + 1] = {0};
         if (step.kind == BC_INSTRUCTION_ADDRESS &&
@@ -105,7 +114,7 @@ static bool says_prerelease(const BcDynamicSymbols *symbols, const BcMachineCode
 }
 
 /* As PY_VERSION_HEX. Before 3.11 the micro version is left 0. */
-static uint32_t read_version(const BcDynamicSymbols *symbols, const BcMachineCode *code)
+static uint32_t read_version(const BcDynamicSymbols *symbols)
 {
     GElf_Sym constant;
     uint32_t version;
@@ -116,7 +125,7 @@ static uint32_t read_version(const BcDynamicSymbols *symbols, const BcMachineCod
         if (novelties[i].minor > minor && exports(symbols, novelties[i].symbol))
             minor = novelties[i].minor;
     }
-    return 3 << 24 | minor << 16 | (says_prerelease(symbols, code, minor) ? 0 : FINAL_RELEASE << 4);
+    return 3 << 24 | minor << 16 | (says_prerelease(symbols, minor) ? 0 : FINAL_RELEASE << 4);
 }
 
 static const BcPythonRelease *find_release(uint32_t version, GError **error)
@@ -175,11 +184,12 @@ static bool check_debug_offsets(const BcDynamicSymbols *symbols,
 }
 
 /* The variable is static, and PyInterpreterState_Head() does nothing but load it. */
-static uint64_t find_interp_head(const BcDynamicSymbols *symbols, const BcMachineCode *code)
+static uint64_t find_interp_head(const BcDynamicSymbols *symbols)
 {
     uint64_t found = 0;
     unsigned n_loads = 0;
-    BcInstructions walk = walk_export(symbols, code, "PyInterpreterState_Head");
+    uint8_t code[SMALL_FUNCTION_BYTES];
+    BcInstructions walk = walk_export(symbols, "PyInterpreterState_Head", code);
     for (BcInstruction step; bc_instructions_next(&walk, &step);) {
         if (step.kind == BC_INSTRUCTION_LOAD) {
             found = step.target;
@@ -189,17 +199,17 @@ static uint64_t find_interp_head(const BcDynamicSymbols *symbols, const BcMachin
     return n_loads == 1 ? found : 0;
 }
 
-bool bc_python_build_describe(const BcDynamicSymbols *symbols, const BcMachineCode *code,
-                              struct bc_python_process *python, GError **error)
+bool bc_python_build_describe(const BcDynamicSymbols *symbols, struct bc_python_process *python,
+                              GError **error)
 {
-    const BcPythonRelease *release = find_release(read_version(symbols, code), error);
+    const BcPythonRelease *release = find_release(read_version(symbols), error);
     if (!release)
         return false;
     unsigned minor = release->layout.minor;
     GElf_Sym runtime = export_named(symbols, "_PyRuntime");
     *python = (struct bc_python_process){
         .layout = bc_python_release_layout(release, runtime.st_size),
-        .runtime = minor == 6 ? find_interp_head(symbols, code) : runtime.st_value,
+        .runtime = minor == 6 ? find_interp_head(symbols) : runtime.st_value,
         .current_thread = minor == 6 ? export_named(symbols, "_PyThreadState_Current").st_value : 0,
         .code_type = export_named(symbols, "PyCode_Type").st_value,
     };

@@ -3,7 +3,6 @@
 
 #include "kernel-bpf/python-layout.h"
 #include "target/python/versions/dynamic-symbols.h"
-#include "target/python/versions/machine-code.h"
 
 /* These give errors as bc_interpreter_find() does. */
 
@@ -11,5 +10,5 @@
 bool bc_python_build_recognise(const BcDynamicSymbols *symbols, GError **error);
 
 /* For a file that was recognised. The addresses are the file's. */
-bool bc_python_build_describe(const BcDynamicSymbols *symbols, const BcMachineCode *code,
-                              struct bc_python_process *python, GError **error);
+bool bc_python_build_describe(const BcDynamicSymbols *symbols, struct bc_python_process *python,
+                              GError **error);

@@ -4,6 +4,7 @@
 
 #define MAX_DYNAMIC_BYTES 4096
 #define MAX_CHAIN 1024
+#define MAX_IMPORTS 16
 #define MAX_NAME_BYTES 64
 #define RELOCATIONS_PER_READ 1024
 
@@ -151,8 +152,8 @@ bool bc_dynamic_symbols_find(const BcDynamicSymbols *self, const char *name, GEl
                              : find_by_old_hash(self, name, symbol);
 }
 
-static bool imports_one_of(const BcDynamicSymbols *self, const Elf64_Rela *relocation,
-                           const char *const *names)
+static const char *imported_name(const BcDynamicSymbols *self, const Elf64_Rela *relocation,
+                                 const char *const *names)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
     bool fills_slot = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
@@ -160,15 +161,17 @@ static bool imports_one_of(const BcDynamicSymbols *self, const Elf64_Rela *reloc
     GElf_Sym symbol;
     if (!fills_slot || !read_symbol(self, ELF64_R_SYM(relocation->r_info), &symbol) ||
         symbol.st_shndx != SHN_UNDEF)
-        return false;
+        return NULL;
     char name[MAX_NAME_BYTES];
     read_name(self, &symbol, name);
-    return g_strv_contains(names, name);
+    while (*names && !g_str_equal(*names, name))
+        names++;
+    return *names;
 }
 
-GArray *bc_dynamic_symbols_slots(const BcDynamicSymbols *self, const char *const *names)
+GArray *bc_dynamic_symbols_imports(const BcDynamicSymbols *self, const char *const *names)
 {
-    GArray *slots = g_array_new(false, false, sizeof(uint64_t));
+    GArray *imports = g_array_new(false, false, sizeof(BcImport));
     for (size_t t = 0; t < G_N_ELEMENTS(self->relocations); t++) {
         const GElf_Shdr *table = &self->relocations[t];
         Elf64_Rela block[RELOCATIONS_PER_READ];
@@ -177,10 +180,11 @@ GArray *bc_dynamic_symbols_slots(const BcDynamicSymbols *self, const char *const
             if (!read_part(self, table, at, block, bytes))
                 break;
             for (size_t i = 0; i < bytes / sizeof block[0]; i++) {
-                if (imports_one_of(self, &block[i], names))
-                    g_array_append_val(slots, block[i].r_offset);
+                BcImport import = {block[i].r_offset, imported_name(self, &block[i], names)};
+                if (import.name && imports->len < MAX_IMPORTS)
+                    g_array_append_val(imports, import);
             }
         }
     }
-    return slots;
+    return imports;
 }

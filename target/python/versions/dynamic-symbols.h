@@ -18,9 +18,14 @@ bool bc_dynamic_symbols_init(BcDynamicSymbols *self, BcElfFile *file);
 /* Finds only what the file itself defines. */
 bool bc_dynamic_symbols_find(const BcDynamicSymbols *self, const char *name, GElf_Sym *symbol);
 
-/* The addresses (uint64_t) that the loader fills with those of the functions `names`, a list
- * that ends with NULL. It reads all the relocations, and only those of a 64-bit file. */
-GArray *bc_dynamic_symbols_slots(const BcDynamicSymbols *self, const char *const *names);
+typedef struct {
+    uint64_t slot;    /* which the loader fills with the function's address */
+    const char *name; /* one of `names` */
+} BcImport;
+
+/* The BcImport of the functions in a list that ends with NULL. It reads all the relocations, and
+ * only those of a 64-bit file. */
+GArray *bc_dynamic_symbols_imports(const BcDynamicSymbols *self, const char *const *names);
 
 /* Reads what the file holds at an ELF virtual address. */
 bool bc_dynamic_symbols_read(const BcDynamicSymbols *self, uint64_t address, void *buffer,

@@ -5,12 +5,14 @@
 #include <string.h>
 
 #define MESSAGE_BYTES 48
-#define MAX_WALKED_BYTES (32u << 20)
+#define MAX_WALKED_BYTES (16u << 20)
+#define TIMED_WAIT "pthread_cond_timedwait"
 
 typedef struct {
     const BcDynamicSymbols *symbols;
     const BcMachineCode *code;
-    GArray *calls; /* of BcInstruction: all that lock or wait */
+    GArray *calls;        /* of BcInstruction: all that lock or wait */
+    GHashTable *wrappers; /* from a function's start to its timed wait, in `calls` */
     BcRangeIndex *waits;
     uint64_t walked_bytes;
 } Search;
@@ -25,7 +27,6 @@ static bool is_gil_message(const Search *search, uint64_t address)
 
 static bool quotes_gil(Search *search, const BcRange *part)
 {
-    search->walked_bytes += part->bytes;
     BcInstructions walk = bc_machine_code_walk(search->code, part->start, part->bytes);
     for (BcInstruction step; bc_instructions_next(&walk, &step);) {
         if (step.kind == BC_INSTRUCTION_ADDRESS && is_gil_message(search, step.target))
@@ -34,12 +35,23 @@ static bool quotes_gil(Search *search, const BcRange *part)
     return false;
 }
 
-static void add_calls_in(Search *search, const BcRange *part)
+static void add_wait(Search *search, const BcInstruction *call)
+{
+    bc_range_index_add(search->waits, call->start + 1, call->end - call->start - 1, 0, 0);
+}
+
+static void add_waits_in(Search *search, const BcRange *part)
 {
     for (unsigned i = 0; i < search->calls->len; i++) {
         const BcInstruction *call = &g_array_index(search->calls, BcInstruction, i);
         if (bc_range_holds(part, call->start))
-            bc_range_index_add(search->waits, call->start + 1, call->end - call->start - 1, 0, 0);
+            add_wait(search, call);
+    }
+    BcInstructions walk = bc_machine_code_walk(search->code, part->start, part->bytes);
+    for (BcInstruction step; bc_instructions_next(&walk, &step);) {
+        const BcInstruction *wrapped = g_hash_table_lookup(search->wrappers, &step.target);
+        if (wrapped && step.kind == BC_INSTRUCTION_CALL)
+            add_wait(search, wrapped);
     }
 }
 
@@ -47,27 +59,57 @@ static void examine(Search *search, const BcRange *function)
 {
     g_autoptr(GArray) parts = bc_machine_code_parts(search->code, *function);
     bool is_gil = false;
-    for (unsigned i = 0; !is_gil && i < parts->len; i++)
-        is_gil = quotes_gil(search, &g_array_index(parts, BcRange, i));
+    for (unsigned i = 0; i < parts->len; i++) {
+        const BcRange *part = &g_array_index(parts, BcRange, i);
+        search->walked_bytes += part->bytes;
+        is_gil = is_gil || quotes_gil(search, part);
+    }
     for (unsigned i = 0; is_gil && i < parts->len; i++)
-        add_calls_in(search, &g_array_index(parts, BcRange, i));
+        add_waits_in(search, &g_array_index(parts, BcRange, i));
+}
+
+/* A debug build does not inline PyCOND_TIMEDWAIT(), which quotes nothing. */
+static void note_wrappers(Search *search, const BcImport *timed_wait)
+{
+    for (unsigned i = 0; i < search->calls->len; i++) {
+        BcInstruction *call = &g_array_index(search->calls, BcInstruction, i);
+        const BcRange *function = bc_machine_code_extent(search->code, call->start);
+        if (function && call->target == timed_wait->slot)
+            g_hash_table_insert(search->wrappers, (void *)&function->start, call);
+    }
+}
+
+static void find_calls(Search *search, const GArray *imports)
+{
+    g_autoptr(GArray) slots = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < imports->len; i++)
+        g_array_append_val(slots, g_array_index(imports, BcImport, i).slot);
+    search->calls = bc_machine_code_calls(search->code, slots);
+    for (unsigned i = 0; i < imports->len; i++) {
+        if (g_str_equal(g_array_index(imports, BcImport, i).name, TIMED_WAIT))
+            note_wrappers(search, &g_array_index(imports, BcImport, i));
+    }
 }
 
 BcRangeIndex *bc_gil_waits_find(const BcDynamicSymbols *symbols, const BcMachineCode *code)
 {
-    static const char *const names[] = {"pthread_cond_timedwait", "pthread_cond_wait",
-                                        "pthread_mutex_lock", NULL};
-    g_autoptr(GArray) slots = bc_dynamic_symbols_slots(symbols, names);
-    g_autoptr(GArray) calls = bc_machine_code_calls(code, slots);
-    Search search = {symbols, code, calls, bc_range_index_new(), 0};
+    static const char *const names[] = {TIMED_WAIT, "pthread_cond_wait", "pthread_mutex_lock",
+                                        NULL};
+    g_autoptr(GArray) imports = bc_dynamic_symbols_imports(symbols, names);
+    g_autoptr(GHashTable) wrappers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Search search = {
+        .symbols = symbols, .code = code, .wrappers = wrappers, .waits = bc_range_index_new()};
+    find_calls(&search, imports);
+
     const BcRange *last = NULL;
-    for (unsigned i = 0; i < calls->len && search.walked_bytes < MAX_WALKED_BYTES; i++) {
+    for (unsigned i = 0; i < search.calls->len && search.walked_bytes < MAX_WALKED_BYTES; i++) {
         const BcRange *function =
-            bc_machine_code_extent(code, g_array_index(calls, BcInstruction, i).start);
+            bc_machine_code_extent(code, g_array_index(search.calls, BcInstruction, i).start);
         if (function && function != last)
             examine(&search, function);
         last = function;
     }
+    g_array_unref(search.calls);
     bc_range_index_seal(search.waits);
     return search.waits;
 }

@@ -3,6 +3,9 @@
 #include <elf.h>
 #include <string.h>
 
+#define MAX_PLACES 65536
+#define ARM64_SP 31
+
 /* x86-64 has at most 15 bytes. The rest lets the decoder look ahead without checks. */
 #define X86_MAX_PREFIXES 14
 #define X86_WINDOW_BYTES 32
@@ -212,13 +215,42 @@ static bool arm64_branch(const BcInstructions *self, uint32_t word, BcInstructio
     return true;
 }
 
+static void arm64_move_spilled(BcInstructions *self, uint32_t word, unsigned index, uint64_t slot)
+{
+    bool is_followed = slot < G_N_ELEMENTS(self->spilled_sources);
+    if (word >> 22 & 1) { /* a load */
+        self->has_value[index] = false;
+        self->sources[index] = is_followed ? self->spilled_sources[slot] : 0;
+    } else if (is_followed) {
+        self->spilled_sources[slot] = self->sources[index];
+    }
+}
+
+/* Without a PLT, a callee's address is loaded once and may wait on the stack. */
+static bool arm64_follow_spill(BcInstructions *self, uint32_t word)
+{
+    if ((word >> 5 & 31) != ARM64_SP)
+        return false;
+    if ((word & 0xff800000) == 0xf9000000) { /* ldr, str */
+        arm64_move_spilled(self, word, word & 31, word >> 10 & 0xfff);
+        return true;
+    }
+    if ((word & 0xff800000) != 0xa9000000) /* ldp, stp */
+        return false;
+    arm64_move_spilled(self, word, word & 31, signed_field(word, 15, 7));
+    arm64_move_spilled(self, word, word >> 10 & 31, signed_field(word, 15, 7) + 1);
+    return true;
+}
+
 static void arm64_follow_registers(BcInstructions *self, uint32_t word, BcInstruction *out)
 {
     unsigned to = word & 31;
     uint64_t base = self->values[word >> 5 & 31];
+    bool has_base = self->has_value[word >> 5 & 31];
     uint64_t immediate = word >> 10 & 0xfff;
     uint64_t distance = signed_field(word, 5, 19) << 2 | (word >> 29 & 3);
     uint64_t value = 0;
+    bool has_value = true;
     uint64_t source = 0;
     if ((word & 0x9f000000) == 0x90000000) { /* adrp */
         value = (out->start & ~UINT64_C(0xfff)) + (distance << 12);
@@ -226,18 +258,22 @@ static void arm64_follow_registers(BcInstructions *self, uint32_t word, BcInstru
         out->kind = BC_INSTRUCTION_ADDRESS;
         out->target = value = out->start + distance;
     } else if ((word & 0xffc00000) == 0x91000000) { /* add */
-        out->kind = base ? BC_INSTRUCTION_ADDRESS : BC_INSTRUCTION_OTHER;
-        out->target = value = base ? base + immediate : 0;
+        out->kind = has_base ? BC_INSTRUCTION_ADDRESS : BC_INSTRUCTION_OTHER;
+        out->target = value = base + immediate;
+        has_value = has_base;
     } else if ((word & 0xffc00000) == 0xf9400000) { /* ldr */
-        out->kind = base ? BC_INSTRUCTION_LOAD : BC_INSTRUCTION_OTHER;
-        out->target = source = base ? base + 8 * immediate : 0;
+        out->kind = has_base ? BC_INSTRUCTION_LOAD : BC_INSTRUCTION_OTHER;
+        out->target = source = has_base ? base + 8 * immediate : 0;
+        has_value = false;
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0) { /* mov */
         value = self->values[word >> 16 & 31];
+        has_value = self->has_value[word >> 16 & 31];
         source = self->sources[word >> 16 & 31];
     } else {
         return;
     }
     self->values[to] = value;
+    self->has_value[to] = has_value;
     self->sources[to] = source;
 }
 
@@ -247,7 +283,7 @@ static bool decode_arm64(BcInstructions *self, BcInstruction *out)
         return false;
     uint32_t word = (uint32_t)number_at(self->code);
     out->end = out->start + 4;
-    if (!arm64_branch(self, word, out))
+    if (!arm64_branch(self, word, out) && !arm64_follow_spill(self, word))
         arm64_follow_registers(self, word, out);
     return true;
 }
@@ -266,4 +302,66 @@ bool bc_instructions_next(BcInstructions *self, BcInstruction *instruction)
             return true;
     }
     return false;
+}
+
+bool bc_instructions_is_target(const GArray *targets, uint64_t address)
+{
+    for (unsigned i = 0; i < targets->len; i++) {
+        if (g_array_index(targets, uint64_t, i) == address)
+            return true;
+    }
+    return false;
+}
+
+static void add_place(GArray *places, uint64_t address)
+{
+    if (places->len < MAX_PLACES)
+        g_array_append_val(places, address);
+}
+
+/* For the instructions that end with `byte` and a distance. */
+static void x86_skim(const BcInstructions *self, uint8_t byte, const GArray *targets,
+                     GArray *places)
+{
+    for (size_t at = 0; at + 5 <= self->bytes; at++) {
+        const uint8_t *found = memchr(self->code + at, byte, self->bytes - 4 - at);
+        if (!found)
+            return;
+        at = found - self->code;
+        if (bc_instructions_is_target(targets, self->address + at + 5 + number_at(found + 1)))
+            add_place(places, self->address + at);
+    }
+}
+
+void bc_instructions_skim_for_calls(const BcInstructions *self, const GArray *targets,
+                                    GArray *places)
+{
+    if (self->machine != EM_AARCH64) {
+        x86_skim(self, 0xe8, targets, places);
+        return;
+    }
+    for (size_t at = 0; at + 4 <= self->bytes; at += 4) {
+        uint32_t word = (uint32_t)number_at(self->code + at);
+        if (word >> 26 == 0x25 && /* bl */
+            bc_instructions_is_target(targets, self->address + at + 4 * signed_field(word, 0, 26)))
+            add_place(places, self->address + at);
+    }
+}
+
+void bc_instructions_skim_for_slots(const BcInstructions *self, const GArray *slots, GArray *places)
+{
+    if (self->machine != EM_AARCH64) {
+        x86_skim(self, 0x15, slots, places);
+        x86_skim(self, 0x25, slots, places);
+        return;
+    }
+    /* An ldr holds only the slot's place in its page. */
+    bool is_wanted[0x1000] = {false};
+    for (unsigned i = 0; i < slots->len; i++)
+        is_wanted[g_array_index(slots, uint64_t, i) % 0x1000 / 8] = true;
+    for (size_t at = 0; at + 4 <= self->bytes; at += 4) {
+        uint32_t word = (uint32_t)number_at(self->code + at);
+        if (is_wanted[word >> 10 & 0xfff] && (word & 0xffc00000) == 0xf9400000)
+            add_place(places, self->address + at);
+    }
 }

@@ -3,58 +3,87 @@
 #include "target/python/versions/build.h"
 #include "target/python/versions/gil-waits.h"
 
+/* No frames are read until bc_interpreter_find() returns, so the search of the code comes later. */
+typedef struct {
+    gsize is_ready;
+    BcBinary *binary; /* until then */
+    BcRangeIndex *evaluator_parts;
+    BcRangeIndex *gil_waits; /* both are NULL if the code cannot be read */
+} Landmarks;
+
 struct BcInterpreter {
     struct bc_python_process python; /* with the file's addresses */
-    BcRangeIndex *evaluator;
-    BcRangeIndex *gil_waits;
+    BcRange evaluator;
+    Landmarks *landmarks;
 };
 
-static BcRangeIndex *find_evaluator(const BcDynamicSymbols *symbols, const BcMachineCode *code)
+static BcRangeIndex *find_parts(const BcMachineCode *code, BcRange function)
 {
     BcRangeIndex *index = bc_range_index_new();
-    GElf_Sym symbol;
-    if (bc_dynamic_symbols_find(symbols, "_PyEval_EvalFrameDefault", &symbol)) {
-        BcRange entry = {.start = symbol.st_value, .bytes = (uint32_t)symbol.st_size};
-        g_autoptr(GArray) parts = bc_machine_code_parts(code, entry);
-        for (unsigned i = 0; i < parts->len; i++) {
-            const BcRange *part = &g_array_index(parts, BcRange, i);
-            bc_range_index_add(index, part->start, part->bytes, 0, 0);
-        }
+    g_autoptr(GArray) parts = bc_machine_code_parts(code, function);
+    for (unsigned i = 0; i < parts->len; i++) {
+        const BcRange *part = &g_array_index(parts, BcRange, i);
+        bc_range_index_add(index, part->start, part->bytes, 0, 0);
     }
     bc_range_index_seal(index);
     return index;
 }
 
+static void search_code(Landmarks *found, BcRange evaluator)
+{
+    g_autoptr(BcBinary) binary = g_steal_pointer(&found->binary);
+    g_autoptr(BcMachineCode) code = bc_machine_code_load(binary);
+    BcDynamicSymbols symbols;
+    if (!code || !bc_dynamic_symbols_init(&symbols, bc_binary_file(binary)))
+        return;
+    g_autoptr(BcRangeIndex) parts = find_parts(code, evaluator);
+    g_autoptr(BcRangeIndex) gil_waits = bc_gil_waits_find(&symbols, code);
+    if (bc_binary_is_unchanged(binary)) {
+        found->evaluator_parts = g_steal_pointer(&parts);
+        found->gil_waits = g_steal_pointer(&gil_waits);
+    }
+}
+
+static const Landmarks *landmarks(const BcInterpreter *self)
+{
+    if (g_once_init_enter(&self->landmarks->is_ready)) {
+        search_code(self->landmarks, self->evaluator);
+        g_once_init_leave(&self->landmarks->is_ready, 1);
+    }
+    return self->landmarks;
+}
+
 BcInterpreter *bc_interpreter_find(BcBinary *binary, GError **error)
 {
-    BcElfFile *file = bc_binary_file(binary);
     BcDynamicSymbols symbols;
-    if (!bc_dynamic_symbols_init(&symbols, file) || !bc_python_build_recognise(&symbols, error))
+    struct bc_python_process python;
+    GElf_Sym evaluator;
+    if (!bc_dynamic_symbols_init(&symbols, bc_binary_file(binary)) ||
+        !bc_python_build_recognise(&symbols, error) ||
+        !bc_python_build_describe(&symbols, &python, error))
         return NULL;
-
-    g_autoptr(BcMachineCode) code = bc_machine_code_load(file);
-    if (!code) {
-        bc_fail(error, BC_ERROR_DAMAGED, "its code is cut short, or too large to search");
-        return NULL;
-    }
-    g_autoptr(BcInterpreter) self = g_new0(BcInterpreter, 1);
-    if (!bc_python_build_describe(&symbols, code, &self->python, error))
-        return NULL;
-    self->evaluator = find_evaluator(&symbols, code);
-    self->gil_waits = bc_gil_waits_find(&symbols, code);
-    if (!bc_elf_file_is_unchanged(file)) {
+    if (!bc_dynamic_symbols_find(&symbols, "_PyEval_EvalFrameDefault", &evaluator) ||
+        !bc_binary_is_unchanged(binary)) {
         bc_fail(error, BC_ERROR_DAMAGED, "it was rewritten in place while in use");
         return NULL;
     }
-    return g_steal_pointer(&self);
+
+    BcInterpreter *self = g_new0(BcInterpreter, 1);
+    self->python = python;
+    self->evaluator = (BcRange){.start = evaluator.st_value, .bytes = (uint32_t)evaluator.st_size};
+    self->landmarks = g_new0(Landmarks, 1);
+    self->landmarks->binary = bc_binary_ref(binary);
+    return self;
 }
 
 void bc_interpreter_free(BcInterpreter *self)
 {
     if (!self)
         return;
-    bc_range_index_free(self->evaluator);
-    bc_range_index_free(self->gil_waits);
+    bc_binary_unref(self->landmarks->binary);
+    bc_range_index_free(self->landmarks->evaluator_parts);
+    bc_range_index_free(self->landmarks->gil_waits);
+    g_free(self->landmarks);
     g_free(self);
 }
 
@@ -91,10 +120,14 @@ void bc_interpreter_follow_copies(BcBinary *program, uint64_t bias,
 
 bool bc_interpreter_evaluates_at(const BcInterpreter *self, uint64_t address)
 {
-    return bc_range_index_find(self->evaluator, address);
+    if (bc_range_holds(&self->evaluator, address))
+        return true;
+    const BcRangeIndex *parts = landmarks(self)->evaluator_parts;
+    return parts && bc_range_index_find(parts, address);
 }
 
 bool bc_interpreter_awaits_gil_at(const BcInterpreter *self, uint64_t address)
 {
-    return bc_range_index_find(self->gil_waits, address);
+    const BcRangeIndex *waits = landmarks(self)->gil_waits;
+    return waits && bc_range_index_find(waits, address);
 }

@@ -21,7 +21,9 @@ struct bc_python_process bc_interpreter_place(const BcInterpreter *self, uint64_
 void bc_interpreter_follow_copies(BcBinary *program, uint64_t bias,
                                   struct bc_python_process *python);
 
-/* These take an ELF virtual address, as in a frame: a pc, or a return address less one. */
+/* These take an ELF virtual address, as in a frame: a pc, or a return address less one. The first
+ * call searches the file's code, for some milliseconds. If that is over 256 MiB, or was rewritten,
+ * only the eval loop's main part is known. */
 
 /* Whether it is in _PyEval_EvalFrameDefault, or a part that the compiler split from it. */
 bool bc_interpreter_evaluates_at(const BcInterpreter *self, uint64_t address);

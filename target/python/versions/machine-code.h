@@ -1,14 +1,14 @@
 /* A file's functions and their instructions, with no help from symbols. */
 #pragma once
 
-#include "common/symbols/elf-file.h"
+#include "common/symbols/binary.h"
 #include "common/symbols/range-index.h"
 #include "target/python/versions/instructions.h"
 
 typedef struct BcMachineCode BcMachineCode;
 
 /* Holds all the file's code in memory. NULL if that is too much, or cannot be read. */
-BcMachineCode *bc_machine_code_load(BcElfFile *file);
+BcMachineCode *bc_machine_code_load(BcBinary *binary);
 void bc_machine_code_free(BcMachineCode *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMachineCode, bc_machine_code_free)
 
@@ -22,5 +22,5 @@ BcInstructions bc_machine_code_walk(const BcMachineCode *self, uint64_t address,
 GArray *bc_machine_code_parts(const BcMachineCode *self, BcRange function);
 
 /* Of BcInstruction, in order: each call of an imported function, whose address is in one of `slots`
- * (uint64_t), be it direct or by way of the PLT. */
+ * (uint64_t), be it direct or by way of the PLT. Its target is the slot. */
 GArray *bc_machine_code_calls(const BcMachineCode *self, const GArray *slots);
