@@ -23,3 +23,8 @@ foreach name : ['landmarks', 'layouts', 'line-table', 'methods', 'recognition']
     timeout: 1200,
   )
 endforeach
+
+test('python-reader', executable('test-reader', 'test-reader.c', dependencies: target_dep),
+  suite: 'unit',
+  protocol: 'tap',
+)
