@@ -1,8 +1,9 @@
 /* Giving a code object its key, and telling the host what a new key means.
  *
  * A program that compiles in a loop gets each code object, and its strings, at the addresses of the
- * last. So a key is a hash of contents: the name, the file, the first line, and the line table's
- * address, size and start. */
+ * last. So a key is a hash of the text of its name and its file, and of its own fields. From 3.12
+ * those have a serial number. Before, two can still differ in their lines alone, so for the
+ * innermost frames the start of the line table is hashed too. */
 #pragma once
 
 #include "kernel-bpf/python-walker.h"
@@ -10,6 +11,11 @@
 /* One read of this much gets most strings whole, with their headers. */
 #define PYTHON_GLANCE_BYTES 192
 #define PYTHON_HASHED_TABLE_BYTES 128
+#define PYTHON_FRAMES_WITH_HASHED_TABLES 3
+
+/* In every version these have the first line, the sizes and some pointers, and soon settle. */
+#define PYTHON_HASHED_FIELDS_START 16
+#define PYTHON_HASHED_FIELDS_END 112
 
 /* The bit fields of a str's state are the same in every version. */
 #define PYTHON_STRING_WIDTH(state) ((state) >> 2 & 7)
@@ -31,10 +37,9 @@ PYTHON_INLINE __u64 python_text_word(const struct python_walker *w, __u32 offset
 /* Reads the start of an object into `text`. Returns how much, or 0. */
 PYTHON_INLINE __u64 python_glance(struct python_walker *w, __u64 object)
 {
-    const __u64 smallest_page_bytes = 4096;
     if (python_read(w, w->text, PYTHON_GLANCE_BYTES, object))
         return PYTHON_GLANCE_BYTES;
-    __u64 bytes = smallest_page_bytes - object % smallest_page_bytes;
+    __u64 bytes = PYTHON_PAGE_BYTES - object % PYTHON_PAGE_BYTES;
     PYTHON_OPAQUE(bytes);
     return bytes < PYTHON_GLANCE_BYTES && python_read(w, w->text, bytes, object) ? bytes : 0;
 }
@@ -117,7 +122,7 @@ PYTHON_STEP int bc_python_hash_table(python_handle handle, __u64 table)
         (struct bc_python_span){table + layout->bytes_data, size, 1, size > BC_PYTHON_TABLE_BYTES};
     if (w->span.is_cut)
         w->span.bytes = BC_PYTHON_TABLE_BYTES;
-    w->hash = python_mix(python_mix(w->hash, table), size);
+    w->hash = python_mix(w->hash, size);
     return python_hash_span(handle, w,
                             size < PYTHON_HASHED_TABLE_BYTES ? size : PYTHON_HASHED_TABLE_BYTES,
                             table, glanced_bytes);
@@ -150,7 +155,7 @@ PYTHON_STEP int bc_python_make_code_known(python_handle handle)
                                  file_bytes + table_bytes);
 }
 
-/* For the code object whose fields are in the walker. Leaves its key as the hash. */
+/* For the code object whose fields are in the walker. Sets the walker's key. */
 PYTHON_STEP int bc_python_identify_code(python_handle handle)
 {
     struct python_walker *w = python_walker_of(handle);
@@ -158,7 +163,7 @@ PYTHON_STEP int bc_python_identify_code(python_handle handle)
     if (!w || !code)
         return 0;
     const struct bc_python_layout *layout = &w->python.layout;
-    const __u64 file = python_word(w, layout->code_filename);
+    const __u64 file = python_word(w->fields, layout->code_filename);
     if (!file || file != w->file) {
         w->hash = layout->minor;
         if (!bc_python_hash_string(handle, file))
@@ -168,17 +173,25 @@ PYTHON_STEP int bc_python_identify_code(python_handle handle)
         code->file = w->span;
     }
 
-    code->minor = layout->minor;
-    code->first_line = python_int(w, layout->code_first_line);
-    w->hash = python_mix(w->file_hash, code->first_line);
-    if (!bc_python_hash_string(handle, python_word(w, layout->code_name)))
+    const __u64 table = python_word(w->fields, layout->code_line_table);
+    __u64 hash = python_mix(w->file_hash, table);
+    for (int at = PYTHON_HASHED_FIELDS_START; at < PYTHON_HASHED_FIELDS_END; at += 8)
+        hash = python_mix(hash, python_word(w->fields, at));
+    w->hash = hash;
+    if (!bc_python_hash_string(handle, python_word(w->fields, layout->code_name)))
         return 0;
     code->name = w->span;
+    if (w->stack.n_frames < PYTHON_FRAMES_WITH_HASHED_TABLES)
+        bc_python_hash_table(handle, table);
+    code->key = w->key = w->hash | 1;
+    if (python_is_known(w, w->key))
+        return 1;
 
+    code->minor = layout->minor;
+    code->first_line = python_int(w->fields, layout->code_first_line);
     /* The interpreter does not touch the table, so it may be paged out. That costs only lines. */
-    if (!bc_python_hash_table(handle, python_word(w, layout->code_line_table)))
+    if (!bc_python_hash_table(handle, table))
         w->span = (struct bc_python_span){.is_cut = 1};
     code->table = w->span;
-    code->key = w->hash |= 1;
-    return python_is_known(w, code->key) || bc_python_make_code_known(handle);
+    return bc_python_make_code_known(handle);
 }

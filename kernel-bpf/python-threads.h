@@ -36,7 +36,7 @@ PYTHON_INLINE int python_read_state(struct python_walker *w, __u64 state, __u64 
     bytes = python_reach(bytes, layout->thread_native_id);
     bytes = python_reach(bytes, layout->thread_frame);
     return python_read_fields(w, bytes, state) &&
-           python_word(w, layout->thread_interpreter) == interpreter;
+           python_word(w->fields, layout->thread_interpreter) == interpreter;
 }
 
 /* These three are about the state last read. */
@@ -48,9 +48,10 @@ PYTHON_INLINE __u32 python_state_tid(struct python_walker *w, __u16 tid_offset)
     if (tid_offset == PYTHON_NATIVE_ID)
         return layout->thread_native_id == BC_PYTHON_ABSENT
                    ? 0
-                   : python_word(w, layout->thread_native_id);
-    return python_read(w, &tid, sizeof tid, python_word(w, layout->thread_id) + tid_offset) ? tid
-                                                                                            : 0;
+                   : python_word(w->fields, layout->thread_native_id);
+    return python_read(w, &tid, sizeof tid, python_word(w->fields, layout->thread_id) + tid_offset)
+               ? tid
+               : 0;
 }
 
 /* Returns 0 for another thread's state. */
@@ -69,7 +70,7 @@ PYTHON_INLINE __u16 python_own_tid_offset(struct python_walker *w)
 PYTHON_INLINE __u64 python_state_frame(struct python_walker *w)
 {
     const struct bc_python_layout *layout = &w->python.layout;
-    __u64 frame = python_word(w, layout->thread_frame);
+    __u64 frame = python_word(w->fields, layout->thread_frame);
     if (!frame || layout->cframe_current_frame == BC_PYTHON_ABSENT ||
         python_read_word(w, &frame, frame + layout->cframe_current_frame))
         return frame;
@@ -118,7 +119,7 @@ PYTHON_STEP int bc_python_try_state(python_handle handle)
         w->frame = frame;
     }
     if (!frame)
-        w->next_state = python_word(w, w->python.layout.thread_next);
+        w->next_state = python_word(w->fields, w->python.layout.thread_next);
     return 1;
 }
 

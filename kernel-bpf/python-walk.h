@@ -1,7 +1,7 @@
 /* Walks a thread's Python frames, in CPython 3.6 to 3.13. See python-walker.h for how to host it.
  *
- * A frame costs one read, and four more for the first of each function. Whatever cannot be read, or
- * is not what it should be, fails the whole walk. */
+ * A frame costs at most one read, and the first of each function two or three more. Whatever cannot
+ * be read, or is not what it should be, fails the whole walk. */
 #pragma once
 
 #include "kernel-bpf/python-codes.h"
@@ -36,13 +36,13 @@ PYTHON_INLINE int python_close_call(struct python_walker *w)
     return BC_PYTHON_WALK_GOING;
 }
 
-/* Of the frame last read. */
-PYTHON_INLINE __s32 python_instruction_offset(const struct python_walker *w, __u64 code)
+PYTHON_INLINE __s32 python_instruction_offset(const struct python_walker *w, const __u8 *frame,
+                                              __u64 code)
 {
     const struct bc_python_layout *layout = &w->python.layout;
     if (layout->code_instructions != BC_PYTHON_ABSENT)
-        return python_word(w, layout->frame_instruction) - code - layout->code_instructions;
-    const __u32 last = python_int(w, layout->frame_instruction);
+        return python_word(frame, layout->frame_instruction) - code - layout->code_instructions;
+    const __u32 last = python_int(frame, layout->frame_instruction);
     return layout->minor == 10 ? last * PYTHON_INSTRUCTION_BYTES : last;
 }
 
@@ -56,9 +56,9 @@ PYTHON_INLINE int python_read_code(struct python_walker *w, __u64 code, struct p
 {
     const struct bc_python_layout *layout = &w->python.layout;
     if (!python_read_fields(w, w->code_bytes, code) ||
-        python_word(w, layout->object_type) != w->python.code_type)
+        python_word(w->fields, layout->object_type) != w->python.code_type)
         return 0;
-    const __u32 first_traceable = python_int(w, layout->code_first_traceable);
+    const __u32 first_traceable = python_int(w->fields, layout->code_first_traceable);
     *memo =
         (struct python_memo){code, 0, w->walk_number, first_traceable * PYTHON_INSTRUCTION_BYTES};
     return 1;
@@ -82,9 +82,35 @@ PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 off
     if (!memo->key) {
         if (!bc_python_identify_code(handle))
             return BC_PYTHON_WALK_FAILED;
-        memo->key = w->hash;
+        memo->key = w->key;
     }
     return python_add_frame(w, memo->key, offset, is_entry);
+}
+
+/* Returns the fields of the walker's frame, or NULL. From 3.11 most frames lie end to end, each
+ * above its caller's, and one read gets several. */
+PYTHON_INLINE const __u8 *python_read_frame(struct python_walker *w)
+{
+    const __u64 frame = w->frame;
+    __u64 offset = frame - w->window_at;
+    if (offset < w->window_bytes && offset + w->frame_bytes <= w->window_bytes) {
+        PYTHON_OPAQUE(offset);
+        return w->window + offset % PYTHON_WINDOW_BYTES;
+    }
+    if (!python_read_fields(w, w->frame_bytes, frame))
+        return 0;
+
+    const __u64 previous = python_word(w->fields, w->python.layout.frame_previous);
+    if (w->python.layout.frame_owner != BC_PYTHON_ABSENT &&
+        frame - previous < PYTHON_WINDOW_BYTES / 2) {
+        __u64 bytes = frame - (previous & -PYTHON_PAGE_BYTES);
+        PYTHON_OPAQUE(bytes);
+        if (bytes > PYTHON_WINDOW_BYTES)
+            bytes = PYTHON_WINDOW_BYTES;
+        w->window_at = frame - bytes;
+        w->window_bytes = python_read(w, w->window, bytes, w->window_at) ? bytes : 0;
+    }
+    return w->fields;
 }
 
 PYTHON_STEP int bc_python_walk_frame(python_handle handle)
@@ -95,20 +121,21 @@ PYTHON_STEP int bc_python_walk_frame(python_handle handle)
     const struct bc_python_layout *layout = &w->python.layout;
     if (!w->frame)
         return BC_PYTHON_WALK_WHOLE;
-    if (!python_read_fields(w, w->frame_bytes, w->frame))
+    const __u8 *frame = python_read_frame(w);
+    if (!frame)
         return BC_PYTHON_WALK_FAILED;
-    w->frame = python_word(w, layout->frame_previous);
+    w->frame = python_word(frame, layout->frame_previous);
 
-    const __u64 code = python_word(w, layout->frame_code);
-    const __s32 offset = python_instruction_offset(w, code);
+    const __u64 code = python_word(frame, layout->frame_code);
+    const __s32 offset = python_instruction_offset(w, frame, code);
     if (layout->frame_owner == BC_PYTHON_ABSENT)
         return bc_python_take_frame(handle, code, offset, 1, 0);
 
-    const __u8 owner = python_byte(w, layout->frame_owner);
+    const __u8 owner = python_byte(frame, layout->frame_owner);
     if (owner == layout->owned_by_c_stack)
         return python_close_call(w);
     const int is_entry =
-        layout->frame_is_entry != BC_PYTHON_ABSENT && python_byte(w, layout->frame_is_entry);
+        layout->frame_is_entry != BC_PYTHON_ABSENT && python_byte(frame, layout->frame_is_entry);
     return bc_python_take_frame(handle, code, offset, is_entry,
                                 owner != layout->owned_by_generator);
 }
@@ -141,6 +168,7 @@ PYTHON_STEP int bc_python_begin_walk(python_handle handle)
     const struct bc_python_layout *layout = &w->python.layout;
     w->walk_number++;
     w->file = 0;
+    w->window_bytes = 0;
     w->stack.n_frames = 0;
 
     /* In every version, the other fields that are used come before one of these. */

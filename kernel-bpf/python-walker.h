@@ -21,9 +21,11 @@ typedef void *python_handle;
 #define PYTHON_OPAQUE(value) (void)(value)
 #endif
 
+#define PYTHON_PAGE_BYTES 4096ULL /* the smallest */
 #define PYTHON_STRUCT_BYTES 256
 #define PYTHON_TEXT_WORDS (BC_PYTHON_TEXT_BYTES / 8)
-#define PYTHON_MEMOS 64
+#define PYTHON_WINDOW_BYTES 1024
+#define PYTHON_MEMOS 256
 
 /* Within one walk, an address holds one object. */
 struct python_memo {
@@ -43,14 +45,16 @@ struct python_walker {
     __u32 is_torn; /* part of the list of states was not seen */
 
     __u64 frame;
+    __u64 window_at, window_bytes;
     __u32 frame_bytes, code_bytes;
     __u32 walk_number;
     struct python_memo memos[PYTHON_MEMOS];
-    __u64 hash;
+    __u64 hash, key;
     __u64 file, file_hash;
     struct bc_python_span span;
 
     __u8 fields[PYTHON_STRUCT_BYTES + 8]; /* the start of the struct last read */
+    __u8 window[PYTHON_WINDOW_BYTES + PYTHON_STRUCT_BYTES + 8]; /* on several frames */
     __u64 text[2 * PYTHON_TEXT_WORDS];
     struct bc_python_stack_record stack; /* the result; its head is the host's */
 };
@@ -83,17 +87,17 @@ PYTHON_INLINE __u32 python_reach(__u32 bytes, __u16 offset)
     return offset != BC_PYTHON_ABSENT && end > bytes ? end : bytes;
 }
 
-PYTHON_INLINE __u64 python_word(const struct python_walker *w, __u16 offset)
+PYTHON_INLINE __u64 python_word(const __u8 *fields, __u16 offset)
 {
-    return *(const __u64 *)(w->fields + (offset & (PYTHON_STRUCT_BYTES - 8)));
+    return *(const __u64 *)(fields + (offset & (PYTHON_STRUCT_BYTES - 8)));
 }
 
-PYTHON_INLINE __s32 python_int(const struct python_walker *w, __u16 offset)
+PYTHON_INLINE __s32 python_int(const __u8 *fields, __u16 offset)
 {
-    return *(const __s32 *)(w->fields + (offset & (PYTHON_STRUCT_BYTES - 4)));
+    return *(const __s32 *)(fields + (offset & (PYTHON_STRUCT_BYTES - 4)));
 }
 
-PYTHON_INLINE __u8 python_byte(const struct python_walker *w, __u16 offset)
+PYTHON_INLINE __u8 python_byte(const __u8 *fields, __u16 offset)
 {
-    return w->fields[offset & (PYTHON_STRUCT_BYTES - 1)];
+    return fields[offset & (PYTHON_STRUCT_BYTES - 1)];
 }

@@ -2,13 +2,15 @@
 
     busy.py SECONDS DEPTH
 
-It spins under DEPTH functions, call_0 outermost, that are all different: the dearest case for a
-profiler. Each three share a file, and every fifth is called from C.
+It spins under DEPTH calls that go round 30 functions, call_0 first. Each three of those share a
+file, and every fifth calls the next through C.
 """
+import functools
 import sys
 import time
 
 SHORTEST_GAP_NS = 1000
+FUNCTIONS = 30
 
 
 def spin(duration_ns):
@@ -23,16 +25,21 @@ def spin(duration_ns):
     return taken_ns
 
 
-def caller_of(inner, number):
+@functools.lru_cache(None)
+def source_of(number):
     call = 'inner(ns)' if number % 5 else 'sum(map(inner, [ns]))'
     path = f'/opt/service/venv/lib/python3/site-packages/service/handlers/layer_{number // 3}.py'
+    return compile(f'def call_{number}(ns):\n    return {call}\n', path, 'exec')
+
+
+def caller_of(inner, number):
     names = {'inner': inner}
-    exec(compile(f'def call_{number}(ns):\n    return {call}\n', path, 'exec'), names)
+    exec(source_of(number), names)
     return names[f'call_{number}']
 
 
 function = spin
 for number in reversed(range(int(sys.argv[2]))):
-    function = caller_of(function, number)
+    function = caller_of(function, number % FUNCTIONS)
 duration_ns = int(float(sys.argv[1]) * 1e9)
 print(f'taken {function(duration_ns) / duration_ns:.6f}')
