@@ -8,6 +8,11 @@ typedef struct {
     int64_t mapped_unix_ns;
 } Loading;
 
+static BcJitIdentity identity_of(const BcLiveProcess *process)
+{
+    return (BcJitIdentity){&process->row, &process->home};
+}
+
 /* A runtime moves a process into its container after the fork, so look again at each exec. */
 static void place(BcLives *self, BcLiveProcess *process)
 {
@@ -51,7 +56,11 @@ static void map(const BcProcMapping *mapping, void *data)
     const BcRuleTable *rule_table = loading->lives->rule_table;
     place_by_file(loading, mapping);
     const BcMapper who = {process->pid, loading->mapped_unix_ns, process->home};
+    if (bc_jit_process_take_dump(process->jit, &who, mapping))
+        return;
     BcModule *module = bc_modules_get(loading->lives->modules, &who, mapping);
+    bc_jit_process_add_module(process->jit, mapping,
+                              &(BcModuleRow){module->id, module->kind, .path = module->path});
     const bool replaces_code = bc_address_space_map(process->space, mapping, module);
     const BcMapping *mapped = bc_address_space_find(process->space, mapping->start);
     if (mapped)
@@ -91,7 +100,10 @@ static BcLiveProcess *read_process(BcLives *self, uint32_t pid)
     BcLiveProcess *process = bc_roster_add_process(self->roster, pid, NULL);
     place_newcomer(self, process);
     BcProcStat stat;
-    if (!bc_procfs_stat(pid, pid, &stat))
+    const bool is_there = bc_procfs_stat(pid, pid, &stat);
+    process->jit = is_there ? bc_jit_meet_process(self->jit, identity_of(process), stat.age_ns)
+                            : bc_jit_begin_process(self->jit, identity_of(process), NULL);
+    if (!is_there)
         return process;
     const BcLiveProcess *parent = bc_roster_process(self->roster, stat.parent_pid);
     process->row.parent = parent ? parent->row.id : 0;
@@ -123,13 +135,23 @@ void bc_lives_seed(BcLives *self, uint32_t pid, bool is_traced)
     }
 }
 
+void bc_lives_expect(BcLives *self, uint32_t pid)
+{
+    if (bc_roster_process(self->roster, pid))
+        return;
+    BcLiveProcess *process = bc_roster_add_process(self->roster, pid, NULL);
+    process->jit = bc_jit_begin_process(self->jit, identity_of(process), NULL);
+}
+
 static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
 {
     const BcTaskEvent *task = &event->task;
     const bool is_leader = event->tid == task->pid;
     const BcLiveProcess *parent = bc_roster_process(self->roster, task->creator_pid);
     BcLiveProcess *process = bc_roster_process(self->roster, task->pid);
-    if (is_leader && parent) {
+    const bool is_child = is_leader && parent;
+    BcJitProcess *inherited = is_child && parent != process ? parent->jit : NULL;
+    if (is_child) {
         process = bc_roster_add_process(self->roster, task->pid, parent);
         bc_pythons_fork(self->pythons, process, parent);
         place(self, process);
@@ -145,6 +167,8 @@ static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
         process->row.ns_pid = 0;
     if (task->flags & BC_TASK_KERNEL)
         process->row.flags |= BC_PROCESS_KERNEL;
+    if (is_child)
+        process->jit = bc_jit_begin_process(self->jit, identity_of(process), inherited);
     return process;
 }
 
@@ -177,6 +201,8 @@ void bc_lives_end_process(BcLiveProcess *process, void *self)
 static void drop_image(BcLives *self, BcLiveProcess *process)
 {
     bc_pythons_drop(self->pythons, process);
+    bc_jit_process_end(process->jit);
+    process->jit = bc_jit_begin_process(self->jit, identity_of(process), NULL);
     bc_address_space_free(process->space);
     process->space = bc_address_space_new();
     process->rule_space = 0;

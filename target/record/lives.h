@@ -12,6 +12,7 @@ typedef struct {
     BcScheduler *scheduler;
     BcModules *modules;
     BcPythons *pythons;
+    BcJit *jit;
     const BcRuleTable *rule_table; /* may be NULL */
     BcResidents *residents;        /* may be NULL */
     int64_t unix_offset_ns;        /* what to add to an event's time for the date */
@@ -20,6 +21,9 @@ typedef struct {
 
 /* Adds a process that is running already, with its threads. */
 void bc_lives_seed(BcLives *self, uint32_t pid, bool is_traced);
+
+/* Adds one that will join at its exec. */
+void bc_lives_expect(BcLives *self, uint32_t pid);
 
 void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu);
 void bc_lives_start_image(BcLives *self, const BcEvent *event);

@@ -54,11 +54,12 @@ BcRecorder *bc_recorder_new(BcSink *sink, BcKernelSymbols *kernel_symbols,
     self->lives.roster = bc_roster_new(self->writer);
     self->lives.scheduler = bc_scheduler_new(self->writer, self->lives.roster);
     self->lives.modules = bc_modules_new(self->catalog);
+    self->lives.jit = bc_jit_new(self->catalog, self->source.now_ns, self->source.data);
     self->lives.pythons = bc_pythons_new(self->catalog, self->lives.modules, &self->source);
     bc_roster_watch_ends(self->lives.roster, bc_lives_end_process, &self->lives);
     self->lives.rule_table = self->source.rule_table;
     self->stacks = bc_stacks_new(self->catalog, self->lives.modules, self->lives.pythons,
-                                 kernel_symbols, self->source.rule_table);
+                                 self->lives.jit, kernel_symbols, self->source.rule_table);
     self->strangers = bc_strangers_new(self->catalog);
     bc_recorder_set_gauge(self, self->source.now_ns ? bc_throttle_gauge_new(&self->source) : NULL);
     return self;
@@ -72,6 +73,7 @@ void bc_recorder_free(BcRecorder *self)
     bc_scheduler_free(self->lives.scheduler);
     bc_roster_free(self->lives.roster);
     bc_pythons_free(self->lives.pythons);
+    bc_jit_free(self->lives.jit);
     bc_modules_free(self->lives.modules);
     bc_writer_free(self->writer);
     g_free(self);
@@ -94,8 +96,7 @@ void bc_recorder_seed(BcRecorder *self, uint32_t pid, bool is_traced)
 
 void bc_recorder_expect(BcRecorder *self, uint32_t pid)
 {
-    if (!bc_roster_process(self->lives.roster, pid))
-        bc_roster_add_process(self->lives.roster, pid, NULL);
+    bc_lives_expect(&self->lives, pid);
 }
 
 static void read_calendar(BcRecorder *self)
@@ -135,6 +136,7 @@ static void advance(BcRecorder *self, int64_t time_ns)
         bc_scheduler_start(self->lives.scheduler, self->start_ns);
     }
     bc_pythons_advance(self->lives.pythons, time_ns);
+    bc_jit_advance(self->lives.jit, time_ns);
     bc_scheduler_advance(self->lives.scheduler, time_ns);
 }
 
@@ -404,6 +406,7 @@ void bc_recorder_stop(BcRecorder *self)
 BcRecorderTotals bc_recorder_finish(BcRecorder *self)
 {
     describe(self, true);
+    bc_jit_finish(self->lives.jit);
     bc_writer_finish(self->writer);
     const uint64_t switches = self->has_sampled_states ? 0 : bc_writer_switches(self->writer);
     return (BcRecorderTotals){bc_writer_samples(self->writer), switches, self->lost};

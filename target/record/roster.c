@@ -22,6 +22,7 @@ static void set_text(const char **field, const char *text)
 static void free_process(void *data)
 {
     BcLiveProcess *process = data;
+    g_clear_pointer(&process->jit, bc_jit_process_end);
     bc_address_space_free(process->space);
     set_text(&process->row.name, NULL);
     set_text(&process->row.command, NULL);

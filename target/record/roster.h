@@ -3,6 +3,7 @@
 
 #include "common/format/writer.h"
 #include "kernel-bpf/python-layout.h"
+#include "target/jit/jit.h"
 #include "target/space/address-space.h"
 
 typedef struct BcRoster BcRoster;
@@ -26,6 +27,7 @@ typedef struct {
     BcHome *home;     /* its container, or NULL */
     bool is_unplaced; /* it had gone before we could see whether it was in one */
     BcAddressSpace *space;
+    BcJitProcess *jit;
     uint64_t rule_space; /* its name in the rule table; 0 until a rule is added */
     bool had_code_replaced;
     bool is_in_exec; /* its registers are still those of the old image */

@@ -16,6 +16,7 @@ typedef struct {
 struct BcStacks {
     BcCatalog *catalog;
     BcModules *modules;
+    BcJit *jit;
     const BcRuleTable *rule_table;
     BcKernelFrames *kernel;
     BcNamer *namer;
@@ -73,7 +74,7 @@ static void on_name_gap(uint32_t module_id, const char *gap, void *data)
 static void on_new_frame(BcFrame frame, void *data)
 {
     BcStacks *self = data;
-    if (bc_kernel_frames_name(self->kernel, frame))
+    if (bc_kernel_frames_name(self->kernel, frame) || bc_jit_name_frame(self->jit, frame))
         return;
     const BcModule *module = bc_modules_by_id(self->modules, frame.module);
     if (module && module->binary)
@@ -82,12 +83,13 @@ static void on_new_frame(BcFrame frame, void *data)
         note_unreadable(self, module);
 }
 
-BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcPythons *pythons,
+BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcPythons *pythons, BcJit *jit,
                         BcKernelSymbols *kernel_symbols, const BcRuleTable *rule_table)
 {
     BcStacks *self = g_new0(BcStacks, 1);
     self->catalog = catalog;
     self->modules = modules;
+    self->jit = jit;
     self->rule_table = rule_table;
     self->kernel = bc_kernel_frames_new(catalog, kernel_symbols);
     self->namer = bc_namer_new(catalog, on_name_gap, self);
@@ -109,7 +111,7 @@ void bc_stacks_free(BcStacks *self)
     g_free(self);
 }
 
-static BcAddedStack add(BcStacks *self, const BcLiveProcess *process)
+static BcAddedStack add(BcStacks *self, const BcLiveProcess *process, unsigned n_samples)
 {
     BcFrame *frames = self->frames + self->n_kernel;
     for (size_t i = 0; i < self->user.count; i++) {
@@ -118,6 +120,8 @@ static BcAddedStack add(BcStacks *self, const BcLiveProcess *process)
         frames[i] = mapping ? (BcFrame){mapping->module->id, address - mapping->bias}
                             : (BcFrame){bc_modules_unknown_id(self->modules), address};
     }
+    bc_jit_process_claim_frames(process->jit, frames, self->user.addresses, self->user.count,
+                                n_samples);
     size_t count = self->user.count;
     BcStackEnd end = self->user.end;
     const uint32_t gil_holder =
@@ -164,7 +168,8 @@ BcAddedStack bc_stacks_add_event(BcStacks *self, const BcEvent *event, BcLivePro
         bc_user_stack_from_event(&self->user, event, process, self->rule_table);
     }
     self->trace = bc_stack_event_python(event);
-    return add(self, process);
+    return add(self, process,
+               stack->purpose == BC_STACK_OF_SAMPLE ? MAX(stack->held_samples, 1U) : 0);
 }
 
 void bc_stacks_read_sleeper(BcStacks *self, const BcLiveThread *thread,
@@ -185,12 +190,13 @@ void bc_stacks_read_sleeper(BcStacks *self, const BcLiveThread *thread,
 
 BcAddedStack bc_stacks_add_sleeper(BcStacks *self, const BcLiveThread *thread)
 {
-    return add(self, thread->process);
+    return add(self, thread->process, 0);
 }
 
 size_t bc_stacks_collect_names(BcStacks *self, int64_t timeout_ns)
 {
-    return bc_namer_collect(self->namer, timeout_ns);
+    const size_t waiting = bc_jit_work(self->jit, timeout_ns);
+    return waiting + bc_namer_collect(self->namer, waiting ? 0 : timeout_ns);
 }
 
 void bc_stacks_describe(const BcStacks *self, bool is_final)

@@ -13,7 +13,7 @@ typedef struct {
 } BcAddedStack;
 
 /* `rule_table` may be NULL. */
-BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcPythons *pythons,
+BcStacks *bc_stacks_new(BcCatalog *catalog, BcModules *modules, BcPythons *pythons, BcJit *jit,
                         BcKernelSymbols *kernel_symbols, const BcRuleTable *rule_table);
 void bc_stacks_free(BcStacks *self);
 

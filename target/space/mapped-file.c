@@ -1,5 +1,6 @@
 #include "target/space/mapped-file.h"
 
+#include "common/base/descriptor.h"
 #include "common/symbols/rooted-file.h"
 
 #include <fcntl.h>
@@ -67,23 +68,36 @@ static int open_at_home(const BcMapper *mapper, const BcProcMapping *mapping, co
     return root_fd < 0 ? -1 : open_by_path(root_fd, mapping, path, mapper->unix_ns);
 }
 
-BcBinary *bc_mapped_file_open(const BcMapper *mapper, const BcProcMapping *mapping,
-                              const char *path)
+static int open_anywhere(const BcMapper *mapper, int root_fd, const BcProcMapping *mapping,
+                         const char *path)
 {
-    const int root_fd = open_root(mapper);
     int fd = open_through_mapping(mapper->pid, mapping, path);
     if (fd < 0 && root_fd >= 0)
         fd = open_by_path(root_fd, mapping, path, mapper->unix_ns);
     if (fd < 0)
         fd = open_at_home(mapper, mapping, path);
-    if (fd < 0)
-        fd = open_in_our_root(mapper, mapping, path);
+    return fd < 0 ? open_in_our_root(mapper, mapping, path) : fd;
+}
 
+BcBinary *bc_mapped_file_open(const BcMapper *mapper, const BcProcMapping *mapping,
+                              const char *path)
+{
+    const int root_fd = open_root(mapper);
+    const int fd = open_anywhere(mapper, root_fd, mapping, path);
     const int search_fd = root_fd < 0 && mapper->home ? bc_home_root_fd(mapper->home) : root_fd;
     BcBinary *binary = fd < 0 ? NULL : bc_binary_open(fd, path, search_fd, NULL);
     if (root_fd >= 0)
         close(root_fd);
     return binary;
+}
+
+int bc_mapped_file_open_growing(const BcMapper *mapper, const BcProcMapping *mapping)
+{
+    int root_fd = open_root(mapper);
+    const BcMapper timeless = {mapper->pid, INT64_MAX, mapper->home};
+    const int fd = open_anywhere(&timeless, root_fd, mapping, mapping->path);
+    bc_descriptor_close(&root_fd);
+    return fd;
 }
 
 bool bc_mapped_file_is_only_at_home(const BcMapper *mapper, const BcProcMapping *mapping)

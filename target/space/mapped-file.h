@@ -17,5 +17,8 @@ typedef struct {
 BcBinary *bc_mapped_file_open(const BcMapper *mapper, const BcProcMapping *mapping,
                               const char *path);
 
+/* For a file that the process goes on writing. Returns a descriptor, or -1. */
+int bc_mapped_file_open_growing(const BcMapper *mapper, const BcProcMapping *mapping);
+
 /* Whether the file is at its path in the mapper's container, and not at that path here. */
 bool bc_mapped_file_is_only_at_home(const BcMapper *mapper, const BcProcMapping *mapping);

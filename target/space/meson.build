@@ -1,1 +1,1 @@
-target_sources += files('address-space.c', 'mapped-file.c', 'modules.c')
+target_sources += files('address-space.c', 'mapped-file.c', 'modules.c', 'trampolines.c')

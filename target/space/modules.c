@@ -1,11 +1,12 @@
 #include "target/space/modules.h"
 
+#include "target/space/trampolines.h"
+
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #define MAX_UNUSED_MODULES 64
-#define DELETED_SUFFIX " (deleted)"
 
 typedef struct {
     BcModule public;
@@ -14,6 +15,7 @@ typedef struct {
     unsigned references;
     GList unused_link;
     BcCfi *cfi;
+    bool holds_trampolines;
 } Module;
 
 struct BcModules {
@@ -132,19 +134,25 @@ static BcBinary *open_own_vdso(void)
                : NULL;
 }
 
-static BcModule *get_fileless(BcModules *self, const BcProcMapping *mapping)
+static BcModule *get_fileless(BcModules *self, const BcMapper *mapper, const BcProcMapping *mapping)
 {
     /* A 32-bit process has another vDSO than ours. */
     if (g_str_equal(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
         return find(self, "vdso")
                    ?: add(self, "vdso", "[vdso]", BC_MODULE_LIBRARY, open_own_vdso());
-    return find(self, "anonymous") ?: add(self, "anonymous", "[anon]", BC_MODULE_ANONYMOUS, NULL);
+
+    /* These serve unwinding alone: target/jit gives each process modules of its own for frames. */
+    const bool holds_trampolines = bc_trampolines_fill(mapper->pid, mapping);
+    const char *key = holds_trampolines ? "trampolines" : "anonymous";
+    BcModule *module = find(self, key) ?: add(self, key, "[anon]", BC_MODULE_ANONYMOUS, NULL);
+    ((Module *)module)->holds_trampolines = holds_trampolines;
+    return module;
 }
 
 BcModule *bc_modules_get(BcModules *self, const BcMapper *mapper, const BcProcMapping *mapping)
 {
     if (!mapping->inode || mapping->path[0] != '/')
-        return get_fileless(self, mapping);
+        return get_fileless(self, mapper, mapping);
 
     /* While we hold a file open, no other can have its inode. */
     g_autofree char *key = g_strdup_printf("%" G_GINT64_MODIFIER "x:%" G_GINT64_MODIFIER "x:%s",
@@ -154,8 +162,8 @@ BcModule *bc_modules_get(BcModules *self, const BcMapper *mapper, const BcProcMa
         return module;
 
     g_autofree char *path = g_strdup(mapping->path);
-    if (g_str_has_suffix(path, DELETED_SUFFIX))
-        path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+    if (g_str_has_suffix(path, BC_DELETED_SUFFIX))
+        path[strlen(path) - strlen(BC_DELETED_SUFFIX)] = '\0';
     BcBinary *binary = bc_mapped_file_open(mapper, mapping, path);
     if (binary)
         return add(self, key, path,
@@ -163,7 +171,7 @@ BcModule *bc_modules_get(BcModules *self, const BcMapper *mapper, const BcProcMa
 
     /* JITs map their code from these. */
     if (g_str_has_prefix(path, "/memfd:") || g_str_has_prefix(path, "/dev/zero"))
-        return get_fileless(self, mapping);
+        return get_fileless(self, mapper, mapping);
 
     /* Under a key of its own, so that the next process to map it gets another try. */
     g_autofree char *missing_key = g_strconcat("missing:", key, NULL);
@@ -181,6 +189,8 @@ static BcCfi *cfi_of(BcModule *self)
 
 BcRule bc_module_rule_at(BcModule *self, uint64_t offset, bool pc_is_exact)
 {
+    if (((Module *)self)->holds_trampolines)
+        return bc_trampolines_rule(pc_is_exact);
     if (self->kind == BC_MODULE_ANONYMOUS) {
         BcRule rule = bc_arch_native()->frame_pointer_rule;
         rule.reach_bytes = BC_RULE_MAX_REACH_BYTES;

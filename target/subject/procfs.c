@@ -14,6 +14,7 @@ enum {
     STAT_STATE = 0,
     STAT_PARENT = 1,
     STAT_FLAGS = 6,
+    STAT_START_TICKS = 19,
     STAT_CPU = 36,
     STAT_ARGS_START = 45,
     STAT_ARGS_END = 46,
@@ -128,6 +129,14 @@ static BcState state_of_letter(char letter)
     }
 }
 
+static int64_t age_ns(uint64_t start_ticks)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * BC_NS_PER_S + now.tv_nsec -
+           (int64_t)start_ticks * (BC_NS_PER_S / sysconf(_SC_CLK_TCK));
+}
+
 bool bc_procfs_stat(uint32_t pid, uint32_t tid, BcProcStat *stat)
 {
     g_autofree char *line = bc_procfs_read(NULL, "/proc/%u/task/%u/stat", pid, tid);
@@ -146,6 +155,7 @@ bool bc_procfs_stat(uint32_t pid, uint32_t tid, BcProcStat *stat)
         .cpu = strtoul(fields[STAT_CPU], NULL, 10),
         .args_bytes =
             strtoull(fields[STAT_ARGS_END], NULL, 10) - strtoull(fields[STAT_ARGS_START], NULL, 10),
+        .age_ns = age_ns(strtoull(fields[STAT_START_TICKS], NULL, 10)),
         .is_kernel = strtoul(fields[STAT_FLAGS], NULL, 10) & PF_KTHREAD,
         .is_exiting = strtoul(fields[STAT_FLAGS], NULL, 10) & PF_EXITING,
     };

@@ -6,12 +6,16 @@
 
 #include <stdio.h>
 
+/* What follows the path of a mapped file that has been removed. */
+#define BC_DELETED_SUFFIX " (deleted)"
+
 typedef struct {
     char name[64];
     BcState state; /* runnable stands also for running, and absent for a zombie */
     uint32_t parent_pid;
     uint32_t cpu;
     size_t args_bytes; /* a rewritten title can run on past this, into the environment */
+    int64_t age_ns;    /* up to a clock tick too much */
     bool is_kernel;
     bool is_exiting;
 } BcProcStat;

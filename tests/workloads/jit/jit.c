@@ -178,6 +178,12 @@ static void write_file(const char *path, const char *data, size_t bytes)
     require(file && fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0, path);
 }
 
+static void release(Output *output)
+{
+    if (holds && output->stream && fclose(output->stream) == 0)
+        write_file(output->path, output->held, output->held_bytes);
+}
+
 static void go_on_in_child(void)
 {
     int status = 0;
@@ -238,9 +244,7 @@ int main(int argc, char **argv)
     require(arena != MAP_FAILED, "mmap");
     for (int i = 1; i < argc; i++)
         perform(argv[i]);
-    if (map.held)
-        write_file(map.path, map.held, map.held_bytes);
-    if (dump.held)
-        write_file(dump.path, dump.held, dump.held_bytes);
+    release(&map);
+    release(&dump);
     return 0;
 }
