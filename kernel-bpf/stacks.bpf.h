@@ -6,33 +6,12 @@
  */
 #pragma once
 
-#include "kernel-bpf/threads.bpf.h"
-
-#if defined(BC_ARCH_X86_64)
-#define PT_WORDS BC_X86_64_PT_WORDS
-#define PT_PC 16
-#define PT_SP 19
-#define PT_FP 4
-#define SIGNAL_PC 168
-#define SIGNAL_SP 160
-#define SIGNAL_FP 120
-#elif defined(BC_ARCH_ARM64)
-#define PT_WORDS BC_ARM64_PT_WORDS
-#define PT_PC 32
-#define PT_SP 31
-#define PT_FP 29
-#define PT_LR 30
-#define SIGNAL_PC 568
-#define SIGNAL_SP 560
-#define SIGNAL_FP 544
-#define SIGNAL_LR 552
-#endif
+#include "kernel-bpf/go.bpf.h"
 
 /* A walk that got this far up the stack is handed over where it stopped, not from the start. */
 #define MIDWAY_BYTES (64 << 10)
 #define LARGEST_STACK_BYTES (64 << 20)
 #define RED_ZONE_BYTES 128
-#define WINDOW_BYTES 512
 #define BELOW_TOP_BYTES (256 << 10)
 #define UNKNOWN_END (~0ULL)
 
@@ -43,41 +22,6 @@ struct {
     __type(key, __u32);
     __type(value, struct bc_rule_bucket);
 } rules SEC(".maps");
-
-/* A sample can interrupt the other programs, and an exec can be interrupted by any. */
-enum slot {
-    SLOT_SAMPLE,
-    SLOT_SCHEDULER,
-    SLOT_EXEC,
-    N_SLOTS,
-};
-
-struct scratch {
-    __u64 regs[PT_WORDS];
-    __u64 pc, sp, fp;
-    __u64 lr; /* 0 once it is no longer the frame's own */
-    __u64 window_at, window_bytes;
-    __u64 window[WINDOW_BYTES / 8];
-    __u64 copy_at, copy_end;
-    __u64 copy_was_cut;
-    struct bc_piece_record piece;
-    union {
-        struct bc_stack_record stack;
-        struct bc_exec_record exec;
-    };
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, N_SLOTS);
-    __type(key, __u32);
-    __type(value, struct scratch);
-} scratches SEC(".maps");
-
-static __always_inline int read_user_u64(__u64 *value, __u64 address)
-{
-    return bpf_probe_read_user(value, sizeof *value, (void *)address) == 0;
-}
 
 /* A read costs about the same whatever its size, and most frames are small. */
 static __always_inline int read_stack(struct scratch *s, __u64 *value, __u64 address)
@@ -117,6 +61,8 @@ static __always_inline int step_over_signal(struct scratch *s)
 #ifdef SIGNAL_LR
     read_user_u64(&s->lr, s->sp + SIGNAL_LR);
 #endif
+    read_user_u64(&s->g, s->sp + SIGNAL_G);
+    s->has_turned = 1;
     s->pc = pc;
     s->sp = sp;
     s->fp = fp;
@@ -128,17 +74,19 @@ static __always_inline int step_over_call(struct scratch *s, union bc_step step)
     const __u64 cfa = (step.kind == BC_STEP_FROM_SP ? s->sp : s->fp) + step.cfa_offset;
     __u64 pc = s->lr;
     __u64 fp = s->fp;
-    if (cfa < s->sp || (step.fp_offset && !read_stack(s, &fp, cfa + step.fp_offset)) ||
+    if ((cfa < s->sp && step.turn != BC_TURN_FAR_FRAME) || (step.fp_offset && !read_stack(s, &fp, cfa + step.fp_offset)) ||
         (step.return_offset && !read_stack(s, &pc, cfa + step.return_offset)) || !pc)
         return 0;
     s->pc = pc & settings.address_mask;
     s->sp = cfa;
     s->fp = fp;
     s->lr = 0;
+    if (step.turn == BC_TURN_INTERRUPTION)
+        resume_interrupted(s);
     return 1;
 }
 
-/* These two are global so that the verifier checks them once, not at each turn of their loops. */
+/* These are global so that the verifier checks them once, not at each turn of their loops. */
 
 __noinline int bc_walk_one_frame(__u32 slot)
 {
@@ -153,8 +101,12 @@ __noinline int bc_walk_one_frame(__u32 slot)
     if (!step.bits)
         step.bits = find_step(block ^ record->space);
 
+    const int turn = step.turn ? bc_take_go_turn(slot, step.turn) : GO_STEP;
+    if (turn == GO_LOST)
+        return BC_WALK_HANDED_OVER;
+
     int walk = BC_WALK_GOING;
-    if (step.kind == BC_STEP_ROOT) {
+    if (step.kind == BC_STEP_ROOT || turn == GO_ROOT) {
         walk = BC_WALK_ROOT;
     } else if (step.kind == BC_STEP_NO_BINARY) {
         walk = BC_WALK_NO_BINARY;
@@ -164,7 +116,7 @@ __noinline int bc_walk_one_frame(__u32 slot)
         address = s->pc; /* no call precedes the trampoline */
         if (!step_over_signal(s))
             return BC_WALK_HANDED_OVER;
-    } else if (step.kind == BC_STEP_UNKNOWN || !step_over_call(s, step)) {
+    } else if (step.kind == BC_STEP_UNKNOWN || (turn == GO_STEP && !step_over_call(s, step))) {
         return BC_WALK_HANDED_OVER;
     }
 
@@ -174,7 +126,7 @@ __noinline int bc_walk_one_frame(__u32 slot)
     record->words[index] = address;
     record->n_user++;
     record->step_sum += step.bits;
-    record->pc_is_exact = step.kind == BC_STEP_SIGNAL;
+    record->pc_is_exact = step.kind == BC_STEP_SIGNAL || step.turn == BC_TURN_INTERRUPTION;
     return walk;
 }
 
@@ -223,11 +175,37 @@ static __noinline void copy_range(struct scratch *s, __u32 slot, __u64 start, __
         continue;
 }
 
-static __always_inline void copy_stack(struct scratch *s, __u32 slot, __u64 stack_top)
+__noinline int bc_copy_go_part(__u32 slot, __u32 part)
 {
-    const __u64 signal_stack = bpf_get_current_task() + settings.layout.task_signal_stack;
-    const __u64 signal_base = kernel_u64(signal_stack);
-    const __u64 signal_bytes = kernel_u64(signal_stack + 8);
+    struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
+    if (!s || s->copy_was_cut)
+        return 0;
+    const struct bc_go_range range = bc_go_part_range(&s->go, s->sp, part);
+    copy_range(s, slot, range.start, range.end);
+    return 1;
+}
+
+/* The stacks of Go lie in its heap, so only their owners know where they end. */
+static __always_inline void copy_go_stacks(struct scratch *s, __u32 slot, __u64 stack_top)
+{
+    /* A thread that C started has frames of its own above what Go knows. */
+    if (stack_top - s->go.own.high < LARGEST_STACK_BYTES)
+        s->go.own_top = stack_top + 2 * sizeof(__u64);
+
+    __u64 end = s->go.known.high;
+    if (bc_go_stack_holds(&s->go.goroutine, s->sp))
+        end = s->go.goroutine.high;
+    else if (bc_go_stack_holds(&s->go.own, s->sp))
+        end = s->go.own_top;
+
+    copy_range(s, slot, s->sp - RED_ZONE_BYTES, end);
+    for (__u32 part = 0; part < BC_GO_N_PARTS && bc_copy_go_part(slot, part); part++)
+        continue;
+}
+
+static __always_inline void copy_stack(struct scratch *s, __u32 slot, __u64 stack_top,
+                                       __u64 signal_base, __u64 signal_bytes)
+{
     const int on_signal_stack = s->sp - signal_base < signal_bytes;
     const __u64 top = stack_top + 2 * sizeof(__u64);
 
@@ -244,7 +222,12 @@ static __always_inline void copy_stack(struct scratch *s, __u32 slot, __u64 stac
 static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
 {
     struct bc_stack_record *record = &s->stack;
-    if (s->sp - s->regs[PT_SP] < MIDWAY_BYTES) {
+    const __u64 signal_stack = bpf_get_current_task() + settings.layout.task_signal_stack;
+    const __u64 signal_bytes = kernel_u64(signal_stack + 8);
+
+    /* Few other threads have such a signal stack, so few pay for a closer look. */
+    const int is_go = signal_bytes == BC_GO_SIGNAL_STACK_BYTES && bc_recognise_go_thread(slot);
+    if (s->sp - s->regs[PT_SP] < MIDWAY_BYTES || (is_go && s->has_turned)) {
         s->sp = s->regs[PT_SP];
         record->n_user = 0;
         record->step_sum = 0;
@@ -256,7 +239,10 @@ static __noinline void hand_over(struct scratch *s, __u32 slot, __u64 stack_top)
         s->regs[PT_FP] = s->fp;
     }
 
-    copy_stack(s, slot, stack_top);
+    if (is_go)
+        copy_go_stacks(s, slot, stack_top);
+    else
+        copy_stack(s, slot, stack_top, kernel_u64(signal_stack), signal_bytes);
 
     const __u64 index = (__u64)record->n_kernel + record->n_user;
     if (index <= BC_MAX_KERNEL_FRAMES + BC_MAX_USER_FRAMES)
@@ -269,6 +255,8 @@ static __noinline int walk_by_rules(struct scratch *s, __u32 slot)
     s->pc = s->regs[PT_PC];
     s->sp = s->regs[PT_SP];
     s->fp = s->regs[PT_FP];
+    s->g = s->regs[PT_G];
+    s->has_turned = s->is_scheduling = 0;
 #ifdef PT_LR
     s->lr = s->regs[PT_LR];
 #endif
@@ -311,7 +299,7 @@ static __always_inline void add_user_frames(void *ctx, struct scratch *s, __u32 
         record->walk = walk_by_rules(s, slot);
         if (record->walk == BC_WALK_HANDED_OVER)
             hand_over(s, slot, thread->stack_top);
-        else if (record->walk == BC_WALK_ROOT && !thread->stack_top)
+        else if (record->walk == BC_WALK_ROOT && !thread->stack_top && !s->has_turned)
             thread->stack_top = s->sp;
     }
 }

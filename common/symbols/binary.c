@@ -1,5 +1,6 @@
 #include "common/symbols/binary-private.h"
 
+#include "common/symbols/go-file.h"
 #include "common/symbols/name-chain.h"
 
 #include <string.h>
@@ -12,6 +13,9 @@ struct BcBinary {
     bool is_program;
     uint64_t max_dwarf_bytes;
     BcNameChain *names; /* NULL until the first look-up */
+    gsize tried_go_table;
+    BcGoTable *go_table;
+    const char *go_gap;
 };
 
 /* An interpreter proves nothing: libc has one, and a static PIE has none. */
@@ -58,6 +62,7 @@ static void binary_clear(void *data)
 {
     BcBinary *self = data;
     bc_name_chain_free(self->names);
+    bc_go_table_free(self->go_table);
     bc_debug_search_free(self->search);
 }
 
@@ -151,6 +156,15 @@ Elf *bc_binary_open_elf(BcBinary *self)
     return is_bounded ? g_steal_pointer(&elf) : NULL;
 }
 
+const BcGoTable *bc_binary_go_table(BcBinary *self)
+{
+    if (g_once_init_enter(&self->tried_go_table)) {
+        self->go_table = bc_go_file_load_table(self->file, &self->go_gap);
+        g_once_init_leave(&self->tried_go_table, 1);
+    }
+    return self->go_table;
+}
+
 BcBinary *bc_binary_open_debug_file(BcBinary *self)
 {
     return bc_binary_new_take(bc_debug_search_new_for_separate_file(self->search));
@@ -164,13 +178,13 @@ void bc_binary_limit_dwarf(BcBinary *self, uint64_t max_bytes)
 bool bc_binary_lookup(BcBinary *self, uint64_t address, BcSymbol *symbol)
 {
     if (!self->names)
-        self->names = bc_name_chain_new(self->search, self->max_dwarf_bytes);
+        self->names = bc_name_chain_new(self->search, bc_binary_go_table(self), self->max_dwarf_bytes);
     return bc_name_chain_lookup(self->names, address, symbol);
 }
 
 const char *bc_binary_gap(BcBinary *self)
 {
-    return self->names ? bc_name_chain_gap(self->names) : NULL;
+    return self->names ? bc_name_chain_gap(self->names) ?: self->go_gap : NULL;
 }
 
 void bc_binary_drop_names(BcBinary *self)

@@ -8,6 +8,7 @@
 
 #include "common/format/catalog.h"
 #include "common/symbols/elf-file.h"
+#include "common/symbols/go-table.h"
 
 typedef struct BcBinary BcBinary;
 
@@ -52,6 +53,9 @@ bool bc_binary_is_unchanged(BcBinary *self);
  * maps nothing, so trust what was read only if bc_binary_is_unchanged() holds afterwards. It
  * is fit to give to libdw: a section that is too large to read has the type SHT_NOBITS. */
 Elf *bc_binary_open_elf(BcBinary *self);
+
+/* NULL unless it has Go code. The first call reads the table, which stays as long as `self`. */
+const BcGoTable *bc_binary_go_table(BcBinary *self);
 
 /* A new reference to the separate debug file, verified by build id or CRC, or NULL. */
 BcBinary *bc_binary_open_debug_file(BcBinary *self);

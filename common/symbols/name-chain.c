@@ -2,6 +2,7 @@
 
 #include "common/symbols/demangle.h"
 #include "common/symbols/function-extents.h"
+#include "common/symbols/go-names.h"
 #include "common/symbols/mini-debug-info.h"
 #include "common/symbols/plt.h"
 #include "common/symbols/python-methods.h"
@@ -24,6 +25,7 @@ struct BcNameChain {
     BcElfFile *file;
     uint64_t max_dwarf_bytes;
 
+    BcGoNames *go; /* or NULL */
     BcSymbolTable *tables[N_TABLES];
     bool tried_table[N_TABLES];
     BcPlt *plt;
@@ -41,12 +43,13 @@ struct BcNameChain {
 
 typedef bool (*FindFunc)(BcSymbolTable *table, uint64_t address, BcTableSymbol *symbol);
 
-BcNameChain *bc_name_chain_new(BcDebugSearch *search, uint64_t max_dwarf_bytes)
+BcNameChain *bc_name_chain_new(BcDebugSearch *search, const BcGoTable *go_table, uint64_t max_dwarf_bytes)
 {
     BcNameChain *self = g_new0(BcNameChain, 1);
     self->search = search;
     self->file = bc_debug_search_binary(search);
     self->max_dwarf_bytes = max_dwarf_bytes;
+    self->go = go_table ? bc_go_names_new(go_table) : NULL;
     self->name = g_string_new(NULL);
     return self;
 }
@@ -57,6 +60,7 @@ void bc_name_chain_free(BcNameChain *self)
         return;
     for (TableKind kind = 0; kind < N_TABLES; kind++)
         bc_symbol_table_free(self->tables[kind]);
+    g_clear_pointer(&self->go, bc_go_names_free);
     bc_plt_free(self->plt);
     bc_range_index_free(self->extents);
     g_clear_pointer(&self->methods, bc_python_methods_free);
@@ -205,6 +209,9 @@ static bool find_extent(BcNameChain *self, uint64_t address, uint64_t *start)
 
 bool bc_name_chain_lookup(BcNameChain *self, uint64_t address, BcSymbol *symbol)
 {
+    if (self->go && bc_go_names_lookup(self->go, address, symbol))
+        return true;
+
     BcSourcePlace place;
     if (!source(self) || !bc_source_lines_find(source(self), address, &place))
         place = (BcSourcePlace){.lines = &self->line, .n_lines = 1};

@@ -117,7 +117,7 @@ static bool cut_if_outdated(BcUserStack *self, BcAddressSpace *space, uint64_t s
         if (!pc_is_exact && rule.kind != BC_RULE_SIGNAL)
             bc_address_space_rule_at(space, self->addresses[i], false, &rule);
         step_sum -= bc_rule_table_step_of(bc_arch_native(), &rule);
-        pc_is_exact = rule.kind == BC_RULE_SIGNAL;
+        pc_is_exact = rule.kind == BC_RULE_SIGNAL || rule.turn == BC_TURN_INTERRUPTION;
     }
     if (!trusted || !step_sum)
         return false;

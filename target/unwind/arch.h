@@ -27,6 +27,7 @@ typedef struct {
     uint8_t return_address; /* the link register, or the column that stands for the pc */
     bool has_link_register;
     uint8_t syscall_result;
+    uint8_t go_g;      /* where Go code keeps its G: see kernel-bpf/go-threads.h */
     uint32_t followed; /* the registers that a caller's rule can depend on */
 
     /* For each register and then the pc, its word in struct pt_regs and in a signal frame. */

@@ -8,6 +8,7 @@
 
 enum {
     X0 = 0,
+    X28 = 28,
     FP = 29,
     LR = 30,
     SP = 31,
@@ -77,6 +78,7 @@ const BcArch bc_arch_arm64 = {
     .return_address = LR,
     .has_link_register = true,
     .syscall_result = X0,
+    .go_g = X28,
     .followed = 1U << FP | 1U << LR,
     .n_registers = N_REGISTERS,
     .pt_words = pt_words,

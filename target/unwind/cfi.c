@@ -2,6 +2,7 @@
 
 #include "common/base/intern.h"
 #include "target/unwind/expression.h"
+#include "target/unwind/go-rules.h"
 
 #include <gelf.h>
 #include <stdlib.h>
@@ -265,8 +266,12 @@ static BcRule work_out_rule(BcCfi *self, uint64_t address, bool pc_is_exact)
     if (address && address == self->entry)
         return (BcRule){.kind = BC_RULE_ROOT};
 
-    Dwarf_Frame *frame = frame_in(self->eh_frames, address) ?: find_debug_frame(self, address);
+    const BcGoTable *go_table = bc_binary_go_table(self->binary);
     BcRule rule = self->arch->frame_pointer_rule;
+    if (go_table && bc_go_rule_at(go_table, self->arch, address, pc_is_exact, &rule))
+        return rule;
+
+    Dwarf_Frame *frame = frame_in(self->eh_frames, address) ?: find_debug_frame(self, address);
     BcCode code = {.pc_is_exact = pc_is_exact};
     if (frame && is_signal_trampoline(self, frame, address, pc_is_exact))
         rule = (BcRule){.kind = BC_RULE_SIGNAL};

@@ -1,7 +1,7 @@
 /* A binary's unwind rules, worked out for each address when first asked for.
  *
- * In order, a rule comes from .eh_frame, .debug_frame, the separate debug file, the machine code,
- * nearness to the entry point, and last the guess that there is a frame pointer. */
+ * In order, a rule comes from Go's table, .eh_frame, .debug_frame, the separate debug file, the
+ * machine code, nearness to the entry point, and last the guess that there is a frame pointer. */
 #pragma once
 
 #include "common/symbols/binary.h"

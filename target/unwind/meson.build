@@ -5,6 +5,8 @@ target_sources += files(
   'arm64.c',
   'cfi.c',
   'expression.c',
+  'go-rules.c',
+  'go-turns.c',
   'rule-table.c',
   'unwinder.c',
   'x86-64-frame.c',

@@ -1,6 +1,6 @@
 #include "target/unwind/rule-table.h"
 
-#define MAX_CFA_OFFSET (1 << 28)
+#define MAX_CFA_OFFSET (1 << 24)
 
 static bool saved_offset(const BcRule *rule, unsigned target, __s16 *offset)
 {
@@ -20,6 +20,7 @@ static uint64_t step_of_call(const BcArch *arch, const BcRule *rule)
         return 0;
     const union bc_step step = {
         .kind = cfa.base == arch->sp ? BC_STEP_FROM_SP : BC_STEP_FROM_FP,
+        .turn = rule->turn,
         .cfa_offset = cfa.offset,
         .return_offset = return_offset,
         .fp_offset = fp_offset,
@@ -36,7 +37,7 @@ uint64_t bc_rule_table_step_of(const BcArch *arch, const BcRule *rule)
         /* On ARM64 this step loses the sp, which BPF cannot do without. */
         return arch->has_link_register ? 0 : step_of_call(arch, rule);
     case BC_RULE_ROOT:
-        return (union bc_step){.kind = BC_STEP_ROOT}.bits;
+        return (union bc_step){.kind = BC_STEP_ROOT, .turn = rule->turn}.bits;
     case BC_RULE_SIGNAL:
         return (union bc_step){.kind = BC_STEP_SIGNAL}.bits;
     case BC_RULE_NO_BINARY:

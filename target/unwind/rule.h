@@ -1,6 +1,8 @@
 /* How to get from a frame at one address to its caller's registers. */
 #pragma once
 
+#include "kernel-bpf/rules.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +31,7 @@ typedef struct {
 /* The CFA is the caller's stack pointer. A register that is not in `saved` is unchanged. */
 typedef struct {
     uint8_t kind; /* BcRuleKind */
+    uint8_t turn; /* enum bc_turn */
     uint8_t n_saved;
     int32_t cfa_addend; /* applied after a load */
     BcLocation cfa;

@@ -1,5 +1,6 @@
 #include "target/unwind/unwinder.h"
 
+#include "target/unwind/go-turns.h"
 #include "target/unwind/x86-64-frame.h"
 
 /* What a step returns, in place of the stack's end, when there is a caller. */
@@ -31,7 +32,7 @@ static BcStackEnd find_cfa(const BcUnwinder *self, const BcRule *rule, const BcR
 
     const BcStackEnd end = locate(self, registers, 0, &rule->cfa, cfa);
     *cfa += rule->cfa_addend;
-    return end == GOING && *cfa < sp ? BC_STACK_END_NO_RULE : end;
+    return end == GOING && *cfa < sp && rule->turn != BC_TURN_FAR_FRAME ? BC_STACK_END_NO_RULE : end;
 }
 
 static BcStackEnd step_over_call(const BcUnwinder *self, const BcRule *rule, BcRegisters *registers)
@@ -116,9 +117,30 @@ static BcStackEnd step(const BcUnwinder *self, const BcRule *rule, BcRegisters *
     return step_over_call(self, rule, registers);
 }
 
+static BcStackEnd turn_and_step(const BcUnwinder *self, BcGoWalk *go, const BcRule *rule,
+                                BcRegisters *registers)
+{
+    switch (bc_go_turn(go, self, rule, registers)) {
+    case BC_GO_ARRIVED:
+        return GOING;
+    case BC_GO_ROOT:
+        return BC_STACK_END_ROOT;
+    case BC_GO_LOST:
+        return BC_STACK_END_UNREADABLE;
+    case BC_GO_STEP:
+        break;
+    }
+    const BcStackEnd end = step(self, rule, registers);
+    if (end == GOING && rule->turn == BC_TURN_INTERRUPTION &&
+        !bc_go_resume_interrupted(self, registers))
+        return BC_STACK_END_UNREADABLE;
+    return end;
+}
+
 BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint64_t *addresses,
                             size_t *count, size_t limit)
 {
+    BcGoWalk go = {0};
     BcStackEnd end = GOING;
     while (end == GOING) {
         if (*count == limit)
@@ -130,11 +152,11 @@ BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint6
             /* A leaf is where the thread was, mapped or not. Anything else is no return address. */
             if (*count)
                 return BC_STACK_END_NO_RULE;
-            rule.kind = BC_RULE_NO_BINARY;
+            rule = (BcRule){.kind = BC_RULE_NO_BINARY};
         }
         /* No call precedes a signal trampoline. */
         addresses[(*count)++] = rule.kind == BC_RULE_SIGNAL ? registers.pc : address;
-        end = step(self, &rule, &registers);
+        end = turn_and_step(self, &go, &rule, &registers);
     }
     return end;
 }

@@ -102,6 +102,7 @@ const BcArch bc_arch_x86_64 = {
     .fp = RBP,
     .return_address = RIP,
     .syscall_result = RAX,
+    .go_g = R14,
     .followed = 1U << RBX | 1U << RBP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15 | 1U << RIP,
     .n_registers = RIP,
     .pt_words = pt_words,
