@@ -10,6 +10,8 @@
 #define MAX_SEGMENTS 4096
 #define MAX_NOTE_BYTES (1u << 20)
 #define MAX_BUILD_ID_BYTES 64
+#define MIN_GO_BUILD_ID_BYTES 40
+#define NT_GO_BUILD_ID 4
 #define MAX_DYNAMIC_BYTES (64u << 10)
 #define USUAL_NAME_BYTES 512
 #define HEAD_BYTES 1024
@@ -38,7 +40,17 @@ char *bc_elf_format_build_id(const uint8_t *id, size_t bytes)
     return g_string_free(text, false);
 }
 
-static char *build_id_in_notes(Elf *elf, uint64_t offset, uint64_t bytes, uint64_t alignment)
+/* Go's own id is text with hashes between slashes, unless the builder set a fixed word. */
+static char *digest_go_build_id(const uint8_t *id, size_t bytes)
+{
+    return bytes >= MIN_GO_BUILD_ID_BYTES && memchr(id, '/', bytes)
+               ? g_compute_checksum_for_data(G_CHECKSUM_SHA1, id, bytes)
+               : NULL;
+}
+
+/* Returns the GNU id, and sets `go_id` on passing the first of Go's. */
+static char *build_id_in_notes(Elf *elf, uint64_t offset, uint64_t bytes, uint64_t alignment,
+                               char **go_id)
 {
     if (bytes == 0 || bytes > MAX_NOTE_BYTES)
         return NULL;
@@ -52,6 +64,9 @@ static char *build_id_in_notes(Elf *elf, uint64_t offset, uint64_t bytes, uint64
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(notes + name_at, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             return bc_elf_format_build_id(notes + id_at, note.n_descsz);
+        if (!*go_id && note.n_type == NT_GO_BUILD_ID && note.n_namesz >= sizeof "Go" &&
+            memcmp(notes + name_at, "Go", sizeof "Go") == 0)
+            *go_id = digest_go_build_id(notes + id_at, note.n_descsz);
     }
     return NULL;
 }
@@ -60,18 +75,19 @@ static char *build_id_in_notes(Elf *elf, uint64_t offset, uint64_t bytes, uint64
 static char *read_build_id(const BcElfFile *self, Elf *elf)
 {
     char *id = NULL;
+    g_autofree char *go_id = NULL;
     uint64_t total_bytes = 0;
     for (size_t i = 0; !id && i < self->n_segments && total_bytes < MAX_NOTE_BYTES; i++) {
         const GElf_Phdr *segment = &self->segments[i];
         if (segment->p_type != PT_NOTE)
             continue;
-        id = build_id_in_notes(elf, segment->p_offset, segment->p_filesz, segment->p_align);
+        id = build_id_in_notes(elf, segment->p_offset, segment->p_filesz, segment->p_align, &go_id);
         total_bytes += MIN(segment->p_filesz, MAX_NOTE_BYTES);
     }
     GElf_Shdr header;
     if (!id && bc_elf_section_named(elf, ".note.gnu.build-id", &header))
-        id = build_id_in_notes(elf, header.sh_offset, header.sh_size, header.sh_addralign);
-    return id ? id : g_strdup("");
+        id = build_id_in_notes(elf, header.sh_offset, header.sh_size, header.sh_addralign, &go_id);
+    return id ?: g_strdup(go_id ?: "");
 }
 
 /* libelf allocates for every section as it opens a file. With a count of 0 in the header, the real

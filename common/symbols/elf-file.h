@@ -29,7 +29,7 @@ const char *bc_elf_file_path(const BcElfFile *self);
 uint64_t bc_elf_file_bytes(const BcElfFile *self);
 const GElf_Ehdr *bc_elf_file_header(const BcElfFile *self);
 
-/* Lower-case hex, or empty. */
+/* Lower-case hex, or empty. Where a file has only Go's build id, this is the SHA-1 of that. */
 const char *bc_elf_file_build_id(const BcElfFile *self);
 
 /* Returns NULL past the last program header. */

@@ -12,6 +12,7 @@ foreach name : [
   'changed-files',
   'debug-files',
   'demangle',
+  'go-table',
   'huge-files',
   'kallsyms',
   'plt',
