@@ -17,6 +17,8 @@ typedef struct {
     size_t last_used;
     pid_t sleeper;       /* whose last page read is the only piece */
     bool lacks_red_zone; /* until the first rule has been found */
+    const uint64_t *chain;
+    size_t n_chain;
 } Walk;
 
 static bool read_copied_word(void *data, uint64_t address, uint64_t *word)
@@ -94,6 +96,8 @@ static void unwind(BcUserStack *self, Walk *walk, const BcRegisters *registers)
         .find_rule = find_rule,
         .data = walk,
         .read_code = read_code,
+        .chain = walk->chain,
+        .n_chain = walk->n_chain,
     };
     self->end =
         bc_unwinder_walk(&unwinder, *registers, self->addresses, &self->count, BC_MAX_USER_FRAMES);
@@ -166,7 +170,9 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
     const BcStackEvent *stack = &event->stack;
     const enum bc_walk how = process->is_in_exec ? BC_WALK_NO_USER : stack->walk;
     self->end = end_of_walk(how);
-    self->count = how == BC_WALK_NO_USER ? 0 : MIN(stack->n_user, BC_MAX_USER_FRAMES);
+    /* With a walk that is ours from its start, any frames are the kernel's by frame pointers. */
+    const size_t n_chain = how == BC_WALK_HANDED_OVER ? stack->n_user : 0;
+    self->count = how == BC_WALK_NO_USER || n_chain ? 0 : MIN(stack->n_user, BC_MAX_USER_FRAMES);
     memcpy(self->addresses, bc_stack_event_user(event), self->count * sizeof *self->addresses);
 
     if (how == BC_WALK_FRAME_POINTERS) {
@@ -183,6 +189,8 @@ void bc_user_stack_from_event(BcUserStack *self, const BcEvent *event, BcLivePro
             .rule_space = process->rule_space = stack->space,
             .pieces = bc_stack_event_pieces(event),
             .pieces_bytes = stack->pieces_bytes,
+            .chain = bc_stack_event_user(event),
+            .n_chain = n_chain,
         };
         const BcRegisters *registers = bc_stack_event_registers(event);
         uint64_t word;

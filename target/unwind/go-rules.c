@@ -80,6 +80,7 @@ static BcRule plain_rule(const Place *place)
     BcRule rule = {
         .kind = BC_RULE_CALL,
         .cfa = {.base = place->arch->sp, .offset = frame_bytes + (place->is_arm64 ? 0 : 8)},
+        .has_go_record = frame_bytes && !place->pc_is_exact,
     };
     if (return_offset)
         add_saved(&rule, place->arch->return_address, return_offset);
@@ -110,7 +111,9 @@ static BcRule signal_rule(const Place *place)
 
 static BcRule interruption_rule(const Place *place)
 {
-    return with_turn(place, BC_TURN_INTERRUPTION);
+    BcRule rule = with_turn(place, BC_TURN_INTERRUPTION);
+    rule.has_go_record = false; /* the interrupted function may have none */
+    return rule;
 }
 
 static BcRule scheduler_rule(const Place *place)
@@ -148,6 +151,7 @@ static BcRule far_frame_rule(const Place *place)
     if (is_in_prologue_or_epilogue(place))
         return plain_rule(place);
     BcRule rule = with_turn(place, BC_TURN_FAR_FRAME);
+    rule.has_go_record = true;
     rule.cfa.base = place->arch->fp;
     rule.cfa.offset = place->is_arm64 ? place->function.frame_bytes + 8 : 16;
     return rule;
@@ -176,6 +180,7 @@ static BcRule c_entry_rule(const Place *place)
     if (!place->is_arm64 || !place->function.frame_bytes)
         return rule;
     rule.n_saved = 0;
+    rule.has_go_record = false;
     const Code code = code_before(place);
     for (size_t at = 0; at + 4 <= code.n_bytes && !rule.n_saved; at += 4) {
         uint32_t word;

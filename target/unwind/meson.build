@@ -5,6 +5,7 @@ target_sources += files(
   'arm64.c',
   'cfi.c',
   'expression.c',
+  'go-chain.c',
   'go-rules.c',
   'go-turns.c',
   'rule-table.c',

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     uint8_t kind; /* BcRuleKind */
     uint8_t turn; /* enum bc_turn */
+    bool has_go_record; /* the frame pointer is sure to point at this frame's return address */
     uint8_t n_saved;
     int32_t cfa_addend; /* applied after a load */
     BcLocation cfa;

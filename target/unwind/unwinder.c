@@ -1,5 +1,6 @@
 #include "target/unwind/unwinder.h"
 
+#include "target/unwind/go-chain.h"
 #include "target/unwind/go-turns.h"
 #include "target/unwind/x86-64-frame.h"
 
@@ -140,6 +141,7 @@ static BcStackEnd turn_and_step(const BcUnwinder *self, BcGoWalk *go, const BcRu
 BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint64_t *addresses,
                             size_t *count, size_t limit)
 {
+    const uint64_t first_fp = registers.values[self->arch->fp];
     BcGoWalk go = {0};
     BcStackEnd end = GOING;
     while (end == GOING) {
@@ -156,7 +158,11 @@ BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint6
         }
         /* No call precedes a signal trampoline. */
         addresses[(*count)++] = rule.kind == BC_RULE_SIGNAL ? registers.pc : address;
+        uint64_t fp;
+        const bool is_first_fp = bc_registers_get(&registers, self->arch->fp, &fp) && fp == first_fp;
         end = turn_and_step(self, &go, &rule, &registers);
+        if (end == BC_STACK_END_UNREADABLE)
+            end = bc_go_follow_chain(self, rule, is_first_fp, addresses, count, limit);
     }
     return end;
 }

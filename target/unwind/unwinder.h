@@ -15,6 +15,10 @@ typedef struct {
 
     /* May be NULL. The middle of the range must be code; what lies outside its section is zeros. */
     bool (*read_code)(void *data, uint64_t address, void *to, size_t bytes);
+
+    /* The pc and then the return addresses along the frame pointers, if the kernel gave them. */
+    const uint64_t *chain;
+    size_t n_chain;
 } BcUnwinder;
 
 /* Appends to `addresses`, leaf first, until `*count` reaches `limit`. A caller's address is its
