@@ -18,13 +18,15 @@
 #define BC_GO_G_LR 96
 #define BC_GO_G_BYTES 104
 #define BC_GO_M_G0 0
+#define BC_GO_M_SIGNAL 80
 #define BC_GO_M_GOROUTINE 192
 #define BC_GO_M_BYTES 200
 
-/* From Go 1.25, BC_GO_G_LR and BC_GO_M_GOROUTINE are less by this. */
+/* From Go 1.25, BC_GO_G_LR, BC_GO_M_SIGNAL and BC_GO_M_GOROUTINE are less by this. */
 #define BC_GO_SHRINKAGE 8
 
 #define BC_GO_SIGNAL_STACK_BYTES (32 << 10)
+#define BC_GO_GUESSED_STACK_BYTES (64 << 10)
 
 /* g0's recorded top can lie a few frames below its root. */
 #define BC_GO_ABOVE_G0_BYTES 2048
@@ -46,7 +48,7 @@ struct bc_go_thread {
     bc_go_word own_top; /* how far up g0 to copy */
     struct bc_go_stack own;
     struct bc_go_stack goroutine; /* all 0 where it runs none */
-    struct bc_go_stack known;     /* the one that it was found by */
+    struct bc_go_stack signal;
 };
 
 BC_GO_INLINE _Bool bc_go_stack_holds(const struct bc_go_stack *stack, bc_go_word sp)
@@ -54,11 +56,17 @@ BC_GO_INLINE _Bool bc_go_stack_holds(const struct bc_go_stack *stack, bc_go_word
     return sp >= stack->low && sp < stack->high;
 }
 
-BC_GO_INLINE _Bool bc_go_read_stack(bc_go_read read, void *data, bc_go_word g, bc_go_word m,
+BC_GO_INLINE _Bool bc_go_may_be_g(bc_go_word word)
+{
+    return word >> 16 && !(word >> 56) && word % 8 == 0;
+}
+
+/* `field` is the place in the M that has the G. */
+BC_GO_INLINE _Bool bc_go_read_stack(bc_go_read read, void *data, bc_go_word m, bc_go_word field,
                                     struct bc_go_stack *stack)
 {
-    bc_go_word its_m;
-    if (g && read(data, g + BC_GO_G_M, &its_m) && its_m == m &&
+    bc_go_word g, its_m;
+    if (read(data, m + field, &g) && g && read(data, g + BC_GO_G_M, &its_m) && its_m == m &&
         read(data, g + BC_GO_G_STACK_LOW, &stack->low) &&
         read(data, g + BC_GO_G_STACK_HIGH, &stack->high) &&
         read(data, g + BC_GO_G_SP, &stack->saved_sp)) {
@@ -73,23 +81,21 @@ BC_GO_INLINE _Bool bc_go_read_stack(bc_go_read read, void *data, bc_go_word g, b
 BC_GO_INLINE _Bool bc_go_find_thread(bc_go_read read, void *data, bc_go_word g, bc_go_word sp,
                                      struct bc_go_thread *thread)
 {
-    bc_go_word other;
-    if (!g || g % 8 || !read(data, g + BC_GO_G_M, &thread->m) || !thread->m ||
-        !read(data, thread->m + BC_GO_M_G0, &other) ||
-        !bc_go_read_stack(read, data, other, thread->m, &thread->own) ||
-        !bc_go_read_stack(read, data, g, thread->m, &thread->known))
+    if (!bc_go_may_be_g(g) || !read(data, g + BC_GO_G_M, &thread->m) || !thread->m ||
+        !bc_go_read_stack(read, data, thread->m, BC_GO_M_G0, &thread->own))
         return 0;
-
     thread->own_top = thread->own.high + BC_GO_ABOVE_G0_BYTES;
-    for (bc_go_word less = 0; less <= BC_GO_SHRINKAGE; less += BC_GO_SHRINKAGE) {
-        thread->shrinkage = less;
-        if (!read(data, thread->m + BC_GO_M_GOROUTINE - less, &other))
+    thread->shrinkage = 0;
+    if (!bc_go_read_stack(read, data, thread->m, BC_GO_M_SIGNAL, &thread->signal)) {
+        thread->shrinkage = BC_GO_SHRINKAGE;
+        if (!bc_go_read_stack(read, data, thread->m, BC_GO_M_SIGNAL - BC_GO_SHRINKAGE,
+                              &thread->signal))
             return 0;
-        if (bc_go_read_stack(read, data, other, thread->m, &thread->goroutine))
-            break;
     }
+    bc_go_read_stack(read, data, thread->m, BC_GO_M_GOROUTINE - thread->shrinkage,
+                     &thread->goroutine);
     return bc_go_stack_holds(&thread->own, sp) || bc_go_stack_holds(&thread->goroutine, sp) ||
-           bc_go_stack_holds(&thread->known, sp);
+           bc_go_stack_holds(&thread->signal, sp);
 }
 
 /* Whether a function with this sp has just come from the goroutine. Any that it calls lies lower.
@@ -111,11 +117,13 @@ BC_GO_INLINE struct bc_go_c_call bc_go_c_call_of(bc_go_word first, bc_go_word se
     return (struct bc_go_c_call){is_arm64 ? first : second, is_arm64 ? second : first};
 }
 
-/* For a search through a stack. */
-BC_GO_INLINE _Bool bc_go_may_be_c_call(struct bc_go_c_call call)
+/* For a search up a stack, where the register has no G: the word that may be one, or 0. Near the sp
+ * that is any address, as a function of the vDSO saves the register there. */
+BC_GO_INLINE bc_go_word bc_go_candidate(struct bc_go_c_call call, bc_go_word above_sp_bytes)
 {
-    return call.depth - 1 < 1U << 30 && call.g >> 32 && !(call.g >> 56) &&
-           (call.depth | call.g) % 8 == 0;
+    const _Bool may_be_depth = call.depth - 1 < 1U << 30 && call.depth % 8 == 0;
+    return (may_be_depth || above_sp_bytes < 256) && call.g >> 32 && bc_go_may_be_g(call.g) ? call.g
+                                                                                            : 0;
 }
 
 BC_GO_INLINE _Bool bc_go_sp_before_c_call(bc_go_read read, void *data, struct bc_go_c_call call,
@@ -133,7 +141,7 @@ BC_GO_INLINE _Bool bc_go_sp_before_c_call(bc_go_read read, void *data, struct bc
 /* What a copy must hold, beside the stack that the thread is on, for an unwinder to cross over. */
 enum bc_go_part {
     BC_GO_PART_M,
-    BC_GO_PART_KNOWN_G,
+    BC_GO_PART_SIGNAL_G,
     BC_GO_PART_OWN_G,
     BC_GO_PART_GOROUTINE_G,
     BC_GO_PART_OWN_STACK,
@@ -145,16 +153,19 @@ struct bc_go_range {
     bc_go_word start, end;
 };
 
-/* A signal saves the sp where only an unwinder finds it, so then the stack's top must do. */
+/* A signal or a call of the vDSO leaves a stack without saving its sp in the G. Then its top must
+ * do. ARM64 keeps the frame pointer below the sp. */
 BC_GO_INLINE struct bc_go_range bc_go_left_stack(const struct bc_go_stack *stack, bc_go_word sp,
-                                                 _Bool is_in_signal, bc_go_word top)
+                                                 _Bool is_sp_saved, bc_go_word top)
 {
-    const bc_go_word guess = stack->high - (64 << 10);
-    if (!stack->g || bc_go_stack_holds(stack, sp) || !(is_in_signal || stack->saved_sp))
+    bc_go_word start = stack->high - BC_GO_GUESSED_STACK_BYTES;
+    if (!stack->g || bc_go_stack_holds(stack, sp))
         return (struct bc_go_range){0, 0};
-    if (!is_in_signal) /* ARM64 keeps the frame pointer below the sp. */
-        return (struct bc_go_range){stack->saved_sp - 8, top};
-    return (struct bc_go_range){guess > stack->low ? guess : stack->low, top};
+    if (start < stack->low)
+        start = stack->low;
+    if (bc_go_stack_holds(stack, stack->saved_sp) && (is_sp_saved || stack->saved_sp < start))
+        start = stack->saved_sp - 8;
+    return (struct bc_go_range){start, top};
 }
 
 BC_GO_INLINE struct bc_go_range bc_go_g_range(bc_go_word g)
@@ -166,20 +177,19 @@ BC_GO_INLINE struct bc_go_range bc_go_g_range(bc_go_word g)
 BC_GO_INLINE struct bc_go_range bc_go_part_range(const struct bc_go_thread *thread, bc_go_word sp,
                                                  enum bc_go_part part)
 {
-    const _Bool is_in_signal =
-        !bc_go_stack_holds(&thread->own, sp) && !bc_go_stack_holds(&thread->goroutine, sp);
     switch (part) {
     case BC_GO_PART_M:
         return (struct bc_go_range){thread->m, thread->m + BC_GO_M_BYTES};
-    case BC_GO_PART_KNOWN_G:
-        return bc_go_g_range(is_in_signal ? thread->known.g : 0);
+    case BC_GO_PART_SIGNAL_G:
+        return bc_go_g_range(thread->signal.g);
     case BC_GO_PART_OWN_G:
         return bc_go_g_range(thread->own.g);
     case BC_GO_PART_GOROUTINE_G:
         return bc_go_g_range(thread->goroutine.g);
     case BC_GO_PART_OWN_STACK:
-        return bc_go_left_stack(&thread->own, sp, is_in_signal, thread->own_top);
+        return bc_go_left_stack(&thread->own, sp, !bc_go_stack_holds(&thread->signal, sp),
+                                thread->own_top);
     default:
-        return bc_go_left_stack(&thread->goroutine, sp, is_in_signal, thread->goroutine.high);
+        return bc_go_left_stack(&thread->goroutine, sp, 0, thread->goroutine.high);
     }
 }

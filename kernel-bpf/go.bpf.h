@@ -5,7 +5,7 @@
 #include "kernel-bpf/go-threads.h"
 #include "kernel-bpf/walk.bpf.h"
 
-/* How far up from the sp, in C code, the place where Go called it is looked for. */
+/* How far up from the sp, in code that is not Go's, a G is looked for. */
 #define SEARCH_STRETCH_WORDS 32
 #define SEARCH_STRETCHES 64
 
@@ -86,7 +86,7 @@ static __always_inline void resume_interrupted(struct scratch *s)
     }
 }
 
-__noinline int bc_search_for_c_call(__u32 slot, __u64 start)
+__noinline int bc_search_for_g(__u32 slot, __u64 start)
 {
     struct scratch *s = bpf_map_lookup_elem(&scratches, &slot);
     if (!s)
@@ -97,7 +97,8 @@ __noinline int bc_search_for_c_call(__u32 slot, __u64 start)
     for (int i = 0; i < SEARCH_STRETCH_WORDS; i++) {
         const struct bc_go_c_call call =
             bc_go_c_call_of(s->window[i], s->window[i + 1], HAS_LINK_REGISTER);
-        if (bc_go_may_be_c_call(call) && bc_find_go_thread(slot, call.g, s->regs[PT_SP]))
+        const __u64 g = bc_go_candidate(call, start - s->regs[PT_SP]);
+        if (g && bc_find_go_thread(slot, g, s->regs[PT_SP]))
             return 1;
     }
     return 0;
@@ -113,7 +114,7 @@ __noinline int bc_recognise_go_thread(__u32 slot)
     if (bc_find_go_thread(slot, s->regs[PT_G], sp) || bc_find_go_thread(slot, s->g, sp))
         return 1;
     for (__u64 i = 0; i < SEARCH_STRETCHES; i++)
-        if (bc_search_for_c_call(slot, (sp & -8ULL) + 8 * i * SEARCH_STRETCH_WORDS))
+        if (bc_search_for_g(slot, sp + 8 * i * SEARCH_STRETCH_WORDS))
             return 1;
     return 0;
 }

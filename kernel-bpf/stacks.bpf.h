@@ -192,7 +192,7 @@ static __always_inline void copy_go_stacks(struct scratch *s, __u32 slot, __u64 
     if (stack_top - s->go.own.high < LARGEST_STACK_BYTES)
         s->go.own_top = stack_top + 2 * sizeof(__u64);
 
-    __u64 end = s->go.known.high;
+    __u64 end = s->go.signal.high;
     if (bc_go_stack_holds(&s->go.goroutine, s->sp))
         end = s->go.goroutine.high;
     else if (bc_go_stack_holds(&s->go.own, s->sp))

@@ -83,13 +83,11 @@ static bool find_thread(Copy *self, const BcTakenStack *stack, uint64_t sp,
     for (size_t at = 0, tried = 0; at + sizeof words <= stack->copy_bytes && tried < MAX_CANDIDATES;
          at += sizeof *words) {
         memcpy(words, (const uint8_t *)stack->copy + at, sizeof words);
-        const struct bc_go_c_call call =
-            bc_go_c_call_of(words[0], words[1], arch->has_link_register);
-        if (!bc_go_may_be_c_call(call))
-            continue;
-        if (try_g(self, call.g, sp, thread))
+        const uint64_t g =
+            bc_go_candidate(bc_go_c_call_of(words[0], words[1], arch->has_link_register), at);
+        if (g && try_g(self, g, sp, thread))
             return true;
-        tried++;
+        tried += g != 0;
     }
     return false;
 }

@@ -112,7 +112,10 @@ func rescue() {
 
 // A signal's handler makes the first instruction of load() seem to call the runtime.
 func fault() {
-	defer rescue()
+	// In a loop, so that no wrapper runs it: tracebacks leave those out.
+	for i := 0; i < 1; i++ {
+		defer rescue()
+	}
 	sink += load(nil)
 }
 

@@ -24,7 +24,7 @@ func fromC()    { C.c_starts_thread() }
 //export calledBack
 func calledBack() {
 	leaf()
-	descend(3000)
+	descend(800)
 }
 
 // For the program that loads this as a library.
