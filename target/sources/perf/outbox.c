@@ -81,6 +81,8 @@ static void send_stack(BcStream *stream, const BcPerfLetter *letter)
         .python = letter->python ? g_bytes_get_data(letter->python, NULL) : NULL,
     };
     if (taken.walk == BC_WALK_HANDED_OVER) {
+        taken.user = stack->words + stack->n_kernel;
+        taken.n_user = stack->n_user;
         taken.registers = &stack->registers;
         taken.copy_address = stack->registers.values[bc_arch_native()->sp];
         taken.copy = stack->words + stack->n_kernel + stack->n_user;

@@ -94,8 +94,9 @@ static void ask_for_stacks(const BcPerfPlan *self, struct perf_event_attr *attr,
     attr->sample_type |= PERF_SAMPLE_REGS_USER;
     attr->sample_regs_user = bc_perf_register_mask(bc_arch_native());
     attr->exclude_callchain_kernel = !self->sees_kernel;
-    attr->exclude_callchain_user = backtrace != BC_BACKTRACE_FRAME_POINTERS;
-    if (self->sees_kernel || backtrace == BC_BACKTRACE_FRAME_POINTERS)
+    /* Frame pointers also lead to the stack of a goroutine, which the copy may lack. */
+    attr->exclude_callchain_user = backtrace == BC_BACKTRACE_NONE;
+    if (self->sees_kernel || backtrace != BC_BACKTRACE_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (backtrace == BC_BACKTRACE_RULES)
         attr->sample_type |= PERF_SAMPLE_STACK_USER;

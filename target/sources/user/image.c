@@ -1,5 +1,6 @@
 #include "target/sources/user/image.h"
 
+#include "target/sources/user/goroutines.h"
 #include "target/subject/memory.h"
 #include "target/subject/procfs.h"
 
@@ -25,12 +26,14 @@ struct BcImage {
     bool is_suspect;
     bool unloads_code;
     bool has_python_hint;
+    bool has_go;
     int64_t rests_until_ns;
 };
 
 typedef struct {
     BcImage *image;
     GArray *regions;
+    uint32_t tid;
     uint32_t cpu;
     int64_t time_ns;
     bool has_replaced;
@@ -102,6 +105,8 @@ static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const c
                            .mapping = *fresh};
     bc_outbox_add(image->outbox, refresh->cpu, &event, g_strdup(path));
     image->has_python_hint |= is_named_like_python(path);
+    if (fresh->inode && !image->has_go)
+        image->has_go = bc_goroutines_are_in_file(refresh->tid, fresh->start - fresh->file_offset);
 }
 
 static void add_region(const BcProcMapping *mapping, void *data)
@@ -140,7 +145,7 @@ bool bc_image_refresh(BcImage *self, uint32_t tid, uint32_t cpu, int64_t time_ns
     if (!is_urgent && (!self->is_suspect || time_ns < self->rests_until_ns))
         return false;
     const int64_t start_ns = own_cpu_ns();
-    Refresh refresh = {self, g_array_new(false, false, sizeof(Region)), cpu, time_ns};
+    Refresh refresh = {self, g_array_new(false, false, sizeof(Region)), tid, cpu, time_ns};
     bc_procfs_each_mapping(tid, add_region, &refresh);
     self->unloads_code |=
         refresh.has_replaced || count_code_files(refresh.regions) < count_code_files(self->regions);
@@ -161,6 +166,11 @@ bool bc_image_take_python_hint(BcImage *self)
     const bool had_hint = self->has_python_hint;
     self->has_python_hint = false;
     return had_hint;
+}
+
+bool bc_image_has_go(const BcImage *self)
+{
+    return self->has_go;
 }
 
 bool bc_image_is_64_bit(const BcImage *self)

@@ -27,6 +27,8 @@ bool bc_image_is_in_doubt(const BcImage *self);
 /* Whether it has reported a file that is named like a Python, since this was last asked. */
 bool bc_image_take_python_hint(BcImage *self);
 
+bool bc_image_has_go(const BcImage *self);
+
 bool bc_image_is_64_bit(const BcImage *self);
 
 /* Reads from `sp` to the end of its stack, or `room_bytes`. Returns how many bytes it read. */

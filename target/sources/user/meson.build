@@ -1,5 +1,6 @@
 target_sources += files(
   '../../subject/memory.c',
+  'goroutines.c',
   'image.c',
   'machine.c',
   'outbox.c',

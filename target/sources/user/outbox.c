@@ -66,11 +66,16 @@ void bc_outbox_add(BcOutbox *self, uint32_t cpu, const BcEvent *event, char *tai
     g_array_append_vals(self->items, &(Item){*event, cpu, tail}, 1);
 }
 
-static size_t python_at(const BcTakenStack *stack)
+static size_t more_pieces_at(const BcTakenStack *stack)
 {
     const size_t word_bytes = sizeof *stack->user;
     const size_t copy_words = (stack->copy_bytes + word_bytes - 1) / word_bytes;
     return sizeof(Stack) + (stack->n_user + copy_words) * word_bytes;
+}
+
+static size_t python_at(const BcTakenStack *stack)
+{
+    return more_pieces_at(stack) + stack->more_pieces_bytes;
 }
 
 static Stack *copy_stack(const BcTakenStack *from, size_t bytes)
@@ -83,6 +88,9 @@ static Stack *copy_stack(const BcTakenStack *from, size_t bytes)
         memcpy(stack->words, from->user, from->n_user * sizeof *from->user);
     if (from->copy_bytes)
         memcpy(stack->words + from->n_user, from->copy, from->copy_bytes);
+    if (from->more_pieces_bytes)
+        stack->taken.more_pieces = memcpy((uint8_t *)stack + more_pieces_at(from),
+                                          from->more_pieces, from->more_pieces_bytes);
     if (from->python)
         stack->taken.python =
             memcpy((uint8_t *)stack + python_at(from), from->python, from->python->bytes);

@@ -1,5 +1,6 @@
 #include "target/sources/user/snapshot.h"
 
+#include "target/sources/user/goroutines.h"
 #include "target/subject/memory.h"
 #include "target/subject/sleeper.h"
 #include "target/unwind/arch.h"
@@ -24,6 +25,18 @@ static const BcPythonTrace *read_python(BcSnapshot *self, const BcTracee *thread
                                  thread->reading.ns_tid ?: thread->tid);
 }
 
+static size_t copy_go_pieces(BcSnapshot *self, const BcTracee *thread)
+{
+    if (!self->stack_bytes || !bc_image_has_go(thread->process->image))
+        return 0;
+    const BcTakenStack first = {
+        .registers = &self->registers,
+        .copy = self->stack,
+        .copy_bytes = self->stack_bytes,
+    };
+    return bc_goroutines_copy(thread->tid, &first, self->go_pieces, sizeof self->go_pieces);
+}
+
 static void take(BcSnapshot *self, const BcTracee *thread)
 {
     BcImage *image = thread->process->image;
@@ -37,6 +50,7 @@ static void take(BcSnapshot *self, const BcTracee *thread)
                             ? bc_image_read_stack(image, thread->tid, copy_address_of(self),
                                                   self->stack, sizeof self->stack)
                             : 0;
+    self->go_pieces_bytes = copy_go_pieces(self, thread);
     self->python = read_python(self, thread);
 }
 
@@ -99,6 +113,8 @@ static BcTakenStack describe(BcSnapshot *self)
             .copy_address = copy_address_of(self),
             .copy = self->stack,
             .copy_bytes = self->stack_bytes,
+            .more_pieces = self->go_pieces,
+            .more_pieces_bytes = self->go_pieces_bytes,
         };
     }
     return stack;

@@ -19,6 +19,8 @@ typedef struct {
     const BcPythonTrace *python; /* the reader's, or NULL */
     size_t stack_bytes;
     uint8_t stack[BC_SNAPSHOT_STACK_BYTES];
+    size_t go_pieces_bytes;
+    uint64_t go_pieces[BC_SNAPSHOT_STACK_BYTES / sizeof(uint64_t)];
     uint64_t frames[BC_MAX_USER_FRAMES];
 } BcSnapshot;
 
