@@ -11,22 +11,27 @@ download_with_dependencies() {
         -o Debug::NoLocking=true "${@:2}"
 }
 
-# Usage: make_disk FILE
-make_disk() {
-    local packages=$scratch/disk-packages root=$scratch/disk name
-    download_with_dependencies "$packages" '?essential' "${disk_packages[@]}" \
-        >"$scratch/apt.log" 2>&1 ||
-        fail "cannot download ${disk_packages[*]}:" "$(cat "$scratch/apt.log")"
-    for name in bin sbin lib; do
-        mkdir -p "$root/usr/$name"
-        ln -s "usr/$name" "$root/$name"
+# Usage: unpack_with_dependencies ROOT PACKAGE...
+unpack_with_dependencies() {
+    local packages=$scratch/disk-packages name
+    download_with_dependencies "$packages" "${@:2}" >"$scratch/apt.log" 2>&1 ||
+        fail "cannot download ${*:2}:" "$(cat "$scratch/apt.log")"
+    for name in bin sbin lib lib64; do
+        mkdir -p "$1/usr/$name"
+        ln -s "usr/$name" "$1/$name"
     done
     for name in "$packages"/apt/archives/*.deb; do
-        dpkg-deb --fsys-tarfile "$name" | tar -x -C "$root" --keep-directory-symlink \
+        dpkg-deb --fsys-tarfile "$name" | tar -x -C "$1" --keep-directory-symlink \
             --exclude=./usr/share/{doc,man,locale}
     done
-    mke2fs -q -t ext4 -d "$root" "$1" 4G >&2
-    rm -rf "$packages" "$root"
+    rm -rf "$packages"
+}
+
+# Usage: make_disk FILE
+make_disk() {
+    unpack_with_dependencies "$scratch/disk" '?essential' "${disk_packages[@]}"
+    mke2fs -q -t ext4 -d "$scratch/disk" "$1" 4G >&2
+    rm -rf "$scratch/disk"
 }
 
 # Sets `disk` to the guest's image, or to nothing. A guest's writes to it are thrown away.

@@ -26,8 +26,10 @@ test('guest',
 subdir('cgroup')
 subdir('visit')
 subdir('engines')
-subdir('ssh')
 subdir('python')
+subdir('jit')
+subdir('go')
+subdir('ssh')
 
 test('native-build',
   executable('test-native-build', 'test-native-build.c',

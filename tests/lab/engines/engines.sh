@@ -73,6 +73,14 @@ need() {
     start "$1" "$1-other" tan steady bystander
 }
 
+# Usage: need_image ROOT  Docker runs, and has that root as an image of the same name.
+need_image() {
+    [ -e /tmp/dockerd.log ] || start_docker
+    [ ! -d "/roots/$1" ] || return 0
+    unpack_root "$1"
+    tar -C "/roots/$1" -c . | docker import -c 'WORKDIR /app' - "$1" >/dev/null
+}
+
 # Its root is uid 100000.
 need_lxc() {
     run_only lxc

@@ -6,3 +6,4 @@ source "$(dirname "${BASH_SOURCE[0]}")/jetpack-5.sh"
 disk_packages=(docker.io openssh-server sudo)
 memory_mib=2048
 counts_instructions=false
+roots+=(python3.9 python3.11)

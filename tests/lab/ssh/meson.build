@@ -14,7 +14,7 @@ test_ssh = executable('test-ssh',
   'main.c', 'remote.c', 'cache.c', 'container.c', 'failures.c', 'link.c', 'passwords.c',
   'program.c',
   c_args: '-DBC_TEST_RELAY="@0@"'.format(link_relay.full_path()),
-  link_with: cases_lib,
+  link_with: [app_answer_lib, cases_lib],
   dependencies: [fixture_dep, ssh_guest_dep],
 )
 

@@ -30,6 +30,36 @@ record() {
     keep "$1" bpfcollect profile -o "$@"
 }
 
+# Usage: unpack_root NAME  Makes /roots/NAME of what `run --root NAME` offers, with the files of the
+# folder `app` in its /app.
+unpack_root() {
+    [ ! -d "/roots/$1" ] || return 0
+    mkdir -p "/roots/$1"
+    tar -C "/roots/$1" -xf "/share/roots/$1.tar"
+    cp -R /home/user/app "/roots/$1"
+}
+
+# Usage: mount_root NAME  Readies it for chroot, with the collector as /bpfcollect and the scene's
+# folder as /scene.
+mount_root() {
+    unpack_root "$1"
+    cp /usr/bin/bpfcollect "/roots/$1"
+    for place in proc sys dev; do
+        mountpoint -q "/roots/$1/$place" || mount --rbind "/$place" "/roots/$1/$place"
+    done
+    mkdir -p "/roots/$1/scene"
+    mount --bind . "/roots/$1/scene"
+}
+
+# Usage: record_in_root ROOT NAME ARGUMENT...  As on a machine that has those packages installed.
+record_in_root() {
+    local root=$1 name=$2
+    shift 2
+    mount_root "$root"
+    keep "$name" chroot "/roots/$root" /bpfcollect profile -o "/scene/$name" "$@"
+    umount "/roots/$root/scene"
+}
+
 facts() {
     keep facts 'uname -r; call-bpf
         ls -d /sys/kernel/btf/vmlinux /sys/bus/event_source/devices/* /proc/sys/kernel/yama/* \

@@ -1,37 +1,28 @@
 /* Stacks on each back end, of programs without frame pointers whose return addresses, on ARM64,
  * are signed. */
+#include "tests/lab/shares.h"
 #include "tests/lab/visit/visit.h"
 
-static void assert_sixty_thirty_ten(JsonObject *stats)
+static void assert_sixty_thirty_ten(void)
 {
-    static const struct {
-        const char *pattern;
-        double percent;
-    } shares[] = {{";spend_sixty", 60}, {";spend_thirty", 30}, {";spend_ten", 10}};
-
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
     bc_stacks_assert_rooted(stacks, "_start");
     bc_stacks_assert(stacks, ";spend_", "^shares;" BC_TO_MAIN "spend_[a-z]+(;|$)", 300);
-    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
-        double percent = 100.0 * (double)bc_stacks_weigh(stacks, shares[i].pattern) /
-                         (double)bc_int(stats, "samples");
-        g_test_message("measured: %.1f%% for %.0f%%", percent, shares[i].percent);
-        g_assert_cmpfloat_with_epsilon(percent, shares[i].percent, 3);
-    }
+    bc_assert_shares(stacks, "", (const char *[]){";spend_sixty", ";spend_thirty", ";spend_ten"});
 }
 
 static void shares_are_right_and_stacks_whole(const void *backend)
 {
     g_autoptr(JsonObject) stats = bc_visit_report("shares");
     g_assert_cmpstr(bc_string(stats, "backend"), ==, backend);
-    assert_sixty_thirty_ten(stats);
+    assert_sixty_thirty_ten();
 }
 
 static void cycles_come_from_the_pmu_or_else_the_clock(const void *backend)
 {
     g_autoptr(JsonObject) stats = bc_visit_report("shares");
     g_assert_cmpstr(bc_string(stats, "backend"), ==, backend);
-    assert_sixty_thirty_ten(stats);
+    assert_sixty_thirty_ten();
 
     /* QEMU emulates a PMU on ARM64 only. Its interrupts show that it took the samples. */
     g_autoptr(BcProcess) interrupts = bc_visit_command_ended("pmu_interrupts", 0);

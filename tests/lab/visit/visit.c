@@ -34,8 +34,10 @@ const BcGuest *bc_guest;
 
 static bool runs_all;
 static GPtrArray *scenes;
+static const char *more_scenes_file;
+static BcPackFunc pack_more;
 
-static const char *architecture(void)
+const char *bc_guest_architecture(void)
 {
     return bc_guest->is_arm64 ? "arm64" : "amd64";
 }
@@ -43,7 +45,7 @@ static const char *architecture(void)
 static const char *why_no_guest(void)
 {
     g_autofree char *collector =
-        g_strconcat(BC_TEST_SOURCE "/build-static/bpfcollect-", architecture(), NULL);
+        g_strconcat(BC_TEST_SOURCE "/build-static/bpfcollect-", bc_guest_architecture(), NULL);
     if (!bc_file_exists(collector))
         return "there is no static collector: use tests/run, which builds it";
     g_autofree char *qemu =
@@ -65,6 +67,21 @@ void bc_visit_init(int *argc, char ***argv, bool is_full)
     scenes = g_ptr_array_new();
 }
 
+void bc_visit_extend(const char *scenes_file, BcPackFunc pack)
+{
+    more_scenes_file = scenes_file;
+    pack_more = pack;
+}
+
+/* Returns the options for tests/lab/run. */
+static char *pack_extension(const char *folder)
+{
+    if (!more_scenes_file)
+        return g_strdup("");
+    bc_run("cp '" LAB "/%s' '%s/more.sh'", more_scenes_file, folder);
+    return pack_more(folder);
+}
+
 static int timeout_s(void)
 {
     if (bc_guest->has_engines)
@@ -77,6 +94,8 @@ static void play_scenes(const char *folder)
     g_autoptr(GString) script = g_string_new(". ./scenes.sh\n");
     if (bc_guest->has_engines)
         g_string_append(script, ". ./engines.sh\n");
+    if (more_scenes_file)
+        g_string_append(script, ". ./more.sh\n");
     for (unsigned i = 0; i < scenes->len; i++)
         g_string_append_printf(script, "play %s\n", (char *)scenes->pdata[i]);
     bc_file_write("script", script->str);
@@ -85,13 +104,15 @@ static void play_scenes(const char *folder)
     bc_run("install -D -t '%s' script '" LAB "/visit/scenes.sh' '" LAB "/engines/engines.sh' "
            "'" BC_TEST_SOURCE "/tests/unit/reports/format-1.bpfrep'",
            folder);
-    bc_run("'" LAB "/visit/build-programs' %s programs", architecture());
+    bc_run("'" LAB "/visit/build-programs' %s programs", bc_guest_architecture());
+    g_autofree char *more_options = pack_extension(folder);
     g_autoptr(BcProcess) guest = bc_process_start(
-        "'" LAB "/run' --guest %s %s --timeout %d --folder '%s' "
+        "'" LAB "/run' --guest %s %s %s --timeout %d --folder '%s' "
         "--program programs/bpfcollect "
         "--program programs/tour --program programs/shares --program programs/shapes "
         "--program programs/call-bpf -- sh script",
-        bc_guest->name, bc_guest->has_engines ? TENANTS : "--sudo", timeout_s(), folder);
+        bc_guest->name, bc_guest->has_engines ? TENANTS : "--sudo", more_options, timeout_s(),
+        folder);
     bc_long_run_finish(guest);
 }
 

@@ -22,6 +22,9 @@ typedef struct {
 /* The guest of this run. */
 extern const BcGuest *bc_guest;
 
+/* "arm64" or "amd64". */
+const char *bc_guest_architecture(void);
+
 /* How much of the suite a case belongs to. */
 typedef enum {
     BC_ALWAYS,
@@ -30,6 +33,11 @@ typedef enum {
 
 /* Call instead of bc_sandbox_init. The first argument names the guest. */
 void bc_visit_init(int *argc, char ***argv, bool is_full);
+
+/* For scenes in another file, whose path is relative to tests/lab. Before the boot, `pack` puts what
+ * they need into the guest's folder, and returns more options for tests/lab/run. */
+typedef char *(*BcPackFunc)(const char *folder);
+void bc_visit_extend(const char *scenes_file, BcPackFunc pack);
 
 /* Adds a test named as its function is, with dashes, and then by its scene. It is given `data`. */
 #define BC_ADD_SCENE(extent, function, data, ...) \

@@ -1,0 +1,40 @@
+"""Spends 60% of its time in Python, 30% in a key function that `sorted` calls, and 10% in zlib.
+
+Its rounds are short, so that any few seconds of it have those shares. See burn.py for its
+arguments and its output.
+"""
+import os
+import zlib
+
+from burn import spin, start, tell, thread_ms
+
+ROUND_MS = 200
+
+
+def sixty():
+    spin(ROUND_MS * 0.6)
+
+
+def key(ms):
+    spin(ms)
+
+
+def thirty():
+    sorted([ROUND_MS * 0.3], key=key)
+
+
+def ten(data):
+    end = thread_ms() + ROUND_MS * 0.1
+    while thread_ms() < end:
+        tell(), zlib.compress(data)
+
+
+def main(ms):
+    data = os.urandom(2048)
+    for _ in range(int(ms / ROUND_MS)):
+        sixty()
+        thirty()
+        ten(data)
+
+
+main(start())
