@@ -1,1 +1,2 @@
-target_sources += files('account.c', 'attach.c', 'cgroup.c', 'hierarchies.c', 'launch.c', 'listing.c', 'procfs.c', 'reaper.c', 'sleeper.c')
+target_sources += files('account.c', 'attach.c', 'cgroup.c', 'hierarchies.c', 'launch.c', 'listing.c', 'memory.c',
+  'procfs.c', 'reaper.c', 'sleeper.c')

@@ -37,6 +37,5 @@ if get_option('collector')
   subdir('collector')
   subdir('python')
   subdir('jit')
-  subdir('go')
 endif
 subdir('symbols')

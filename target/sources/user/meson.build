@@ -1,5 +1,4 @@
 target_sources += files(
-  '../../subject/memory.c',
   'goroutines.c',
   'image.c',
   'machine.c',
