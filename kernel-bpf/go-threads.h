@@ -112,7 +112,8 @@ struct bc_go_c_call {
     bc_go_word depth;
 };
 
-BC_GO_INLINE struct bc_go_c_call bc_go_c_call_of(bc_go_word first, bc_go_word second, _Bool is_arm64)
+BC_GO_INLINE struct bc_go_c_call bc_go_c_call_of(bc_go_word first, bc_go_word second,
+                                                 _Bool is_arm64)
 {
     return (struct bc_go_c_call){is_arm64 ? first : second, is_arm64 ? second : first};
 }

@@ -74,7 +74,8 @@ static __always_inline int step_over_call(struct scratch *s, union bc_step step)
     const __u64 cfa = (step.kind == BC_STEP_FROM_SP ? s->sp : s->fp) + step.cfa_offset;
     __u64 pc = s->lr;
     __u64 fp = s->fp;
-    if ((cfa < s->sp && step.turn != BC_TURN_FAR_FRAME) || (step.fp_offset && !read_stack(s, &fp, cfa + step.fp_offset)) ||
+    if ((cfa < s->sp && step.turn != BC_TURN_FAR_FRAME) ||
+        (step.fp_offset && !read_stack(s, &fp, cfa + step.fp_offset)) ||
         (step.return_offset && !read_stack(s, &pc, cfa + step.return_offset)) || !pc)
         return 0;
     s->pc = pc & settings.address_mask;

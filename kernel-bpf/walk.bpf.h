@@ -43,8 +43,8 @@ enum slot {
 struct scratch {
     __u64 regs[PT_WORDS];
     __u64 pc, sp, fp;
-    __u64 lr; /* 0 once it is no longer the frame's own */
-    __u64 g;  /* the likeliest G, if the thread runs Go */
+    __u64 lr;         /* 0 once it is no longer the frame's own */
+    __u64 g;          /* the likeliest G, if the thread runs Go */
     __u32 has_turned; /* at a signal, or in Go's runtime */
     __u32 is_scheduling;
     struct bc_go_thread go;

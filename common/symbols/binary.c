@@ -178,7 +178,8 @@ void bc_binary_limit_dwarf(BcBinary *self, uint64_t max_bytes)
 bool bc_binary_lookup(BcBinary *self, uint64_t address, BcSymbol *symbol)
 {
     if (!self->names)
-        self->names = bc_name_chain_new(self->search, bc_binary_go_table(self), self->max_dwarf_bytes);
+        self->names =
+            bc_name_chain_new(self->search, bc_binary_go_table(self), self->max_dwarf_bytes);
     return bc_name_chain_lookup(self->names, address, symbol);
 }
 

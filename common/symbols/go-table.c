@@ -53,8 +53,8 @@ struct BcGoTable {
     uint8_t instruction_bytes;
     uint64_t n_functions;
     uint64_t names, units, files, values, functions; /* where each part starts */
-    uint64_t text;  /* what functions' addresses count from */
-    uint64_t trees; /* and inline trees' */
+    uint64_t text;                                   /* what functions' addresses count from */
+    uint64_t trees;                                  /* and inline trees' */
     bool has_trees;
 };
 

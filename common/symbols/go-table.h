@@ -16,7 +16,7 @@ typedef bool (*BcGoReadFunc)(void *data, uint64_t address, void *to, size_t byte
 /* The start of the runtime's description of a binary, its moduledata, as relocated words. */
 enum {
     BC_GO_MODULE_TABLE = 0,
-    BC_GO_MODULE_NAMES = 1,      /* each of these three is an address, a length and a capacity */
+    BC_GO_MODULE_NAMES = 1, /* each of these three is an address, a length and a capacity */
     BC_GO_MODULE_UNITS = 4,
     BC_GO_MODULE_FUNCTIONS = 13, /* the table's last part */
     BC_GO_MODULE_CODE_END = 21,
@@ -40,7 +40,7 @@ typedef struct {
     bool is_assembly;
     bool moves_sp; /* in ways that `frame_bytes` does not follow; Go 1.16 does not say */
 
-    int32_t frame_bytes; /* how far the sp is below its value at `start` */
+    int32_t frame_bytes;  /* how far the sp is below its value at `start` */
     uint64_t frame_start; /* the addresses around this one that have the same */
     uint64_t frame_end;
 } BcGoFunction;

@@ -43,7 +43,8 @@ struct BcNameChain {
 
 typedef bool (*FindFunc)(BcSymbolTable *table, uint64_t address, BcTableSymbol *symbol);
 
-BcNameChain *bc_name_chain_new(BcDebugSearch *search, const BcGoTable *go_table, uint64_t max_dwarf_bytes)
+BcNameChain *bc_name_chain_new(BcDebugSearch *search, const BcGoTable *go_table,
+                               uint64_t max_dwarf_bytes)
 {
     BcNameChain *self = g_new0(BcNameChain, 1);
     self->search = search;

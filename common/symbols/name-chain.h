@@ -16,7 +16,8 @@
 typedef struct BcNameChain BcNameChain;
 
 /* `search` must outlive it, and so must `go_table`, which may be NULL. */
-BcNameChain *bc_name_chain_new(BcDebugSearch *search, const BcGoTable *go_table, uint64_t max_dwarf_bytes);
+BcNameChain *bc_name_chain_new(BcDebugSearch *search, const BcGoTable *go_table,
+                               uint64_t max_dwarf_bytes);
 void bc_name_chain_free(BcNameChain *self);
 
 /* See bc_binary_lookup() and bc_binary_gap(). */

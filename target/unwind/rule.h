@@ -31,9 +31,9 @@ typedef struct {
 /* The CFA is the caller's stack pointer. A register that is not in `saved` is unchanged. */
 typedef struct {
     uint8_t kind; /* BcRuleKind */
-    uint8_t turn; /* enum bc_turn */
-    bool has_go_record; /* the frame pointer is sure to point at this frame's return address */
     uint8_t n_saved;
+    uint8_t turn;       /* enum bc_turn */
+    bool has_go_record; /* the frame pointer is sure to point at this frame's return address */
     int32_t cfa_addend; /* applied after a load */
     BcLocation cfa;
     BcLocation saved[BC_RULE_MAX_SAVED];

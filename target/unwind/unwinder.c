@@ -33,7 +33,8 @@ static BcStackEnd find_cfa(const BcUnwinder *self, const BcRule *rule, const BcR
 
     const BcStackEnd end = locate(self, registers, 0, &rule->cfa, cfa);
     *cfa += rule->cfa_addend;
-    return end == GOING && *cfa < sp && rule->turn != BC_TURN_FAR_FRAME ? BC_STACK_END_NO_RULE : end;
+    return end == GOING && *cfa < sp && rule->turn != BC_TURN_FAR_FRAME ? BC_STACK_END_NO_RULE
+                                                                        : end;
 }
 
 static BcStackEnd step_over_call(const BcUnwinder *self, const BcRule *rule, BcRegisters *registers)
@@ -159,7 +160,8 @@ BcStackEnd bc_unwinder_walk(const BcUnwinder *self, BcRegisters registers, uint6
         /* No call precedes a signal trampoline. */
         addresses[(*count)++] = rule.kind == BC_RULE_SIGNAL ? registers.pc : address;
         uint64_t fp;
-        const bool is_first_fp = bc_registers_get(&registers, self->arch->fp, &fp) && fp == first_fp;
+        const bool is_first_fp =
+            bc_registers_get(&registers, self->arch->fp, &fp) && fp == first_fp;
         end = turn_and_step(self, &go, &rule, &registers);
         if (end == BC_STACK_END_UNREADABLE)
             end = bc_go_follow_chain(self, rule, is_first_fp, addresses, count, limit);

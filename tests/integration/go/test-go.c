@@ -1,5 +1,6 @@
-/* Real Go programs on each back end. An argument, such as debian/pie or 1.26/library, names a Go and
- * a way to build the workload. The expected chains are those that Go's runtime gives for itself. */
+/* Real Go programs on each back end. An argument, such as debian/pie or 1.26/library, names a Go
+ * and a way to build the workload. The expected chains are those that Go's runtime gives for
+ * itself. */
 #include "tests/integration/cases/cases.h"
 
 #define MS 60
@@ -26,7 +27,7 @@ typedef struct {
     BcProcess *run;
     BcStacks *samples;
     BcStacks *waits_us;
-    int64_t least;       /* samples in a scene */
+    int64_t least;        /* samples in a scene */
     bool has_both_stacks; /* of a thread, and not only the one that it was on */
     char *to_play;        /* the frames from the thread's name to a scene's */
 } Recording;
@@ -123,9 +124,10 @@ static void assert_switches(const Recording *self)
     assert_played(self, ";runtime\\.Stack\\.func1;",
                   "main\\.system;runtime\\.Stack;runtime\\.systemstack;runtime\\.Stack\\.func1;",
                   self->least);
-    bc_stacks_assert(self->samples, ";main\\.descend;.*runtime\\.copystack",
-                     ";(main\\.descend;)+runtime\\.morestack;runtime\\.newstack;runtime\\.copystack",
-                     self->least / 2);
+    bc_stacks_assert(
+        self->samples, ";main\\.descend;.*runtime\\.copystack",
+        ";(main\\.descend;)+runtime\\.morestack;runtime\\.newstack;runtime\\.copystack",
+        self->least / 2);
     assert_played(self, ";main\\.signals;.*runtime\\.sigtramp",
                   "main\\.signals;.*[^;]*(sigreturn|restore_rt|\\+0x)[^;]*;runtime\\.sigtramp", 0);
 }
@@ -157,17 +159,17 @@ static void stacks_are_whole_and_named(const void *data)
     const Build *build = variant->build;
     if (!make(variant->build))
         return;
-    g_autoptr(BcProcess) run =
-        bc_process_run(0, "bpfcollect profile --backend %s -F 999 -o r '%s/scenes' %d " SCENES " %s",
-                       variant->backend, build->folder, MS, has_c(build) ? C_SCENES : "");
+    g_autoptr(BcProcess) run = bc_process_run(
+        0, "bpfcollect profile --backend %s -F 999 -o r '%s/scenes' %d " SCENES " %s",
+        variant->backend, build->folder, MS, has_c(build) ? C_SCENES : "");
     g_autoptr(BcStacks) samples = bc_stacks_read("");
     g_autoptr(BcStacks) waits_us = bc_stacks_read("--weight wait");
     Recording recording = {run, samples, waits_us, MS / 3, !g_str_equal(variant->backend, "perf")};
     if (!is_library(build))
         recording.to_play = "^scenes;runtime\\.goexit;runtime\\.main;main\\.main;main\\.play;";
     else if (recording.has_both_stacks)
-        recording.to_play = "^scenes;" BC_TO_MAIN "[^;]+;crosscall2;" TO_GO
-                            "main\\.playScenes;main\\.play;";
+        recording.to_play =
+            "^scenes;" BC_TO_MAIN "[^;]+;crosscall2;" TO_GO "main\\.playScenes;main\\.play;";
     else
         recording.to_play = "^scenes;\\[truncated\\];" TO_GO "main\\.playScenes;main\\.play;";
 

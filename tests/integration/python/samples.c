@@ -27,8 +27,8 @@ static void native_frames_lie_in_their_true_order(const void *data)
     g_assert_cmpint(below_sorted, >=, in_key - slack);
 
     const int64_t in_zlib =
-        bc_stacks_weigh(samples, ";main \\(native.py:26\\)" BC_NATIVE
-                                 "squeeze \\(native.py:21\\)" BC_NATIVE "deflate(;|$)");
+        bc_stacks_weigh(samples, ";main \\(native.py:27\\)" BC_NATIVE
+                                 "squeeze \\(native.py:22\\)" BC_NATIVE "deflate(;|$)");
     g_assert_cmpint(in_zlib, >=, 170);
 }
 

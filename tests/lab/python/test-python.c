@@ -49,7 +49,8 @@ static void waits_for_the_gil_are_labelled(const void *backend)
     g_autoptr(BcStacks) waits_us = bc_stacks_read("--weight wait");
     /* While they spin, they wait for nothing else. The main thread waits for them. */
     bc_stacks_assert(waits_us, "^left;.*;spin \\(", ";left \\(contend\\.py:\\d+\\);.*" GIL, 50000);
-    bc_stacks_assert(waits_us, "^right;.*;spin \\(", ";right \\(contend\\.py:\\d+\\);.*" GIL, 50000);
+    bc_stacks_assert(waits_us, "^right;.*;spin \\(", ";right \\(contend\\.py:\\d+\\);.*" GIL,
+                     50000);
     g_assert_cmpint(bc_stacks_weigh(waits_us, "^python3;.*;join \\(threading\\.py(?!.*" GIL ")"),
                     >=, 300000);
     if (!g_str_equal(backend, "bpf"))

@@ -12,7 +12,8 @@ enum {
 static void need_docker(void)
 {
     bc_ssh_guest_run(
-        "[ ! -e /tmp/dockerd.log ] || exit 0; exec </dev/null; mount -t tmpfs tmpfs /sys/fs/cgroup; "
+        "[ ! -e /tmp/dockerd.log ] || exit 0; exec </dev/null; mount -t tmpfs tmpfs "
+        "/sys/fs/cgroup; "
         "for name in cpu,cpuacct cpuset memory pids devices freezer perf_event; do "
         "mkdir /sys/fs/cgroup/$name; mount -t cgroup -o $name cgroup /sys/fs/cgroup/$name; done; "
         "dockerd --iptables=false --ip6tables=false --bridge=none >/tmp/dockerd.log 2>&1 & "

@@ -34,8 +34,8 @@ typedef enum {
 /* Call instead of bc_sandbox_init. The first argument names the guest. */
 void bc_visit_init(int *argc, char ***argv, bool is_full);
 
-/* For scenes in another file, whose path is relative to tests/lab. Before the boot, `pack` puts what
- * they need into the guest's folder, and returns more options for tests/lab/run. */
+/* For scenes in another file, whose path is relative to tests/lab. Before the boot, `pack` puts
+ * what they need into the guest's folder, and returns more options for tests/lab/run. */
 typedef char *(*BcPackFunc)(const char *folder);
 void bc_visit_extend(const char *scenes_file, BcPackFunc pack);
 

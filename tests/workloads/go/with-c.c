@@ -1,5 +1,5 @@
-//go:build cgo
-// +build cgo
+// go:build cgo
+//  +build cgo
 
 /* The C side of with-c.go. It is built without frame pointers. */
 #include "tests/workloads/burn.h"

@@ -17,8 +17,9 @@ def order(ms):
 def squeeze(ms):
     end = thread_ms() + ms
     data = os.urandom(1 << 16)
+    stream = zlib.compressobj()  # made once, as making one is no time in `deflate`
     while thread_ms() < end:
-        tell(), zlib.compress(data)
+        tell(), stream.compress(data)
 
 
 def main(ms):
