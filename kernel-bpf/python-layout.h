@@ -27,8 +27,9 @@ struct bc_python_layout {
     __u16 frame_previous;
     __u16 frame_code;
     __u16 frame_instruction; /* f_lasti, an int, until 3.10; then prev_instr or instr_ptr */
-    __u16 frame_is_entry;    /* 3.11 */
-    __u16 frame_owner;       /* from 3.11 */
+    __u16 frame_stack_top; /* 3.9 to 3.11: 0 in 3.9, and later -1, while the loop runs the frame */
+    __u16 frame_is_entry;  /* 3.11 */
+    __u16 frame_owner;     /* from 3.11 */
     __u16 owned_by_generator;
     __u16 owned_by_c_stack; /* from 3.12: the owner of the frame that starts each C call */
 

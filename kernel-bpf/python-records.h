@@ -26,10 +26,16 @@ enum bc_python_outcome {
     BC_PYTHON_WALK_FAILED,
 };
 
+enum bc_python_entry_kind {
+    BC_PYTHON_NO_ENTRY,
+    BC_PYTHON_ENTRY,        /* the outermost frame of a C call of the evaluation loop */
+    BC_PYTHON_PAUSED_ENTRY, /* or of none: see `is_paused` in BcPythonFrame */
+};
+
 struct bc_python_frame {
     __u64 key;    /* 0 for a C call of the evaluation loop with no function under way */
     __s32 offset; /* of the instruction, in bytes */
-    __u32 is_entry;
+    __u32 entry;  /* enum bc_python_entry_kind */
 };
 
 /* For the next stack record with the same time and detail. The frames, leaf first, end with it. */

@@ -14,13 +14,13 @@
 
 #define PYTHON_INSTRUCTION_BYTES 2
 
-PYTHON_INLINE int python_add_frame(struct python_walker *w, __u64 key, __s32 offset, int is_entry)
+PYTHON_INLINE int python_add_frame(struct python_walker *w, __u64 key, __s32 offset, int entry)
 {
     __u64 index = w->stack.n_frames;
     PYTHON_OPAQUE(index);
     if (index >= BC_PYTHON_RECORD_FRAMES)
         return BC_PYTHON_WALK_TOO_DEEP;
-    w->stack.frames[index] = (struct bc_python_frame){key, offset, is_entry};
+    w->stack.frames[index] = (struct bc_python_frame){key, offset, entry};
     w->stack.n_frames++;
     return BC_PYTHON_WALK_GOING;
 }
@@ -30,9 +30,9 @@ PYTHON_INLINE int python_close_call(struct python_walker *w)
 {
     __u64 last = w->stack.n_frames - 1ULL;
     PYTHON_OPAQUE(last);
-    if (last >= BC_PYTHON_RECORD_FRAMES || w->stack.frames[last].is_entry)
-        return python_add_frame(w, 0, 0, 1);
-    w->stack.frames[last].is_entry = 1;
+    if (last >= BC_PYTHON_RECORD_FRAMES || w->stack.frames[last].entry)
+        return python_add_frame(w, 0, 0, BC_PYTHON_ENTRY);
+    w->stack.frames[last].entry = BC_PYTHON_ENTRY;
     return BC_PYTHON_WALK_GOING;
 }
 
@@ -64,7 +64,7 @@ PYTHON_INLINE int python_read_code(struct python_walker *w, __u64 code, struct p
     return 1;
 }
 
-PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 offset, int is_entry,
+PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 offset, int entry,
                                      int may_be_incomplete)
 {
     struct python_walker *w = python_walker_of(handle);
@@ -77,14 +77,14 @@ PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 off
 
     /* As in tracebacks. This also hides the frame that 3.13 puts under __init__. */
     if (may_be_incomplete && offset < memo->first_traceable_offset)
-        return is_entry ? python_close_call(w) : BC_PYTHON_WALK_GOING;
+        return entry ? python_close_call(w) : BC_PYTHON_WALK_GOING;
 
     if (!memo->key) {
         if (!bc_python_identify_code(handle))
             return BC_PYTHON_WALK_FAILED;
         memo->key = w->key;
     }
-    return python_add_frame(w, memo->key, offset, is_entry);
+    return python_add_frame(w, memo->key, offset, entry);
 }
 
 /* Returns the fields of the walker's frame, or NULL. From 3.11 most frames lie end to end, each
@@ -113,6 +113,21 @@ PYTHON_INLINE const __u8 *python_read_frame(struct python_walker *w)
     return w->fields;
 }
 
+/* For the outermost frame of a call. While it calls Python directly, its stack's top is saved too.
+ */
+PYTHON_INLINE int python_entry_of(const struct python_walker *w, const __u8 *frame)
+{
+    const struct bc_python_layout *layout = &w->python.layout;
+    __u64 callee = w->stack.n_frames - 1ULL;
+    PYTHON_OPAQUE(callee);
+    if (layout->frame_stack_top == BC_PYTHON_ABSENT || callee >= BC_PYTHON_RECORD_FRAMES ||
+        !w->stack.frames[callee].entry)
+        return BC_PYTHON_ENTRY;
+    const __s32 running = layout->minor == 9 ? 0 : -1;
+    return python_int(frame, layout->frame_stack_top) == running ? BC_PYTHON_ENTRY
+                                                                 : BC_PYTHON_PAUSED_ENTRY;
+}
+
 PYTHON_STEP int bc_python_walk_frame(python_handle handle)
 {
     struct python_walker *w = python_walker_of(handle);
@@ -129,14 +144,15 @@ PYTHON_STEP int bc_python_walk_frame(python_handle handle)
     const __u64 code = python_word(frame, layout->frame_code);
     const __s32 offset = python_instruction_offset(w, frame, code);
     if (layout->frame_owner == BC_PYTHON_ABSENT)
-        return bc_python_take_frame(handle, code, offset, 1, 0);
+        return bc_python_take_frame(handle, code, offset, python_entry_of(w, frame), 0);
 
     const __u8 owner = python_byte(frame, layout->frame_owner);
     if (owner == layout->owned_by_c_stack)
         return python_close_call(w);
     const int is_entry =
         layout->frame_is_entry != BC_PYTHON_ABSENT && python_byte(frame, layout->frame_is_entry);
-    return bc_python_take_frame(handle, code, offset, is_entry,
+    return bc_python_take_frame(handle, code, offset,
+                                is_entry ? python_entry_of(w, frame) : BC_PYTHON_NO_ENTRY,
                                 owner != layout->owned_by_generator);
 }
 

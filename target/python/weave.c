@@ -13,6 +13,8 @@ typedef struct {
     size_t skipped_calls; /* both from the leaf */
     size_t skipped_groups;
     size_t groups;
+    bool joins_paused; /* to their callers' groups */
+    size_t cut_at;     /* if not 0, the frames from here on join the group before them */
 } Pairing;
 
 /* A greenlet's Python frames start afresh, on top of the C stack of the one that started it. */
@@ -36,26 +38,43 @@ static size_t count_frames(const BcPythonTrace *trace)
 }
 
 /* The index that follows the group which starts at `frame`. */
-static size_t end_of_group(const BcPythonTrace *trace, size_t frame)
+static size_t end_of_group(const BcPythonTrace *trace, size_t frame, const Pairing *pairing)
 {
-    while (frame < count_frames(trace) && !trace->frames[frame++].is_entry)
-        continue;
+    while (frame < count_frames(trace)) {
+        const BcPythonFrame *last = &trace->frames[frame++];
+        if (pairing->cut_at && frame >= pairing->cut_at)
+            return count_frames(trace);
+        if (last->is_entry && !(last->is_paused && pairing->joins_paused))
+            break;
+    }
     return frame;
 }
 
-static size_t count_groups(const BcPythonTrace *trace)
+static size_t count_groups(const BcPythonTrace *trace, const Pairing *pairing)
 {
     size_t groups = 0;
-    for (size_t frame = 0; frame < count_frames(trace); frame = end_of_group(trace, frame))
+    for (size_t frame = 0; frame < count_frames(trace); frame = end_of_group(trace, frame, pairing))
         groups++;
     return groups;
 }
 
+/* CPython 3.9 does not link a generator that throw() passes through to its caller. */
+static size_t find_cut(const BcPythonTrace *trace)
+{
+    size_t frame = count_frames(trace);
+    while (frame && trace->frames[frame - 1].is_paused)
+        frame--;
+    return frame < count_frames(trace) ? frame : 0;
+}
+
 static bool pair(Calls calls, const BcPythonTrace *trace, Pairing *pairing)
 {
-    const size_t groups = count_groups(trace);
-    *pairing = (Pairing){.groups = groups};
-    if (trace->end != BC_PYTHON_WHOLE)
+    *pairing = (Pairing){0};
+    const size_t entries = count_groups(trace, pairing);
+    pairing->joins_paused = calls.count < entries;
+    pairing->cut_at = calls.count != entries ? find_cut(trace) : 0;
+    const size_t groups = pairing->groups = count_groups(trace, pairing);
+    if (trace->end != BC_PYTHON_WHOLE || pairing->cut_at)
         return calls.count;
 
     /* In the time between the two, the inner frames are the ones to have changed. */
@@ -78,10 +97,11 @@ static void add(BcWeave *self, BcStrandKind kind, size_t index)
 }
 
 /* A call whose group has no function stays a native frame, so it returns whether it had one. */
-static bool add_group(BcWeave *self, const BcPythonTrace *trace, size_t *frame)
+static bool add_group(BcWeave *self, const BcPythonTrace *trace, const Pairing *pairing,
+                      size_t *frame)
 {
     const size_t before = self->count;
-    for (const size_t end = end_of_group(trace, *frame); *frame < end; ++*frame)
+    for (const size_t end = end_of_group(trace, *frame, pairing); *frame < end; ++*frame)
         if (trace->frames[*frame].function)
             add(self, BC_STRAND_PYTHON, *frame);
     return self->count > before;
@@ -92,7 +112,7 @@ static void interleave(BcWeave *self, const uint8_t *roles, size_t n_native,
 {
     size_t frame = 0;
     while (pairing.skipped_groups--)
-        frame = end_of_group(trace, frame);
+        frame = end_of_group(trace, frame, &pairing);
 
     const bool is_too_deep = pairing.groups && trace->end == BC_PYTHON_TOO_DEEP;
     for (size_t i = 0; i < n_native && (pairing.groups || !is_too_deep); i++) {
@@ -105,7 +125,7 @@ static void interleave(BcWeave *self, const uint8_t *roles, size_t n_native,
             pairing.skipped_calls--;
         } else if (roles[i] & BC_NATIVE_EVALUATES && pairing.groups) {
             pairing.groups--;
-            is_replaced = add_group(self, trace, &frame);
+            is_replaced = add_group(self, trace, &pairing, &frame);
         }
         if (!is_replaced)
             add(self, BC_STRAND_NATIVE, i);
@@ -113,7 +133,7 @@ static void interleave(BcWeave *self, const uint8_t *roles, size_t n_native,
 
     /* Their calls lie beyond the end of a truncated native stack. */
     while (pairing.groups--)
-        add_group(self, trace, &frame);
+        add_group(self, trace, &pairing, &frame);
     if (is_too_deep)
         self->end = BC_STACK_END_DEPTH_LIMIT;
 }

@@ -172,6 +172,14 @@ static BcLiveProcess *process_for_task(BcLives *self, const BcEvent *event)
     return process;
 }
 
+/* perf does not tell a new thread's id in its own pid namespace. Only Python frames need it. */
+static uint32_t find_ns_tid(const BcLiveProcess *process, uint32_t tid)
+{
+    if (process->row.ns_pid == process->pid)
+        return tid;
+    return process->python.interpreter.module ? bc_procfs_status_number(tid, "NSpid") : 0;
+}
+
 void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu)
 {
     const BcTaskEvent *task = &event->task;
@@ -184,6 +192,8 @@ void bc_lives_add_task(BcLives *self, const BcEvent *event, uint32_t cpu)
     if (!is_known)
         thread = bc_roster_add_thread(self->roster, process_for_task(self, event), event->tid,
                                       task->ns_tid, task->name);
+    if (!thread->ns_tid)
+        bc_roster_set_ns_tid(thread, find_ns_tid(thread->process, event->tid));
     thread->handle = task->handle;
     thread->is_traced = task->flags & BC_TASK_TRACED;
     if (is_forked || !is_known)

@@ -18,8 +18,12 @@ typedef struct {
     uint32_t name_at; /* of UTF-8 with a NUL, from the start of the trace */
     uint32_t file_at;
     uint32_t first_line;
-    uint32_t line : 31;    /* 0 where it is not known */
+    uint32_t line : 30;    /* 0 where it is not known */
     uint32_t is_entry : 1; /* the outermost of one C call of the evaluation loop */
+
+    /* An entry that the loop is not running. Either a trace function is, or it is a generator that
+     * throw() passes through, which has no call of its own. */
+    uint32_t is_paused : 1;
 } BcPythonFrame;
 
 typedef struct {

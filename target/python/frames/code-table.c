@@ -151,7 +151,8 @@ static BcPythonFrame resolve_frame(BcCodeTable *self, Code *code,
         .file_at = code->text_at + code->name_bytes,
         .first_line = code->first_line,
         .line = line_at(code, frame->offset),
-        .is_entry = frame->is_entry != 0,
+        .is_entry = frame->entry != BC_PYTHON_NO_ENTRY,
+        .is_paused = frame->entry == BC_PYTHON_PAUSED_ENTRY,
     };
 }
 

@@ -35,6 +35,7 @@ static const BcPythonRelease releases[BC_PYTHON_NEWEST_MINOR - BC_PYTHON_OLDEST_
     ROW(layout.frame_previous,              24,   24,   24,   24,   24,   48,    8,    8),
     ROW(layout.frame_code,                  32,   32,   32,   32,   32,   32,    0,    0),
     ROW(layout.frame_instruction,          120,  104,  104,  104,   96,   56,   56,   56),
+    ROW(layout.frame_stack_top,             NO,   NO,   NO,   72,   80,   64,   NO,   NO),
     ROW(layout.frame_is_entry,              NO,   NO,   NO,   NO,   NO,   68,   NO,   NO),
     ROW(layout.frame_owner,                 NO,   NO,   NO,   NO,   NO,   69,   70,   70),
     ROW(layout.owned_by_generator,          NO,   NO,   NO,   NO,   NO,    1,    1,    1),

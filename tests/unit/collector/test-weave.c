@@ -1,7 +1,8 @@
 /* Python frames among native ones. Stacks are written root first, a letter for each frame.
  *
  * Native: E evaluates, G awaits the GIL, L is greenlet's, any other capital is plain.
- * Python: a small letter, or 0 for no function; | precedes each entry. The GIL's label is #. */
+ * Python: a small letter, or 0 for no function; | precedes each entry, and : each paused one.
+ * The GIL's label is #. */
 #include "target/python/weave.h"
 
 #include <string.h>
@@ -23,10 +24,12 @@ static BcPythonTrace *trace_of(const Case *c)
     trace->end = c->python_end;
     trace->is_approximate = c->is_approximate;
     for (size_t i = length; i--;) {
-        if (c->python[i] == '|')
+        if (strchr("|:", c->python[i])) {
             trace->frames[trace->n_frames - 1].is_entry = true;
-        else
+            trace->frames[trace->n_frames - 1].is_paused = c->python[i] == ':';
+        } else {
             trace->frames[trace->n_frames++].function = c->python[i] == '0' ? 0 : c->python[i];
+        }
     }
     return trace;
 }
@@ -65,6 +68,9 @@ static void each_call_becomes_its_group(void)
 {
     check((Case){"MESEZ", "|ab|c", "MabScZ", BC_WEAVE_DONE});
     check((Case){"MEVEVE", "|a|b|c", "MaVbVc", BC_WEAVE_DONE});
+    check((Case){"METE", "|a:b:c|d", "MabcTd", BC_WEAVE_DONE});
+    check((Case){"MESETE", "|a:b|c", "MaSbTc", BC_WEAVE_DONE});
+    check((Case){"MEVEVETEVE", ":a:b|c|d", "MEVEVETabcVd", BC_WEAVE_DONE});
     check((Case){"MESEDE", "|a|0|c", "MaSEDc", BC_WEAVE_DONE});
 }
 

@@ -34,6 +34,7 @@ static const struct {
     FIELD(frame_previous),
     FIELD(frame_code),
     FIELD(frame_instruction),
+    FIELD(frame_stack_top),
     FIELD(frame_is_entry),
     FIELD(frame_owner),
     FIELD(owned_by_generator),
