@@ -373,5 +373,15 @@ char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group)
 {
     if (group->kind == BC_WAIT_NOT_ENDED)
         return g_strdup("not woken");
-    return bc_waker_name(report, &group->longest.waker);
+    const BcWakerRow *waker = &group->longest.waker;
+    if (waker->kind != BC_WAKER_THREAD || waker->thread == BC_NO_INDEX)
+        return bc_waker_name(report, waker);
+
+    /* The threads of a pool, and all of Python's, share a name. */
+    size_t count;
+    const BcThread *threads = bc_report_threads(report, &count);
+    const BcThread *thread = &threads[waker->thread];
+    return g_str_equal(thread->name, threads[group->longest.thread].name)
+               ? g_strdup_printf("%s (%u)", thread->name, thread->tid)
+               : g_strdup(thread->name);
 }

@@ -1,6 +1,7 @@
 #include "common/format/catalog.h"
 
 #include "common/base/intern.h"
+#include "common/base/safe-text.h"
 #include "common/format/schema.h"
 
 #include <string.h>
@@ -64,6 +65,7 @@ struct BcCatalog {
     BcIntern *stacks; /* (parent | end << 32, frame) */
     GHashTable *strings;
     GHashTable *labels; /* by frame id, for the stacks that outlive the epoch */
+    GString *advice;
     GArray *last_stack; /* Node, from the root */
     BcStackEnd last_end;
 
@@ -167,6 +169,7 @@ BcCatalog *bc_catalog_new(void)
     self->last_stack = g_array_new(false, false, sizeof(Node));
     self->strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->labels = new_labels();
+    self->advice = g_string_new(NULL);
     return self;
 }
 
@@ -180,6 +183,7 @@ void bc_catalog_free(BcCatalog *self)
     bc_intern_free(self->stacks);
     g_hash_table_unref(self->strings);
     g_hash_table_unref(self->labels);
+    g_string_free(self->advice, true);
     g_array_unref(self->last_stack);
     g_free(self);
 }
@@ -222,6 +226,22 @@ void bc_catalog_add_note(BcCatalog *self, const char *text, const char *fix)
 {
     if (!g_hash_table_contains(self->lasting[NOTES], text))
         put_named(self, NOTES, &(BcNoteRow){text, fix});
+}
+
+void bc_catalog_add_advice(BcCatalog *self, const char *text, const char *fix)
+{
+    if (g_hash_table_contains(self->lasting[NOTES], text))
+        return;
+    bc_catalog_add_note(self, text, fix);
+    g_autofree char *safe = bc_safe_text(text);
+    g_string_append_printf(self->advice, "bpfcollect: %s\n", safe);
+    if (fix && *fix)
+        g_string_append_printf(self->advice, "  %s\n", fix);
+}
+
+const char *bc_catalog_advice(const BcCatalog *self)
+{
+    return self->advice->str;
 }
 
 uint32_t bc_catalog_put_process(BcCatalog *self, const BcProcessRow *row)

@@ -37,6 +37,12 @@ void bc_catalog_add_loss(BcCatalog *self, const BcLossRow *loss);
 /* A note that is already there is not added again. */
 void bc_catalog_add_note(BcCatalog *self, const char *text, const char *fix);
 
+/* A note that only running the program again can mend, so the user must hear it at once. */
+void bc_catalog_add_advice(BcCatalog *self, const char *text, const char *fix);
+
+/* All of those, as lines for a terminal. */
+const char *bc_catalog_advice(const BcCatalog *self);
+
 /* A row with id 0 is new and gets the id returned; any other replaces the row of its id. */
 uint32_t bc_catalog_put_process(BcCatalog *self, const BcProcessRow *row);
 uint32_t bc_catalog_put_thread(BcCatalog *self, const BcThreadRow *row);

@@ -172,8 +172,8 @@ static Remedy remedy_for_unnamed(const BcStackFault *fault)
         return (Remedy){"have a kernel frame with no name",
                         "Record as a user who can read the addresses in /proc/kallsyms"};
     case BC_MODULE_ANONYMOUS:
-        return (Remedy){"have a frame in generated code",
-                        "No file names this code: look at its callers"};
+        return (Remedy){"have a frame in generated code with no name",
+                        "Have its runtime write a perf map, as node does with --perf-basic-prof"};
     case BC_MODULE_UNKNOWN:
         return (Remedy){"have a frame outside any known file",
                         "The code was unmapped too soon, or the stack is wrong from there"};

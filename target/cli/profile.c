@@ -338,6 +338,8 @@ static int record(Profile *self, GError **error)
     const int status = end_command(self);
     if (self->follower)
         bc_follower_tell(self->follower);
+    if (!self->request->prints_stats)
+        fputs(bc_capture_advice(self->capture), stderr);
     print_closing_text(self, &totals, NULL);
     if (self->request->prints_stats && !self->serving)
         bc_command_stats((char *[]){"--", (char *)bc_report_file_path(self->file), NULL});

@@ -164,7 +164,8 @@ BcSessionOutcome bc_session_recording_finish(BcSessionRecording *self, int64_t k
                              ? "bpfcollect: the recording was started with a shorter --keep, "
                                "which is all that there is\n"
                              : "";
+    const char *advice = self->request.prints_stats ? "" : bc_capture_advice(self->capture);
     return (BcSessionOutcome){is_whole, self->request.prints_stats,
                               g_strdup(bc_report_file_path(self->file)),
-                              g_strconcat(lack, remark, closing, NULL)};
+                              g_strconcat(lack, advice, remark, closing, NULL)};
 }

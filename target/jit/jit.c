@@ -302,7 +302,7 @@ static void add_note(BcJit *self, const BcJitProcess *process)
     if (g_hash_table_size(self->notes) < MAX_NOTES &&
         bc_jit_advise(process->last_name, process->runtime, &process->samples, process->code, &text,
                       &fix)) {
-        bc_catalog_add_note(self->catalog, text, fix);
+        bc_catalog_add_advice(self->catalog, text, fix);
         g_hash_table_add(self->notes, text);
     }
 }

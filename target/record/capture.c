@@ -313,6 +313,11 @@ void bc_capture_add_note(BcCapture *self, const char *text, const char *fix)
     bc_catalog_add_note(bc_recorder_catalog(self->recorder), text, fix);
 }
 
+const char *bc_capture_advice(const BcCapture *self)
+{
+    return bc_catalog_advice(bc_recorder_catalog(self->recorder));
+}
+
 bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,
                        BcCaptureTotals *totals, GError **error)
 {

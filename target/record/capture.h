@@ -72,3 +72,6 @@ void bc_capture_add_note(BcCapture *self, const char *text, const char *fix);
  * returns false to do without those names. */
 bool bc_capture_finish(BcCapture *self, bool (*on_progress)(size_t unnamed, void *data), void *data,
                        BcCaptureTotals *totals, GError **error);
+
+/* Once finished: lines on what the report lacks and another run could have, or "". */
+const char *bc_capture_advice(const BcCapture *self);

@@ -62,7 +62,7 @@ static void note_unknown_build(BcPythons *self, const BcModule *module, const GE
         return;
     g_auto(GStrv) lines = g_strsplit(error->message, "\n  ", 2);
     g_autofree char *text = g_strdup_printf("no Python frames for %s: %s", module->path, lines[0]);
-    bc_catalog_add_note(self->catalog, text, lines[1]);
+    bc_catalog_add_advice(self->catalog, text, lines[1]);
 }
 
 static gboolean is_dropped(void *id, void *value, void *modules)

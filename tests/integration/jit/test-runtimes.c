@@ -50,6 +50,10 @@ static void node_without_a_map_is_told_the_flag(const void *backend)
     g_autoptr(BcStacks) stacks = record(backend, "node " SHARES_JS " 300");
     bc_assert_mostly(stacks, "\\[jit\\]", "^[^;]+;_start;.*\\[jit\\]");
     bc_assert_jit_note("has no names: it wrote no perf map.*run node with --perf-basic-prof");
+
+    g_autoptr(BcProcess) run = bc_process_run(
+        0, "bpfcollect profile -o told --backend %s node " SHARES_JS " 100", (const char *)backend);
+    bc_assert_matches(run->err, "^  run node with --perf-basic-prof");
 }
 
 /* Whatever the JIT inlines into main() counts for it. */
