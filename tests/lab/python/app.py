@@ -3,7 +3,6 @@
 Its rounds are short, so that any few seconds of it have those shares. See burn.py for its
 arguments and its output.
 """
-import os
 import zlib
 
 from burn import spin, start, tell, thread_ms
@@ -30,7 +29,7 @@ def ten(data):
 
 
 def main(ms):
-    data = os.urandom(2048)
+    data = bytes(n ** 3 % 1021 % 256 for n in range(2048))  # a guest may have no entropy yet
     for _ in range(int(ms / ROUND_MS)):
         sixty()
         thirty()
