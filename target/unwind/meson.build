@@ -2,6 +2,7 @@ target_sources += files(
   'arch.c',
   'arm64-epilogue.c',
   'arm64-late-cfi.c',
+  'arm64-link.c',
   'arm64.c',
   'cfi.c',
   'expression.c',

@@ -1,5 +1,6 @@
 #include "target/unwind/unwinder.h"
 
+#include "target/unwind/arm64-link.h"
 #include "target/unwind/go-chain.h"
 #include "target/unwind/go-turns.h"
 #include "target/unwind/x86-64-frame.h"
@@ -114,6 +115,7 @@ static BcStackEnd step(const BcUnwinder *self, const BcRule *rule, BcRegisters *
         return step_over_call(self, rule, registers) == GOING ? GOING : BC_STACK_END_NO_RULE;
     case BC_RULE_CALL:
         bc_x86_64_find_frame_pointer(self, rule, registers);
+        bc_arm64_find_link(self, rule, registers);
         break;
     }
     return step_over_call(self, rule, registers);

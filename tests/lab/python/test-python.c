@@ -36,11 +36,17 @@ static void assert_woken_by(const BcWaitList *list, const char *waiter, const ch
 {
     g_autoptr(GPtrArray) waits = bc_wait_list_find(list, waiter, ";spin \\(burn\\.py.*" GIL);
     g_assert_cmpuint(waits->len, >=, 10);
+    /* The main thread holds it too, on its way from starting them to joining them. */
+    unsigned by_main = 0;
     for (unsigned i = 0; i < waits->len; i++) {
         const BcListedWait *wait = waits->pdata[i];
         g_assert_nonnull(wait->waker);
-        g_assert_cmpstr(bc_string(wait->waker, "name"), ==, holder);
+        if (g_str_equal(bc_string(wait->waker, "name"), "python3"))
+            by_main++;
+        else
+            g_assert_cmpstr(bc_string(wait->waker, "name"), ==, holder);
     }
+    g_assert_cmpuint(by_main, <=, 2);
 }
 
 static void waits_for_the_gil_are_labelled(const void *backend)

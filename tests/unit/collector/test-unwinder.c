@@ -22,6 +22,7 @@ enum {
 typedef struct {
     BcRule rules[8];
     uint64_t words[128];
+    uint32_t code[8 * 0x100 / 4];
 } World;
 
 static bool read_word(void *data, uint64_t address, uint64_t *word)
@@ -42,10 +43,20 @@ static bool find_rule(void *data, uint64_t address, bool pc_is_exact, BcRule *ru
     return true;
 }
 
+static bool read_code(void *data, uint64_t address, void *to, size_t bytes)
+{
+    const World *world = data;
+    if (address > sizeof world->code || bytes > sizeof world->code - address)
+        return false;
+    memcpy(to, (const char *)world->code + address, bytes);
+    return true;
+}
+
 static void assert_walk(const BcArch *arch, World *world, BcRegisters registers,
                         const char *expected, BcStackEnd expected_end)
 {
-    const BcUnwinder unwinder = {arch, (UINT64_C(1) << 48) - 1, read_word, find_rule, world};
+    const BcUnwinder unwinder = {arch,     (UINT64_C(1) << 48) - 1, read_word, find_rule, world,
+                                 read_code};
     uint64_t addresses[6];
     size_t count = 0;
     const BcStackEnd end =
@@ -117,6 +128,34 @@ static void test_arm64_leaf_has_its_caller_once_and_unsigned(void)
 
     world.rules[2] = leaf;
     assert_walk(arch, &world, registers, "104 20f", BC_STACK_END_NO_RULE);
+}
+
+static void put_call(World *world, int from, int to)
+{
+    world->code[from / 4] = 0x94000000 | ((to - from) / 4 & 0x3ffffff);
+}
+
+static void test_arm64_sleeper_finds_the_one_caller_of_its_leaf(void)
+{
+    const BcArch *arch = &bc_arch_arm64;
+    const uint32_t nop = 0xd503201f;
+    const BcRule leaf = {BC_RULE_CALL, .cfa = {0, SP}};
+    World world = {
+        .rules = {[1] = leaf, arm64_frame(32), {BC_RULE_ROOT}},
+        .words = {[1] = SIGNED(0x310)},
+        .code = {[0x100 / 4] = nop, nop, [0x200 / 4] = nop, nop, nop},
+    };
+    put_call(&world, 0x30c, 0x200);
+    assert_walk(arch, &world, at(arch, 0x108), "108", BC_STACK_END_NO_RULE);
+    put_call(&world, 0x204, 0x100);
+    assert_walk(arch, &world, at(arch, 0x108), "108 207 30f", BC_STACK_END_ROOT);
+
+    /* With the caller's record elsewhere, the word at the sp is a stale one. */
+    world.rules[2].cfa.offset = 64;
+    assert_walk(arch, &world, at(arch, 0x108), "108", BC_STACK_END_NO_RULE);
+    world.rules[2] = arm64_frame(32);
+    put_call(&world, 0x208, 0x100);
+    assert_walk(arch, &world, at(arch, 0x108), "108", BC_STACK_END_NO_RULE);
 }
 
 static void test_arm64_recovers_from_a_frame_without_cfi(void)
@@ -240,6 +279,8 @@ int main(int argc, char **argv)
                     test_cfa_follows_a_register_that_a_callee_saved);
     g_test_add_func("/unwinder/arm64-leaf-has-its-caller-once-and-unsigned",
                     test_arm64_leaf_has_its_caller_once_and_unsigned);
+    g_test_add_func("/unwinder/arm64-sleeper-finds-the-one-caller-of-its-leaf",
+                    test_arm64_sleeper_finds_the_one_caller_of_its_leaf);
     g_test_add_func("/unwinder/arm64-recovers-from-a-frame-without-cfi",
                     test_arm64_recovers_from_a_frame_without_cfi);
     g_test_add_func("/unwinder/arm64-link-register-holds-again-after-a-signal",

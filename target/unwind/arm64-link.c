@@ -1,0 +1,82 @@
+#include "target/unwind/arm64-link.h"
+
+#define INSTRUCTION_BYTES 4
+#define LEAF_INSTRUCTIONS 32
+#define CALLER_INSTRUCTIONS 128
+
+#define RET 0xd65f03c0U
+#define IS_CALL(word) (((word)&0xfc000000U) == 0x94000000U)        /* bl */
+#define IS_RECORD_PUSH(word) (((word)&0xffc07fffU) == 0xa9807bfdU) /* stp x29, x30, [sp, #-N]! */
+
+static uint32_t instruction_at(const BcUnwinder *unwinder, uint64_t address)
+{
+    uint32_t word;
+    return unwinder->read_code(unwinder->data, address, &word, sizeof word) ? word : 0;
+}
+
+/* Returns 0 unless the instruction is a direct call. */
+static uint64_t target_of(uint32_t word, uint64_t address)
+{
+    return IS_CALL(word) ? address + (int64_t)((int32_t)(word << 6) >> 6) * INSTRUCTION_BYTES : 0;
+}
+
+static bool runs_straight_to(const BcUnwinder *unwinder, uint64_t start, uint64_t pc)
+{
+    if (pc - start > LEAF_INSTRUCTIONS * INSTRUCTION_BYTES)
+        return false;
+    for (uint64_t at = start; at < pc; at += INSTRUCTION_BYTES) {
+        const uint32_t word = instruction_at(unwinder, at);
+        if (!word || word == RET || IS_CALL(word))
+            return false;
+    }
+    return true;
+}
+
+/* Returns the address of the one call of the leaf in the function at `start`, or 0. */
+static uint64_t find_call(const BcUnwinder *unwinder, uint64_t start, uint64_t pc)
+{
+    uint64_t found = 0;
+    unsigned pushes = 0;
+    for (unsigned i = 0; i < CALLER_INSTRUCTIONS; i++) {
+        const uint64_t at = start + i * INSTRUCTION_BYTES;
+        const uint32_t word = instruction_at(unwinder, at);
+        pushes += IS_RECORD_PUSH(word);
+        if (!word || pushes > 1)
+            break;
+        if (!IS_CALL(word) || !runs_straight_to(unwinder, target_of(word, at), pc))
+            continue;
+        if (found)
+            return 0;
+        found = at;
+    }
+    return found;
+}
+
+static bool has_record_at_sp(const BcUnwinder *unwinder, uint64_t call)
+{
+    const BcArch *arch = unwinder->arch;
+    BcRule rule;
+    if (!unwinder->find_rule(unwinder->data, call, false, &rule) || rule.kind != BC_RULE_CALL ||
+        rule.cfa.base != arch->sp)
+        return false;
+    const BcLocation *link = bc_rule_saved(&rule, arch->return_address);
+    return link && link->base == BC_BASE_CFA && rule.cfa.offset + link->offset == sizeof(uint64_t);
+}
+
+void bc_arm64_find_link(const BcUnwinder *unwinder, const BcRule *rule, BcRegisters *registers)
+{
+    const BcArch *arch = unwinder->arch;
+    uint64_t sp;
+    uint64_t link;
+    if (arch != &bc_arch_arm64 || !unwinder->read_code || !registers->pc_is_exact ||
+        bc_registers_get(registers, arch->return_address, &link) ||
+        bc_rule_saved(rule, arch->return_address) || rule->cfa.base != arch->sp ||
+        rule->cfa.offset || !bc_registers_get(registers, arch->sp, &sp) ||
+        !unwinder->read_word(unwinder->data, sp + sizeof sp, &link))
+        return;
+    const uint64_t outer_call = (link & unwinder->address_mask) - INSTRUCTION_BYTES;
+    const uint64_t caller = target_of(instruction_at(unwinder, outer_call), outer_call);
+    const uint64_t call = caller ? find_call(unwinder, caller, registers->pc) : 0;
+    if (call && has_record_at_sp(unwinder, call))
+        bc_registers_set(registers, arch->return_address, call + INSTRUCTION_BYTES);
+}
