@@ -3,5 +3,5 @@
 
 # Usage: go_on WAY BACKEND
 go_on() {
-    record scenes --backend "$2" "go-$1" 100 shares chain fault
+    record scenes --backend "$2" "go-$1" 200 shares chain fault
 }

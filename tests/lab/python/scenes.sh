@@ -12,7 +12,9 @@ need_two_pythons() {
     need_image python3.11
     local version=3.9
     [ "$(uname -m)" != x86_64 ] || version=3.13
-    tar -C / -xf "/share/roots/python$version.tar" ./usr/bin/python3
+    unpack_root "python$version"
+    cp "/roots/python$version/usr/bin/python3" /usr/bin
+    find "/roots/python$version" -name libexpat.so.1 -exec cp -L {} /usr/lib \;
     keep host_version python3 -V
 }
 

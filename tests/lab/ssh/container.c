@@ -54,7 +54,10 @@ static void start_python_container(void)
     need_docker();
     bc_app_pack(".");
     bc_run("sh -c 'tar -c app | $BPFCOLLECT_SSH lab-root tar -x -C /tmp'");
-    bc_ssh_guest_run("tar -C / -xf /share/roots/python3.9.tar ./usr/bin/python3; "
+    bc_ssh_guest_run("mkdir /old; tar -C /old -xf /share/roots/python3.9.tar; "
+                     "cp /old/usr/bin/python3 /usr/bin; "
+                     "find /old -name libexpat.so.1 -exec cp -L {} /usr/lib ';'; "
+
                      "mkdir /snake; tar -C /snake -xf /share/roots/python3.11.tar; "
                      "mv /tmp/app /snake; tar -C /snake -c . | docker import - snake; "
                      "docker run -d --network none --read-only -w /app --name den snake "
