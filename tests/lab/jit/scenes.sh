@@ -1,6 +1,8 @@
 # shellcheck shell=dash disable=SC2034,SC2154 # It continues visit/scenes.sh and engines.sh.
 # What the cases of test-jit do inside a guest.
 
+FUTURE='2099-01-01 00:00'
+
 installed_jit() {
     record shares --backend "$1" jit map shares=1000
     rm /tmp/perf-*.map
@@ -15,6 +17,8 @@ installed_node() {
 make_decoy() {
     cp "$1" inner.map
     sed 's/^\([^ ]* [^ ]*\) .*/\1 decoy/' inner.map >/decoy.map
+    # A map that is older than its process would be passed over for that alone.
+    touch -d "$FUTURE" /decoy.map
 }
 
 # Usage: attach_to_node BACKEND  There are decoys wherever the root or the pid could be mistaken.
@@ -27,7 +31,7 @@ attach_to_node() {
     await grep -q '[*]sixty' "/proc/$pid/root/tmp/perf-1.map"
     make_decoy "/proc/$pid/root/tmp/perf-1.map"
     for place in /tmp/perf-1.map "/tmp/perf-$pid.map" "/proc/$pid/root/tmp/perf-$pid.map"; do
-        cp /decoy.map "$place"
+        cp -p /decoy.map "$place"
     done
     record attached --backend "$1" --container web -d 2
     docker rm -f web >/dev/null
@@ -39,7 +43,8 @@ need_decoy() {
     need_image node
     jit map=own.map shares=0 emit=secret
     make_decoy own.map
-    cp /decoy.map /tmp/perf-1.map
+    touch -d "$FUTURE" own.map
+    cp -p /decoy.map /tmp/perf-1.map
 }
 
 # Usage: record_container NAME BACKEND SCRIPT  The container and its files go as the script ends.
@@ -63,6 +68,6 @@ hostile_maps() {
     record_container fifo "$1" "/busybox mkfifo $map; $run"
     record_container huge "$1" "/busybox truncate -s 100G $map; $run"
     # The same bytes inside the container do name it, so the decoy is one that would show.
-    record_container copy "$1" "/busybox cp /scene/own.map $map; $run"
+    record_container copy "$1" "/busybox cp -p /scene/own.map $map; $run"
     rm /tmp/perf-1.map
 }

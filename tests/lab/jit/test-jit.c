@@ -8,8 +8,7 @@
 
 #define TO_JIT "^jit;" BC_TO_MAIN "perform;run_for;"
 
-/* V8's name for a function of shares.js, at any tier. */
-#define JS(function) ";[^;]*\\b" function " /app/shares\\.js:\\d+[^;]*"
+#define JS(function) ";" function "(;|$)"
 
 static char *pack(const char *folder)
 {
@@ -32,15 +31,18 @@ static void generated_code_has_its_names_and_shares(const void *backend)
 {
     g_autoptr(BcStacks) stacks = read_stacks("shares", backend);
     bc_stacks_assert(stacks, "^jit;.*(;jit_|\\[jit\\])", TO_JIT "jit_outer(;jit_[a-z]+)?$", 200);
-    bc_assert_shares(stacks, "^jit;", (const char *[]){";jit_sixty", ";jit_thirty", ";jit_ten"});
+    /* The engine's own start-up is in the same process, before its exec. */
+    bc_assert_shares(stacks, "^jit;_start;",
+                     (const char *[]){";jit_sixty", ";jit_thirty", ";jit_ten"});
 }
 
-/* Nearly all samples in the script's functions reach the entry point, through its `main`. */
+/* Nearly all samples in the script's functions reach the entry point, with no unnamed code. */
 static void assert_whole_node_stacks(const BcStacks *stacks)
 {
     const int64_t all = bc_stacks_weigh(stacks, JS("(sixty|thirty|ten)"));
     const int64_t whole = bc_stacks_weigh(
-        stacks, "^node;_start;.*;node::Start\\(.*" JS("main") "(;[^;]+)?" JS("(sixty|thirty|ten)"));
+        stacks, "^node;_start;(?!.*\\[jit\\]).*;node::Start\\(.*;Builtin:JSEntry;.*" JS(
+                    "(sixty|thirty|ten)"));
     g_test_message("measured: %ld of %ld stacks are whole", whole, all);
     g_assert_cmpint(all, >=, 200);
     g_assert_cmpint(100 * whole, >=, 99 * all);
@@ -50,7 +52,7 @@ static void node_has_whole_stacks_and_its_shares(const void *backend)
 {
     g_autoptr(BcStacks) stacks = read_stacks("shares", backend);
     assert_whole_node_stacks(stacks);
-    bc_assert_shares(stacks, JS("(main|sixty|thirty|ten)"),
+    bc_assert_shares(stacks, JS("(sixty|thirty|ten)"),
                      (const char *[]){JS("sixty"), JS("thirty"), JS("ten")});
 }
 

@@ -53,7 +53,7 @@ static void start_python_container(void)
 {
     need_docker();
     bc_app_pack(".");
-    bc_run("sh -c 'tar -c app | $BPFCOLLECT_SSH lab-root tar -x -C /tmp'");
+    bc_run("sh -c 'tar -c app | eval \"$BPFCOLLECT_SSH\" lab-root tar -x -C /tmp'");
     bc_ssh_guest_run("mkdir /old; tar -C /old -xf /share/roots/python3.9.tar; "
                      "cp /old/usr/bin/python3 /usr/bin; "
                      "find /old -name libexpat.so.1 -exec cp -L {} /usr/lib ';'; "
