@@ -1,9 +1,9 @@
 #include "target/record/user-stacks.h"
 
+#include "target/subject/memory.h"
 #include "target/unwind/unwinder.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 #define PAGE_BYTES 4096
 
@@ -47,9 +47,8 @@ static bool read_live_word(void *data, uint64_t address, uint64_t *word)
         return true;
     BcStackPiece *page = (BcStackPiece *)walk->pieces;
     *page = (BcStackPiece){address & -(uint64_t)PAGE_BYTES, PAGE_BYTES};
-    const struct iovec local = {page->data, PAGE_BYTES};
-    const struct iovec remote = {GSIZE_TO_POINTER(page->address), PAGE_BYTES};
-    const bool is_read = process_vm_readv(walk->sleeper, &local, 1, &remote, 1, 0) == PAGE_BYTES;
+    const bool is_read =
+        bc_memory_read(walk->sleeper, page->address, page->data, PAGE_BYTES) == PAGE_BYTES;
     walk->pieces_bytes = is_read ? bc_stack_piece_size(PAGE_BYTES) : 0;
     return read_copied_word(walk, address, word);
 }

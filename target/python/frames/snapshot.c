@@ -1,7 +1,8 @@
 #include "target/python/frames/snapshot.h"
 
+#include "target/subject/memory.h"
+
 #include <string.h>
-#include <sys/uio.h>
 
 /* It divides any page, so a block can be read entirely or not at all. */
 #define BLOCK_BYTES 1024
@@ -49,8 +50,8 @@ static void fetch(BcSnapshot *self, const uint64_t *addresses, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         self->wanted[i] = (struct iovec){(void *)addresses[i], BLOCK_BYTES};
-    const struct iovec local = {self->blocks[self->n_blocks], count * BLOCK_BYTES};
-    const ssize_t bytes = process_vm_readv(self->tid, &local, 1, self->wanted, count, 0);
+    const ssize_t bytes =
+        bc_memory_gather(self->tid, self->wanted, count, self->blocks[self->n_blocks]);
     for (ssize_t i = 0; i < bytes / BLOCK_BYTES; i++)
         *slot_of(self, addresses[i]) = (Slot){self->number, addresses[i], self->n_blocks++, false};
 }
@@ -82,9 +83,7 @@ static const uint8_t *block_at(BcSnapshot *self, uint64_t address)
 
 static bool read_directly(const BcSnapshot *self, void *to, size_t bytes, uint64_t address)
 {
-    const struct iovec local = {to, bytes};
-    const struct iovec remote = {(void *)address, bytes};
-    return process_vm_readv(self->tid, &local, 1, &remote, 1, 0) == (ssize_t)bytes;
+    return bc_memory_read(self->tid, address, to, bytes) == (ssize_t)bytes;
 }
 
 bool bc_snapshot_read(BcSnapshot *self, void *to, size_t bytes, uint64_t address)
