@@ -90,6 +90,18 @@ static bool is_named_like_python(const char *path)
     return name && (g_str_has_prefix(name, "/python") || g_str_has_prefix(name, "/libpython"));
 }
 
+/* Of the file that has the last region. Some linkers leave gaps, so its offset does not say. */
+static uint64_t find_file_start(const GArray *regions)
+{
+    const BcMappingEvent *last = &g_array_index(regions, Region, regions->len - 1).where;
+    for (size_t i = regions->len; i--;) {
+        const BcMappingEvent *where = &g_array_index(regions, Region, i).where;
+        if (!where->file_offset && where->inode == last->inode && where->device == last->device)
+            return where->start;
+    }
+    return last->start - last->file_offset;
+}
+
 static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const char *path)
 {
     BcImage *image = refresh->image;
@@ -106,7 +118,7 @@ static void report_if_new(Refresh *refresh, const BcMappingEvent *fresh, const c
     bc_outbox_add(image->outbox, refresh->cpu, &event, g_strdup(path));
     image->has_python_hint |= is_named_like_python(path);
     if (fresh->inode && !image->has_go)
-        image->has_go = bc_goroutines_are_in_file(refresh->tid, fresh->start - fresh->file_offset);
+        image->has_go = bc_goroutines_are_in_file(refresh->tid, find_file_start(refresh->regions));
 }
 
 static void add_region(const BcProcMapping *mapping, void *data)
