@@ -37,5 +37,6 @@ if get_option('collector')
   subdir('collector')
   subdir('python')
   subdir('jit')
+  subdir('go')
 endif
 subdir('symbols')

@@ -119,7 +119,8 @@ static void assert_goroutine_stacks(const Recording *self)
 
 static void assert_switches(const Recording *self)
 {
-    assert_played(self, ";time\\.Now;.*clock_gettime$", "main\\.clock;time\\.Now;(time\\.runtimeNow;)?time\\.now;", self->least / 3);
+    assert_played(self, ";time\\.Now;.*clock_gettime$",
+                  "main\\.clock;time\\.Now;(time\\.runtimeNow;)?time\\.now;", self->least / 3);
     assert_played(self, ";runtime\\.Stack\\.func1;",
                   "main\\.system;runtime\\.Stack;runtime\\.systemstack;runtime\\.Stack\\.func1;",
                   self->least);
@@ -170,7 +171,8 @@ static void stacks_are_whole_and_named(const void *data)
         recording.to_play =
             "^scenes;" BC_TO_MAIN "[^;]+;crosscall2;" TO_GO "main\\.playScenes;main\\.play;";
     else
-        recording.to_play = "^scenes;\\[truncated\\];[^;]+;crosscall2;" TO_GO "main\\.playScenes;main\\.play;";
+        recording.to_play = "^scenes;\\[truncated\\];(playScenes;)?crosscall2;" TO_GO
+                            "main\\.playScenes;main\\.play;";
 
     assert_goroutine_stacks(&recording);
     if (!recording.has_both_stacks)
