@@ -18,6 +18,7 @@ struct BcCodeFile {
     int64_t born_ns;
     BcCodeIndex *index;
     BcCodeFileFault fault;
+    bool is_snapshot;
 
     /* The last look that found something. */
     uint64_t bytes;
@@ -50,6 +51,11 @@ void bc_code_file_free(BcCodeFile *self)
     close(self->fd);
     bc_code_index_free(self->index);
     g_free(self);
+}
+
+void bc_code_file_expect_snapshots(BcCodeFile *self)
+{
+    self->is_snapshot = true;
 }
 
 bool bc_code_file_is_same(const BcCodeFile *self, int fd)
@@ -104,15 +110,17 @@ static void bound_backlog(BcCodeFile *self)
 
 static void notice_change(BcCodeFile *self, const struct stat *file, BcSpan written, int64_t now_ns)
 {
-    const bool is_rewritten = self->bytes && hash_ending(self) != self->ending_hash;
-    if (is_rewritten)
+    const bool has_same_size = (uint64_t)file->st_size == self->bytes;
+    if (self->bytes &&
+        (hash_ending(self) != self->ending_hash || (self->is_snapshot && has_same_size)))
         start_afresh(self, 0, BC_CODE_FILE_SOUND);
-    else if ((uint64_t)file->st_size == self->bytes)
+    else if (has_same_size)
         return;
     self->bytes = file->st_size;
     self->ending_hash = hash_ending(self);
     self->quiet_ns = self->looked_ns;
-    self->arrival = (BcSpan){self->complete_ns, CLAMP(written.end_ns, self->looked_ns, now_ns)};
+    self->arrival = (BcSpan){self->is_snapshot ? self->born_ns : self->complete_ns,
+                             CLAMP(written.end_ns, self->looked_ns, now_ns)};
 
     /* Some runtimes append to what an earlier process of their pid left. */
     if (self->format == BC_CODE_FILE_MAP && written.end_ns < self->born_ns)
@@ -259,7 +267,7 @@ bool bc_code_file_has_backlog(const BcCodeFile *self)
 
 int64_t bc_code_file_complete_ns(const BcCodeFile *self)
 {
-    return self->complete_ns;
+    return self->is_snapshot ? MIN(self->complete_ns, self->arrival.end_ns) : self->complete_ns;
 }
 
 bool bc_code_file_is_behind(const BcCodeFile *self)

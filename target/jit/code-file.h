@@ -28,6 +28,10 @@ BcCodeFile *bc_code_file_new(int fd, BcCodeFormat format, int64_t born_ns);
 void bc_code_file_free(BcCodeFile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcCodeFile, bc_code_file_free)
 
+/* The map is written all at once, on demand. It tells neither when its code came to be nor what
+ * came afterwards. */
+void bc_code_file_expect_snapshots(BcCodeFile *self);
+
 bool bc_code_file_is_same(const BcCodeFile *self, int fd);
 
 /* Notices what has been written, unless that was after `ended_ns` and so by another process. It

@@ -56,8 +56,10 @@ static BcMoment read_clock(const BcJit *self)
 
 static void drop_sightings(BcJitProcess *self)
 {
-    if (self->sightings)
-        self->jit->doubtful_frames += bc_sightings_count_doubtful(self->sightings);
+    if (!self->sightings)
+        return;
+    self->jit->doubtful_frames += bc_sightings_count_doubtful(self->sightings);
+    self->samples.unnamed += bc_sightings_count_unnamed_samples(self->sightings);
     g_clear_pointer(&self->sightings, bc_sightings_free);
 }
 
@@ -189,6 +191,17 @@ static void add_id(ModuleIds *modules, uint32_t id)
         *modules = (ModuleIds){{id, modules->ids[0], modules->ids[1]}};
 }
 
+static void add_anonymous(BcJitProcess *self, uint32_t id)
+{
+    add_id(&self->anonymous, id);
+
+    /* While there is still a process whose root can be found. */
+    if (!self->code) {
+        activate(self, NULL);
+        bc_process_code_refresh(self->code, read_clock(self->jit));
+    }
+}
+
 void bc_jit_process_add_module(BcJitProcess *self, const BcProcMapping *mapping,
                                const BcModuleRow *module)
 {
@@ -198,19 +211,15 @@ void bc_jit_process_add_module(BcJitProcess *self, const BcProcMapping *mapping,
     /* V8's builtins are part of node, which may be stripped, and the map names them too. */
     if (runtime == BC_RUNTIME_NODE)
         add_id(&self->builtins, module->id);
-    if (module->kind != BC_MODULE_ANONYMOUS || g_str_equal(mapping->path, "[vsyscall]"))
-        return;
-    add_id(&self->anonymous, module->id);
-
-    /* While there is still a process whose root can be found. */
-    if (!self->code) {
-        activate(self, NULL);
-        bc_process_code_refresh(self->code, read_clock(self->jit));
-    }
+    if (module->kind == BC_MODULE_ANONYMOUS && !g_str_equal(mapping->path, "[vsyscall]"))
+        add_anonymous(self, module->id);
+    if (self->code && self->runtime == BC_RUNTIME_JAVA)
+        bc_process_code_expect_snapshots(self->code);
 }
 
 /* Returns whether it did. */
-static bool claim_frame(BcJitProcess *self, BcFrame *frame, uint64_t address, const char **function)
+static bool claim_frame(BcJitProcess *self, BcFrame *frame, uint64_t address, unsigned n_samples,
+                        const BcJitName **name)
 {
     BcJit *jit = self->jit;
     const bool is_anonymous = holds(&self->anonymous, frame->module);
@@ -223,11 +232,25 @@ static bool claim_frame(BcJitProcess *self, BcFrame *frame, uint64_t address, co
         bc_process_code_find(self->code, address, (BcSpan){jit->time_ns, jit->time_ns}, false);
     if (!is_anonymous && !answer.piece)
         return false;
-    if (!self->sightings)
+    if (!self->sightings) {
         self->sightings =
             bc_sightings_new(jit->catalog, jit->by_module, self->code, self->identity.row->pid);
-    *frame = bc_sightings_add(self->sightings, address, jit->time_ns, &answer, function);
+        self->samples.may_skip_frames =
+            bc_runtime_may_skip_frames(self->runtime, self->identity.row);
+    }
+    *frame = bc_sightings_add(self->sightings, address, jit->time_ns, n_samples, &answer, name);
     return true;
+}
+
+static void count_if_after_map(BcJitProcess *self, unsigned n_samples)
+{
+    const BcCodeFile *map = bc_process_code_file(self->code, BC_CODE_FILE_MAP);
+    if (!map || bc_code_file_complete_ns(map) >= self->jit->time_ns)
+        return;
+    if (self->samples.map_ns != bc_code_file_complete_ns(map))
+        self->samples.after_map = 0;
+    self->samples.map_ns = bc_code_file_complete_ns(map);
+    self->samples.after_map += n_samples;
 }
 
 void bc_jit_process_claim_frames(BcJitProcess *self, BcFrame *frames, const uint64_t *addresses,
@@ -236,15 +259,18 @@ void bc_jit_process_claim_frames(BcJitProcess *self, BcFrame *frames, const uint
     self->samples.all += n_samples;
     bool has_code = false, has_interpreter = false;
     for (size_t i = 0; self->code && i < count; i++) {
-        const char *function;
-        if (!claim_frame(self, &frames[i], addresses[i], &function))
+        const BcJitName *name;
+        if (!claim_frame(self, &frames[i], addresses[i], i ? 0 : n_samples, &name))
             continue;
         has_code = true;
-        has_interpreter |= g_strcmp0(function, BC_V8_INTERPRETER) == 0;
+        has_interpreter |= g_strcmp0(name->function, BC_V8_INTERPRETER) == 0;
+        self->samples.has_named_interpreted |= name->is_interpreted;
         self->samples.in_code += i ? 0 : n_samples;
     }
     self->samples.under_code += has_code ? n_samples : 0;
     self->samples.interpreted += has_interpreter ? n_samples : 0;
+    if (has_code && self->runtime == BC_RUNTIME_JAVA)
+        count_if_after_map(self, n_samples);
 }
 
 bool bc_jit_name_frame(BcJit *self, BcFrame frame)
@@ -350,6 +376,7 @@ size_t bc_jit_work(BcJit *self, int64_t budget_ns)
         if (process->sightings && (has_chores || process->last_name))
             bc_sightings_settle(process->sightings);
         if (process->last_name) {
+            drop_sightings(process);
             add_note(self, process);
             g_ptr_array_remove_index_fast(self->active, i);
         }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FILE_URL "file://"
+#define INTERPRETED_TAG "InterpretedFunction:"
 
 static const char *without_scheme(const char *file)
 {
@@ -22,8 +23,8 @@ static char *after_tier(char *text)
 
 static char *after_v8_tag(char *label)
 {
-    static const char *const tags[] = {
-        "JS:", "LazyCompile:", "InterpretedFunction:", "Function:", "Script:", "Eval:"};
+    static const char *const tags[] = {"JS:",       "LazyCompile:", INTERPRETED_TAG,
+                                       "Function:", "Script:",      "Eval:"};
     for (size_t i = 0; i < G_N_ELEMENTS(tags); i++) {
         if (g_str_has_prefix(label, tags[i]))
             return after_tier(label + strlen(tags[i]));
@@ -86,10 +87,14 @@ BcJitName bc_jit_name_from_label(const char *label, size_t bytes)
 {
     g_autofree char *text = g_strndup(label, bytes);
     char *rest = after_v8_tag(text);
-    if (rest)
-        return from_v8(rest);
-
     BcJitName name = {0};
+    if (rest) {
+        const bool is_interpreted = rest[-1] == '~' || g_str_has_prefix(text, INTERPRETED_TAG);
+        name = from_v8(rest);
+        name.is_interpreted = is_interpreted;
+        return name;
+    }
+
     char *colon = g_str_has_prefix(text, "py::") ? strchr(text + strlen("py::"), ':') : NULL;
     if (colon) {
         *colon = '\0';

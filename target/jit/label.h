@@ -8,6 +8,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The texts are interned GRefStrings, so equal ones have one address. All may be NULL. */
@@ -16,6 +17,7 @@ typedef struct {
     char *file;
     char *script; /* the file in short, where only that tells functions of one name apart */
     uint32_t line;
+    bool is_interpreted; /* by V8 */
 } BcJitName;
 
 BcJitName bc_jit_name_from_label(const char *label, size_t bytes);

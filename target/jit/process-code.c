@@ -19,6 +19,7 @@ struct BcProcessCode {
     BcMapOutcome outcome;
     int64_t next_search_ns;
     BcCodeFile *files[2]; /* by format */
+    bool writes_snapshots;
 
     int64_t looked_ns;
     uint64_t revision;
@@ -54,6 +55,18 @@ void bc_process_code_unref(BcProcessCode *self)
     g_rc_box_release_full(self, clear);
 }
 
+void bc_process_code_expect_snapshots(BcProcessCode *self)
+{
+    self->writes_snapshots = true;
+    if (self->files[BC_CODE_FILE_MAP])
+        bc_code_file_expect_snapshots(self->files[BC_CODE_FILE_MAP]);
+}
+
+bool bc_process_code_writes_snapshots(const BcProcessCode *self)
+{
+    return self->writes_snapshots;
+}
+
 static void adopt(BcProcessCode *self, BcCodeFormat format, int fd)
 {
     if (self->files[format] && bc_code_file_is_same(self->files[format], fd)) {
@@ -62,6 +75,8 @@ static void adopt(BcProcessCode *self, BcCodeFormat format, int fd)
     }
     g_clear_pointer(&self->files[format], bc_code_file_free);
     self->files[format] = bc_code_file_new(fd, format, self->born_ns);
+    if (self->writes_snapshots)
+        bc_process_code_expect_snapshots(self);
 }
 
 void bc_process_code_set_dump(BcProcessCode *self, int fd)

@@ -19,6 +19,10 @@ typedef struct {
 BcProcessCode *bc_process_code_new(const BcJitOwner *owner, int64_t born_ns, BcProcessCode *parent);
 void bc_process_code_unref(BcProcessCode *self);
 
+/* See bc_code_file_expect_snapshots(). */
+void bc_process_code_expect_snapshots(BcProcessCode *self);
+bool bc_process_code_writes_snapshots(const BcProcessCode *self);
+
 /* Takes `fd`. */
 void bc_process_code_set_dump(BcProcessCode *self, int fd);
 

@@ -15,8 +15,9 @@ typedef struct {
     BcSpan during;
     uint64_t code_key; /* what the files said at the time */
     BcJitName name;
-    uint32_t turn;   /* how many sightings the address had before */
-    uint32_t latest; /* in an address's first sighting, the id of its last */
+    uint32_t turn;      /* how many sightings the address had before */
+    uint32_t latest;    /* in an address's first sighting, the id of its last */
+    uint32_t n_samples; /* whose innermost user frame it is */
     BcFingerprint fingerprint;
     bool is_watched;
     bool was_replaced;
@@ -102,13 +103,19 @@ static BcJitName name_of(const BcCodeAnswer *answer, uint64_t address)
     return answer->piece ? bc_code_file_name(answer->file, answer->piece, address) : (BcJitName){0};
 }
 
+/* A snapshot's names hold only until the next. */
+static bool may_be_named_late(const BcSightings *self, bool is_listed)
+{
+    return !is_listed || bc_process_code_writes_snapshots(self->code);
+}
+
 static uint32_t begin(BcSightings *self, uint64_t address, uint32_t turn, int64_t time_ns,
                       const BcCodeAnswer *answer)
 {
     Sighting sighting = {address,        {time_ns, time_ns},
                          key_of(answer), name_of(answer, address),
                          turn,           .is_in_doubt = answer->is_in_doubt};
-    sighting.is_watched = !answer->piece && !answer->is_in_doubt &&
+    sighting.is_watched = may_be_named_late(self, answer->piece || answer->is_in_doubt) &&
                           bc_fingerprint_take(&sighting.fingerprint, self->pid, address);
     g_array_append_val(self->sightings, sighting);
     return bc_intern_add(self->ids, (BcPair){address, module_for(self, turn)}, NULL);
@@ -126,8 +133,8 @@ static bool goes_on(const BcSightings *self, const Sighting *sighting, int64_t t
     return time_ns - sighting->during.start_ns < MAX(lag_ns / SLICES_PER_LAG, MIN_SLICE_NS);
 }
 
-BcFrame bc_sightings_add(BcSightings *self, uint64_t address, int64_t time_ns,
-                         const BcCodeAnswer *answer, const char **function)
+BcFrame bc_sightings_add(BcSightings *self, uint64_t address, int64_t time_ns, unsigned n_samples,
+                         const BcCodeAnswer *answer, const BcJitName **name)
 {
     const uint32_t first = bc_intern_find(self->ids, (BcPair){address, module_for(self, 0)});
     uint32_t id = first ? by_id(self, first)->latest : 0;
@@ -137,13 +144,14 @@ BcFrame bc_sightings_add(BcSightings *self, uint64_t address, int64_t time_ns,
     }
 
     Sighting *sighting = by_id(self, id);
+    sighting->n_samples += n_samples;
     sighting->during.start_ns = MIN(sighting->during.start_ns, time_ns);
     sighting->during.end_ns = MAX(sighting->during.end_ns, time_ns);
     if (!sighting->is_unsettled && (!answer->is_final || !sighting->name.function)) {
         sighting->is_unsettled = true;
         g_array_append_val(self->unsettled, id);
     }
-    *function = sighting->name.function;
+    *name = &sighting->name;
     return (BcFrame){module_for(self, sighting->turn), address};
 }
 
@@ -202,7 +210,7 @@ void bc_sightings_watch(BcSightings *self)
         const size_t place = self->next_watched++ % self->unsettled->len;
         Sighting *sighting = by_id(self, g_array_index(self->unsettled, uint32_t, place));
         BcFingerprint now;
-        if (sighting->is_watched && !sighting->name.function &&
+        if (sighting->is_watched && may_be_named_late(self, sighting->name.function) &&
             bc_fingerprint_take(&now, self->pid, sighting->address) &&
             bc_fingerprints_differ(&now, &sighting->fingerprint)) {
             sighting->was_replaced = true;
@@ -221,5 +229,13 @@ size_t bc_sightings_count_doubtful(const BcSightings *self)
     size_t count = 0;
     for (uint32_t id = 1; id <= self->sightings->len; id++)
         count += by_id(self, id)->is_in_doubt;
+    return count;
+}
+
+uint64_t bc_sightings_count_unnamed_samples(const BcSightings *self)
+{
+    uint64_t count = 0;
+    for (uint32_t id = 1; id <= self->sightings->len; id++)
+        count += by_id(self, id)->name.function ? 0 : by_id(self, id)->n_samples;
     return count;
 }

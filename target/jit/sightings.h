@@ -16,9 +16,10 @@ BcSightings *bc_sightings_new(BcCatalog *catalog, GHashTable *by_module, const B
                               uint32_t pid);
 void bc_sightings_free(BcSightings *self);
 
-/* `answer` is for that address and time. `*function` is NULL while it has no name. */
-BcFrame bc_sightings_add(BcSightings *self, uint64_t address, int64_t time_ns,
-                         const BcCodeAnswer *answer, const char **function);
+/* `answer` is for that address and time, and `n_samples` is 0 for a caller. `*name` is valid
+ * until the next call. */
+BcFrame bc_sightings_add(BcSightings *self, uint64_t address, int64_t time_ns, unsigned n_samples,
+                         const BcCodeAnswer *answer, const BcJitName **name);
 
 /* For each epoch that the frame appears in. */
 void bc_sightings_write_name(const BcSightings *self, BcFrame frame);
@@ -33,3 +34,5 @@ size_t bc_sightings_count(const BcSightings *self);
 
 /* Of those, how many have no name because their address held several functions. */
 size_t bc_sightings_count_doubtful(const BcSightings *self);
+
+uint64_t bc_sightings_count_unnamed_samples(const BcSightings *self);

@@ -211,6 +211,126 @@ CASE(a_late_map_does_not_name_code_that_was_overwritten)
     assert_samples(self, "? ? last last");
 }
 
+static void become_java(Fixture *self)
+{
+    self->row.command = "java -XX:+PreserveFramePointer";
+    bc_jit_process_add_module(self->process, &(BcProcMapping){.path = "/libjvm.so"},
+                              &(BcModuleRow){1, BC_MODULE_LIBRARY, .path = "/libjvm.so"});
+}
+
+/* The file's time is made to differ from the last, as it would after a real step. */
+static void write_snapshot(Fixture *self, const char *lines)
+{
+    static long turn;
+    write_file(self->map_path, O_TRUNC, lines, strlen(lines));
+    const struct timespec when = {g_get_real_time() / G_USEC_PER_SEC + 60, ++turn};
+    g_assert_no_errno(utimensat(AT_FDCWD, self->map_path, (struct timespec[]){when, when}, 0));
+    step(self);
+    bc_jit_work(self->jit, 0);
+}
+
+/* `part` is NULL for none. */
+static void assert_note(Fixture *self, const char *part)
+{
+    size_t count;
+    const BcNotice *notes = bc_report_notices(self->report, &count);
+    g_assert_cmpuint(count, ==, part != NULL);
+    if (part)
+        g_assert_nonnull(strstr(notes[0].text, part));
+}
+
+CASE(javas_next_map_corrects_the_names_since_its_last)
+{
+    become_java(self);
+    write_snapshot(self, "10000 40 old\n");
+    for (int i = 0; i < 6; i++)
+        sample(self, HERE);
+    write_snapshot(self, "10000 40 new\n");
+    write_snapshot(self, "10000 40 newer\n");
+    assert_samples(self, "new new new new new new");
+    assert_note(self, NULL);
+}
+
+CASE(javas_next_map_does_not_name_code_that_was_overwritten)
+{
+    static _Alignas(64) char code[64];
+    become_java(self);
+    g_autofree char *old = g_strdup_printf("%p 40 old\n", code);
+    g_autofree char *new = g_strdup_printf("%p 40 new\n", code);
+    write_snapshot(self, old);
+    sample(self, (uintptr_t)code);
+    sample(self, (uintptr_t)code);
+    memset(code, 1, sizeof code);
+    sample(self, (uintptr_t)code);
+    sample(self, (uintptr_t)code);
+    write_snapshot(self, new);
+    assert_samples(self, "? ? ? new");
+}
+
+CASE(javas_map_may_be_seen_half_written)
+{
+    become_java(self);
+    sample(self, HERE);
+    sample(self, THERE);
+    write_snapshot(self, "10000 40 first\n");
+    list(self, "20000 40 second\n");
+    assert_samples(self, "first second");
+}
+
+CASE(an_early_map_of_javas_gets_a_note)
+{
+    become_java(self);
+    write_snapshot(self, "10000 40 f\n");
+    for (int i = 0; i < 6; i++)
+        sample(self, HERE);
+    assert_samples(self, "f f f f f f");
+    assert_note(self, "its perf map is older than most of its samples");
+}
+
+CASE(java_without_frame_pointers_gets_a_note)
+{
+    become_java(self);
+    self->row.command = "java";
+    for (int i = 0; i < 5; i++)
+        sample(self, HERE);
+    write_snapshot(self, "10000 40 f\n");
+    assert_samples(self, "f f f f f");
+    assert_note(self, "may skip callers");
+}
+
+static void sample_v8s_interpreter(Fixture *self, const char *other, const char *note)
+{
+    list(self, "10000 40 Builtin:InterpreterEntryTrampoline\n");
+    list(self, other);
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int i = 0; i < 5; i++) {
+        sample(self, HERE);
+        g_string_append(expected, "Builtin:InterpreterEntryTrampoline ");
+    }
+    sample(self, THERE);
+    assert_samples(self, g_string_append(expected, "f:1")->str);
+    assert_note(self, note);
+}
+
+CASE(v8s_shared_interpreter_gets_a_note)
+{
+    sample_v8s_interpreter(self, "20000 40 JS:*f /a.js:1:1\n", "interpreted functions");
+}
+
+CASE(a_flag_that_was_given_is_not_asked_for)
+{
+    sample_v8s_interpreter(self, "20000 40 JS:~f /a.js:1:1\n", NULL);
+}
+
+CASE(code_that_a_map_leaves_out_gets_a_note)
+{
+    list(self, "10000 40 f\n");
+    for (int i = 0; i < 5; i++)
+        sample(self, THERE);
+    assert_samples(self, "? ? ? ? ?");
+    assert_note(self, "some JIT code in runtime has no names");
+}
+
 CASE(half_a_line_waits_for_the_rest)
 {
     list(self, "10000 40 fir");
@@ -338,6 +458,14 @@ int main(int argc, char **argv)
     ADD(a_sample_between_two_looks_at_a_reused_address_has_no_name);
     ADD(a_map_written_at_the_end_names_all_but_reused_addresses);
     ADD(a_late_map_does_not_name_code_that_was_overwritten);
+    ADD(javas_next_map_corrects_the_names_since_its_last);
+    ADD(javas_next_map_does_not_name_code_that_was_overwritten);
+    ADD(javas_map_may_be_seen_half_written);
+    ADD(an_early_map_of_javas_gets_a_note);
+    ADD(java_without_frame_pointers_gets_a_note);
+    ADD(v8s_shared_interpreter_gets_a_note);
+    ADD(a_flag_that_was_given_is_not_asked_for);
+    ADD(code_that_a_map_leaves_out_gets_a_note);
     ADD(half_a_line_waits_for_the_rest);
     ADD(what_is_appended_to_a_stale_map_counts);
     ADD(a_stale_map_that_is_written_anew_counts);
