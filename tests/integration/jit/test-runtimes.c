@@ -26,8 +26,12 @@ static void assert_node_is_named_and_whole(const char *backend, const char *comm
     g_autoptr(BcStacks) stacks = record(backend, command);
     bc_assert_shares(stacks, JS("sixty") "(;|$)", JS("thirty") "(;|$)", JS("ten") "(;|$)");
     bc_assert_mostly(stacks, JS("sixty"), "^[^;]+;_start;.*node::Start.*" JS("main") JS("sixty"));
-    bc_assert_mostly(stacks, JS("thirty"),
-                     "^[^;]+;_start;.*" JS("main") ";Builtin[^;]*ArrayForEach" JS("thirty"));
+    /* A stripped libnode's builtins have names only once V8 has written them, and a dump is late.
+     */
+    g_autofree char *through_builtin =
+        g_strdup_printf("^[^;]+;_start;.*" JS("main") ";(Builtin[^;]*ArrayForEach%s)" JS("thirty"),
+                        strstr(command, "--perf-prof") ? "|libnode[^;]+" : "");
+    bc_assert_mostly(stacks, JS("thirty"), through_builtin);
     bc_stacks_refute(stacks, "\\[jit\\]\\+0x.*" JS("main"));
     bc_assert_jit_note(NULL);
 }

@@ -22,18 +22,19 @@ def thirty():
     sorted([ROUND_MS * 0.3], key=key)
 
 
-def ten(data):
+def ten(stream, data):
     end = thread_ms() + ROUND_MS * 0.1
     while thread_ms() < end:
-        tell(), zlib.compress(data)
+        tell(), stream.compress(data)
 
 
 def main(ms):
     data = bytes(n ** 3 % 1021 % 256 for n in range(2048))  # a guest may have no entropy yet
+    stream = zlib.compressobj()  # under emulation, making one would outlast `ten`'s share
     for _ in range(int(ms / ROUND_MS)):
         sixty()
         thirty()
-        ten(data)
+        ten(stream, data)
 
 
 main(start())
