@@ -4,9 +4,10 @@
 
 #include <string.h>
 
-/* Fewer stacks than this without their Python frames get only a counter. */
+/* Fewer samples than this without their Python frames get only a counter. So do waits: those that
+ * lack them are many but brief. */
 #define NOTED_PERCENT 5
-#define NOTED_STACKS 50
+#define NOTED_SAMPLES 50
 
 struct BcPythonStacks {
     BcCatalog *catalog;
@@ -15,6 +16,7 @@ struct BcPythonStacks {
     BcPythonReader *reader;
     uint32_t module_ids[2]; /* by whether the frames are approximate; 0 until needed */
     uint64_t outcomes[BC_N_WEAVE_OUTCOMES];
+    uint64_t samples[BC_N_WEAVE_OUTCOMES];
     uint64_t approximate;
 
     uint8_t roles[BC_MAX_USER_FRAMES];
@@ -101,8 +103,8 @@ static BcFrame label_gil(BcPythonStacks *self)
 }
 
 uint32_t bc_python_stacks_weave(BcPythonStacks *self, const BcLiveProcess *process,
-                                const BcPythonTrace *trace, BcFrame *frames, size_t *count,
-                                BcStackEnd *end)
+                                const BcPythonTrace *trace, unsigned n_samples, BcFrame *frames,
+                                size_t *count, BcStackEnd *end)
 {
     const BcInterpreter *interpreter = bc_pythons_interpreter(self->pythons, process);
     if (!interpreter || !*count || *end == BC_STACK_END_NOT_UNWOUND)
@@ -115,6 +117,7 @@ uint32_t bc_python_stacks_weave(BcPythonStacks *self, const BcLiveProcess *proce
     BcWeave *weave = &self->weave;
     bc_weave(weave, self->roles, *count, *end, trace);
     self->outcomes[weave->outcome]++;
+    self->samples[weave->outcome] += n_samples;
     self->approximate += weave->outcome == BC_WEAVE_DONE && trace->is_approximate;
     for (size_t i = 0; i < weave->count; i++) {
         const BcStrand strand = weave->strands[i];
@@ -131,21 +134,34 @@ uint32_t bc_python_stacks_weave(BcPythonStacks *self, const BcLiveProcess *proce
     return holder ? holder->row.id : 0;
 }
 
-void bc_python_stacks_describe(const BcPythonStacks *self, bool is_final)
+static void note_native_samples(const BcPythonStacks *self)
 {
-    const uint64_t unread = self->outcomes[BC_WEAVE_UNREAD], unfit = self->outcomes[BC_WEAVE_UNFIT];
-    const uint64_t all = self->outcomes[BC_WEAVE_DONE] + unread + unfit;
-    bc_catalog_set_counter(self->catalog, "python_stacks", self->outcomes[BC_WEAVE_DONE]);
-    bc_catalog_set_counter(self->catalog, "python_stacks_approximate", self->approximate);
-    bc_catalog_set_counter(self->catalog, "python_stacks_unread", unread);
-    bc_catalog_set_counter(self->catalog, "python_stacks_unfit", unfit);
-    if (!is_final || unread + unfit < NOTED_STACKS || (unread + unfit) * 100 < all * NOTED_PERCENT)
+    const uint64_t unread = self->samples[BC_WEAVE_UNREAD], unfit = self->samples[BC_WEAVE_UNFIT];
+    const uint64_t all = self->samples[BC_WEAVE_DONE] + unread + unfit;
+    if (unread + unfit < NOTED_SAMPLES || (unread + unfit) * 100 < all * NOTED_PERCENT)
         return;
 
-    g_autofree char *text = g_strdup_printf(
-        "%u%% of the stacks in Python code have native frames only: %s",
-        (unsigned)((unread + unfit) * 100 / all),
-        unread > unfit ? "their process had only just started, or its memory could not be read"
-                       : "their Python frames did not fit the native ones");
-    bc_catalog_add_note(self->catalog, text, "");
+    const char *cause = "their process had only just started, or its memory could not be read";
+    const char *advice = "";
+    if (self->approximate) {
+        cause =
+            "perf could not read their Python frames in time, as when a thread runs only briefly";
+        advice = "record with --backend bpf or --backend user";
+    } else if (unfit >= unread) {
+        cause = "their Python frames did not fit the native ones";
+    }
+    g_autofree char *text =
+        g_strdup_printf("%u%% of the samples in Python code have native frames only: %s",
+                        (unsigned)((unread + unfit) * 100 / all), cause);
+    bc_catalog_add_note(self->catalog, text, advice);
+}
+
+void bc_python_stacks_describe(const BcPythonStacks *self, bool is_final)
+{
+    bc_catalog_set_counter(self->catalog, "python_stacks", self->outcomes[BC_WEAVE_DONE]);
+    bc_catalog_set_counter(self->catalog, "python_stacks_approximate", self->approximate);
+    bc_catalog_set_counter(self->catalog, "python_stacks_unread", self->outcomes[BC_WEAVE_UNREAD]);
+    bc_catalog_set_counter(self->catalog, "python_stacks_unfit", self->outcomes[BC_WEAVE_UNFIT]);
+    if (is_final)
+        note_native_samples(self);
 }

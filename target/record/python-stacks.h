@@ -19,8 +19,8 @@ const BcPythonTrace *bc_python_stacks_read_sleeper(BcPythonStacks *self,
  * are replaced. `trace` may be NULL. Returns the thread that held the GIL, by its id in the report,
  * if this one was waiting for it; or 0. */
 uint32_t bc_python_stacks_weave(BcPythonStacks *self, const BcLiveProcess *process,
-                                const BcPythonTrace *trace, BcFrame *frames, size_t *count,
-                                BcStackEnd *end);
+                                const BcPythonTrace *trace, unsigned n_samples, BcFrame *frames,
+                                size_t *count, BcStackEnd *end);
 
 /* With `is_final`, also notes it if many stacks lack their Python frames. */
 void bc_python_stacks_describe(const BcPythonStacks *self, bool is_final);

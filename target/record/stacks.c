@@ -125,7 +125,7 @@ static BcAddedStack add(BcStacks *self, const BcLiveProcess *process, unsigned n
     size_t count = self->user.count;
     BcStackEnd end = self->user.end;
     const uint32_t gil_holder =
-        bc_python_stacks_weave(self->python, process, self->trace, frames, &count, &end);
+        bc_python_stacks_weave(self->python, process, self->trace, n_samples, frames, &count, &end);
     return (BcAddedStack){
         bc_catalog_add_stack(self->catalog, self->frames, self->n_kernel + count, end), gil_holder};
 }

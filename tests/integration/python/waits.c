@@ -69,6 +69,9 @@ static void a_wait_for_the_gil_is_labelled_and_its_waker_is_the_holder(const voi
             assert_woken_by_holder(list, threads[i], threads[1 - i]);
     }
 
+    /* perf misses the frames of the briefest waits, which is not worth a note. */
+    g_assert_false(bc_has_note("native frames only"));
+
     /* The main thread waits for the others, on a lock that is not the GIL. */
     g_autoptr(GPtrArray) joins = g_ptr_array_new();
     for (BcListedWait *wait = list->waits; wait < list->waits + list->count; wait++)
