@@ -67,6 +67,13 @@ static size_t find_cut(const BcPythonTrace *trace)
     return frame < count_frames(trace) ? frame : 0;
 }
 
+/* From 3.12, a generator that yields can drop its caller while it is still the current frame. */
+static bool is_unlinked(const BcPythonTrace *trace)
+{
+    const size_t count = count_frames(trace);
+    return trace->end == BC_PYTHON_WHOLE && count && !trace->frames[count - 1].is_entry;
+}
+
 static bool pair(Calls calls, const BcPythonTrace *trace, Pairing *pairing)
 {
     *pairing = (Pairing){0};
@@ -74,8 +81,12 @@ static bool pair(Calls calls, const BcPythonTrace *trace, Pairing *pairing)
     pairing->joins_paused = calls.count < entries;
     pairing->cut_at = calls.count != entries ? find_cut(trace) : 0;
     const size_t groups = pairing->groups = count_groups(trace, pairing);
+    if (is_unlinked(trace))
+        return false;
     if (trace->end != BC_PYTHON_WHOLE || pairing->cut_at)
         return calls.count;
+    if (trace->may_lack_root && calls.count > groups)
+        return false;
 
     /* In the time between the two, the inner frames are the ones to have changed. */
     if (trace->is_approximate && (calls.are_all || calls.count > groups)) {

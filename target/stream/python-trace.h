@@ -32,6 +32,7 @@ typedef struct {
     uint32_t n_frames;
     uint8_t end;            /* BcPythonEnd */
     bool is_approximate;    /* it was not read at the time of the native stack */
+    bool may_lack_root;     /* so it holds only if it has a group for each native call */
     BcPythonFrame frames[]; /* leaf first; the text follows */
 } BcPythonTrace;
 

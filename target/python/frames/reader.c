@@ -87,6 +87,19 @@ static Thread *find_thread(BcPythonReader *self, uint32_t tid)
     return thread;
 }
 
+/* A running thread reuses its frames, so those read at different moments can form a ring. */
+static bool has_stopped_in_a_ring(struct python_walker *w)
+{
+    uint64_t frame = w->frame;
+    for (int i = 0; frame && i < BC_PYTHON_RECORD_FRAMES; i++) {
+        if (!python_read(w, &frame, sizeof frame, frame + w->python.layout.frame_previous))
+            return false;
+        if (frame == w->frame)
+            return true;
+    }
+    return false;
+}
+
 BcPythonTrace *bc_python_reader_read(BcPythonReader *self, const struct bc_python_process *python,
                                      uint32_t tid, uint32_t ns_tid)
 {
@@ -97,6 +110,8 @@ BcPythonTrace *bc_python_reader_read(BcPythonReader *self, const struct bc_pytho
     walker->thread.ns_tid = ns_tid ?: tid;
     bc_snapshot_begin(self->snapshot, tid, thread->blocks);
     python_walk(self, walker, true);
+    if (walker->stack.outcome == BC_PYTHON_WALK_TOO_DEEP && has_stopped_in_a_ring(walker))
+        walker->stack.outcome = BC_PYTHON_WALK_FAILED;
     thread->python = walker->thread;
     bc_code_table_resolve(self->codes, &walker->stack, self->trace);
     return (BcPythonTrace *)self->trace->data;

@@ -11,6 +11,7 @@ target_sources += files(
   'perf-source.c',
   'plan.c',
   'python-match.c',
+  'python-roots.c',
   'python-watch.c',
   'records.c',
   'ring-set.c',

@@ -1,6 +1,7 @@
 #include "target/sources/perf/python-watch.h"
 
 #include "target/python/frames/reader.h"
+#include "target/sources/perf/python-roots.h"
 #include "target/sources/python-table.h"
 #include "target/subject/memory.h"
 #include "target/subject/procfs.h"
@@ -12,7 +13,7 @@
 #define LONGEST_DRAIN_GAP_NS (100 * BC_NS_PER_MS)
 
 /* A thread can return from the frame that is being read. */
-#define MAX_TRIES 3
+#define MAX_TRIES 4
 
 #define MAX_KNOWN_THREADS 65536
 
@@ -29,6 +30,7 @@ struct BcPerfPythonWatch {
     bool is_stopped;
     int64_t drained_ns;
     BcPythonReader *reader;
+    BcPerfPythonRoots roots;
     GHashTable *due;     /* pids by tid */
     GHashTable *ns_tids; /* by tid */
     bool was_refused;
@@ -85,16 +87,19 @@ static bool is_awake(uint32_t pid, uint32_t tid)
 
 /* Returns whether to try again. */
 static bool try_to_read(BcPerfPythonWatch *self, const struct bc_python_process *python,
-                        uint32_t pid, uint32_t tid)
+                        uint32_t pid, uint32_t tid, bool is_last_try)
 {
     const uint32_t ns_tid = ns_tid_of(self, tid);
     const int64_t start_ns = now_ns(self);
-    const BcPythonTrace *trace = bc_python_reader_read(self->reader, python, tid, ns_tid);
+    BcPythonTrace *trace = bc_python_reader_read(self->reader, python, tid, ns_tid);
     if (trace->end == BC_PYTHON_FAILED) {
         const bool may_read = bc_memory_may_read(tid);
         self->was_refused |= !may_read;
         return may_read;
     }
+    trace->may_lack_root = bc_perf_python_roots_doubt(&self->roots, trace);
+    if (trace->may_lack_root && !is_last_try)
+        return true;
     BcPerfRecord reading = {
         .time_ns = now_ns(self),
         .kind = BC_PERF_RECORD_PYTHON,
@@ -112,8 +117,9 @@ static gboolean read_thread(void *tid, void *pid, void *data)
     BcPerfPythonWatch *self = data;
     struct bc_python_process python;
     bool is_wanted = bc_python_table_get(self->pythons, GPOINTER_TO_UINT(pid), &python);
-    for (int tries = 0; is_wanted && tries < MAX_TRIES; tries++)
-        is_wanted = try_to_read(self, &python, GPOINTER_TO_UINT(pid), GPOINTER_TO_UINT(tid));
+    for (int tries = 1; is_wanted && tries <= MAX_TRIES; tries++)
+        is_wanted = try_to_read(self, &python, GPOINTER_TO_UINT(pid), GPOINTER_TO_UINT(tid),
+                                tries == MAX_TRIES);
     return true;
 }
 

@@ -40,6 +40,17 @@ static void generators_lie_below_whoever_resumes_them(const void *data)
     bc_assert_share(samples, "thrown", 50);
 }
 
+static void a_generator_that_is_yielding_keeps_its_callers(const void *data)
+{
+    g_autoptr(BcProcess) run = bc_setting_record(data, "relay.py 300");
+    g_autoptr(BcStacks) samples = bc_stacks_read("");
+    const int64_t all = bc_stacks_weigh(samples, ";" BC_PY("(first|second|third)"));
+    const int64_t rooted = bc_stacks_weigh(samples, ";" BC_PY("<module>") BC_NATIVE BC_PY("main")
+                                                        BC_NATIVE BC_PY("third"));
+    g_assert_cmpint(rooted, >=, 50);
+    g_assert_cmpint(all - rooted, <=, bc_setting_is(data, "perf") ? all / 20 : 0);
+}
+
 static void asyncio_tasks_lie_below_their_loop(const void *data)
 {
     g_autoptr(BcProcess) run = bc_setting_record(data, "tasks.py 400");
@@ -95,6 +106,7 @@ void bc_add_sample_cases(const BcSetting *setting)
     BC_ADD_PYTHON_CASE(shares_and_lines_are_right, setting);
     BC_ADD_PYTHON_CASE(native_frames_lie_in_their_true_order, setting);
     BC_ADD_PYTHON_CASE(generators_lie_below_whoever_resumes_them, setting);
+    BC_ADD_PYTHON_CASE(a_generator_that_is_yielding_keeps_its_callers, setting);
     BC_ADD_PYTHON_CASE(asyncio_tasks_lie_below_their_loop, setting);
     BC_ADD_PYTHON_CASE(forked_workers_have_frames, setting);
     BC_ADD_PYTHON_CASE(deep_recursion_is_whole, setting);

@@ -1,5 +1,8 @@
 /* Which of a thread's stacks the perf back end gives a reading of its Python frames to. */
+#include "target/sources/perf/python-roots.h"
 #include "target/sources/perf/translator.h"
+
+#include <string.h>
 
 #define TID 5000001 /* above any id that Linux gives */
 #define READING_US 10
@@ -93,6 +96,29 @@ static void test_case(const void *data)
     g_assert_cmpstr(answer, ==, test->answer);
 }
 
+/* A letter for each function, root first. A capital is the outermost of a call from C. */
+static bool doubts(BcPerfPythonRoots *roots, const char *stack)
+{
+    g_autofree BcPythonTrace *trace =
+        g_malloc0(sizeof *trace + strlen(stack) * sizeof(BcPythonFrame));
+    for (size_t i = strlen(stack); i--;)
+        trace->frames[trace->n_frames++] = (BcPythonFrame){.function = g_ascii_tolower(stack[i]),
+                                                           .is_entry = g_ascii_isupper(stack[i])};
+    return bc_perf_python_roots_doubt(roots, trace);
+}
+
+static void a_reading_that_starts_at_a_callee_is_doubted(void)
+{
+    g_autofree BcPerfPythonRoots *roots = g_new0(BcPerfPythonRoots, 1);
+    g_assert_false(doubts(roots, ""));
+    g_assert_false(doubts(roots, "MaGb"));
+    g_assert_true(doubts(roots, "Gb"));
+    g_assert_true(doubts(roots, "x"));
+    g_assert_true(doubts(roots, "RR"));
+    g_assert_false(doubts(roots, "TGb"));
+    g_assert_false(doubts(roots, "M"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -100,5 +126,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/perf-python/", cases[i].name, NULL);
         g_test_add_data_func(path, &cases[i], test_case);
     }
+    g_test_add_func("/perf-python/a-reading-that-starts-at-a-callee-is-doubted",
+                    a_reading_that_starts_at_a_callee_is_doubted);
     return g_test_run();
 }

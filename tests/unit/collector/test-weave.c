@@ -15,6 +15,7 @@ typedef struct {
     BcStackEnd end;
     BcPythonEnd python_end;
     bool is_approximate;
+    bool may_lack_root;
 } Case;
 
 static BcPythonTrace *trace_of(const Case *c)
@@ -23,6 +24,7 @@ static BcPythonTrace *trace_of(const Case *c)
     BcPythonTrace *trace = g_malloc0(sizeof *trace + length * sizeof(BcPythonFrame));
     trace->end = c->python_end;
     trace->is_approximate = c->is_approximate;
+    trace->may_lack_root = c->may_lack_root;
     for (size_t i = length; i--;) {
         if (strchr("|:", c->python[i])) {
             trace->frames[trace->n_frames - 1].is_entry = true;
@@ -86,6 +88,8 @@ static void frames_that_do_not_fit_are_left_out(void)
     check((Case){"MESEXYZ", "|ab", "MESEXYZ", BC_WEAVE_UNFIT});
     check((Case){"MESESE", "|a", "MESESE", BC_WEAVE_UNFIT});
     check((Case){"MES", "|a|b", "MES", BC_WEAVE_UNFIT});
+    check((Case){"MESE", "g", "MESE", BC_WEAVE_UNFIT});
+    check((Case){"ME", "g", "ME", BC_WEAVE_UNFIT});
     check((Case){"MES", NULL, "MES", BC_WEAVE_UNREAD});
     check((Case){"MES", "", "MES", BC_WEAVE_UNREAD, .python_end = BC_PYTHON_FAILED});
     check((Case){"MS", "", "MS", BC_WEAVE_NO_PYTHON});
@@ -110,6 +114,15 @@ static void an_approximate_trace_is_fitted_from_the_root(void)
     check((Case){"MES", "|ab|c", "MabS", BC_WEAVE_DONE, .is_approximate = true});
     check((Case){"MESEXYZ", "|ab", "MabSEXYZ", BC_WEAVE_DONE, .is_approximate = true});
     check((Case){"MS", "|a", "MS", BC_WEAVE_NO_PYTHON, .is_approximate = true});
+}
+
+static void a_trace_that_may_lack_its_root_must_fill_every_call(void)
+{
+    check((Case){"MEVEVETEVE", ":a:b|c|d", "MEVEVETabcVd", BC_WEAVE_DONE, .may_lack_root = true});
+    check((Case){"MESE", "|g", "MESE", BC_WEAVE_UNFIT, .is_approximate = true,
+                 .may_lack_root = true});
+    check((Case){"MESE", "|a|g", "MaSg", BC_WEAVE_DONE, .is_approximate = true,
+                 .may_lack_root = true});
 }
 
 static void a_greenlet_owns_only_the_calls_above_its_start(void)
@@ -139,6 +152,8 @@ int main(int argc, char **argv)
                     too_deep_a_trace_truncates_the_stack);
     g_test_add_func("/weave/an-approximate-trace-is-fitted-from-the-root",
                     an_approximate_trace_is_fitted_from_the_root);
+    g_test_add_func("/weave/a-trace-that-may-lack-its-root-must-fill-every-call",
+                    a_trace_that_may_lack_its_root_must_fill_every_call);
     g_test_add_func("/weave/a-greenlet-owns-only-the-calls-above-its-start",
                     a_greenlet_owns_only_the_calls_above_its_start);
     g_test_add_func("/weave/a-wait-for-the-gil-is-labelled", a_wait_for_the_gil_is_labelled);

@@ -255,7 +255,11 @@ static void cycles_end(World *w, const void *minor)
 {
     const uint64_t frame = enter(w, "main");
     put(frame, w->at->frame_previous, frame, 8);
-    g_assert_cmpint(read_trace(w)->end, !=, BC_PYTHON_WHOLE);
+    assert_stack(w, "failed");
+    for (int i = 0; i < 100; i++)
+        put(frame, w->at->frame_previous, push(w, "reused"), 8);
+    push(w, "leaf");
+    assert_stack(w, "failed");
 
     *top_of(w) = 0;
     put(w->state, w->at->thread_next, w->state, 8);
