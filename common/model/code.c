@@ -290,7 +290,7 @@ static bool is_interpreted(const Module *module, const Name *name)
 static BcLocation locate_interpreted(BcReport *self, const Module *module, const Name *name)
 {
     const uint32_t first_line = name->line - name->into;
-    const char *text = name_with_line(self, name->function, name->file, name->line ?: first_line);
+    const char *text = name_with_line(self, name->function, name->file, name->line);
     const BcFunction function = {
         self->code->splits_by_line ? text
                                    : name_with_line(self, name->function, name->file, first_line),

@@ -4,9 +4,14 @@
 #define LEAF_INSTRUCTIONS 32
 #define CALLER_INSTRUCTIONS 128
 
+/* Where a function keeps its return address, above its sp. */
+#define GCC_SLOT_BYTES 8
+#define GO_SLOT_BYTES 0
+
 #define RET 0xd65f03c0U
 #define IS_CALL(word) (((word)&0xfc000000U) == 0x94000000U)        /* bl */
 #define IS_RECORD_PUSH(word) (((word)&0xffc07fffU) == 0xa9807bfdU) /* stp x29, x30, [sp, #-N]! */
+#define IS_LINK_PUSH(word) (((word)&0xffe00fffU) == 0xf8000ffeU)   /* str x30, [sp, #-N]! */
 
 static uint32_t instruction_at(const BcUnwinder *unwinder, uint64_t address)
 {
@@ -40,7 +45,7 @@ static uint64_t find_call(const BcUnwinder *unwinder, uint64_t start, uint64_t p
     for (unsigned i = 0; i < CALLER_INSTRUCTIONS; i++) {
         const uint64_t at = start + i * INSTRUCTION_BYTES;
         const uint32_t word = instruction_at(unwinder, at);
-        pushes += IS_RECORD_PUSH(word);
+        pushes += IS_RECORD_PUSH(word) || IS_LINK_PUSH(word);
         if (!word || pushes > 1)
             break;
         if (!IS_CALL(word) || !runs_straight_to(unwinder, target_of(word, at), pc))
@@ -52,7 +57,7 @@ static uint64_t find_call(const BcUnwinder *unwinder, uint64_t start, uint64_t p
     return found;
 }
 
-static bool has_record_at_sp(const BcUnwinder *unwinder, uint64_t call)
+static bool saves_link_at(const BcUnwinder *unwinder, uint64_t call, int32_t above_sp)
 {
     const BcArch *arch = unwinder->arch;
     BcRule rule;
@@ -60,7 +65,19 @@ static bool has_record_at_sp(const BcUnwinder *unwinder, uint64_t call)
         rule.cfa.base != arch->sp)
         return false;
     const BcLocation *link = bc_rule_saved(&rule, arch->return_address);
-    return link && link->base == BC_BASE_CFA && rule.cfa.offset + link->offset == sizeof(uint64_t);
+    return link && link->base == BC_BASE_CFA && rule.cfa.offset + link->offset == above_sp;
+}
+
+/* Returns the leaf's return address if its caller's lies there, or else 0. */
+static uint64_t try_slot(const BcUnwinder *unwinder, uint64_t pc, uint64_t sp, int32_t above_sp)
+{
+    uint64_t link;
+    if (!unwinder->read_word(unwinder->data, sp + above_sp, &link))
+        return 0;
+    const uint64_t outer_call = (link & unwinder->address_mask) - INSTRUCTION_BYTES;
+    const uint64_t caller = target_of(instruction_at(unwinder, outer_call), outer_call);
+    const uint64_t call = caller ? find_call(unwinder, caller, pc) : 0;
+    return call && saves_link_at(unwinder, call, above_sp) ? call + INSTRUCTION_BYTES : 0;
 }
 
 void bc_arm64_find_link(const BcUnwinder *unwinder, const BcRule *rule, BcRegisters *registers)
@@ -71,12 +88,10 @@ void bc_arm64_find_link(const BcUnwinder *unwinder, const BcRule *rule, BcRegist
     if (arch != &bc_arch_arm64 || !unwinder->read_code || !registers->pc_is_exact ||
         bc_registers_get(registers, arch->return_address, &link) ||
         bc_rule_saved(rule, arch->return_address) || rule->cfa.base != arch->sp ||
-        rule->cfa.offset || !bc_registers_get(registers, arch->sp, &sp) ||
-        !unwinder->read_word(unwinder->data, sp + sizeof sp, &link))
+        rule->cfa.offset || !bc_registers_get(registers, arch->sp, &sp))
         return;
-    const uint64_t outer_call = (link & unwinder->address_mask) - INSTRUCTION_BYTES;
-    const uint64_t caller = target_of(instruction_at(unwinder, outer_call), outer_call);
-    const uint64_t call = caller ? find_call(unwinder, caller, registers->pc) : 0;
-    if (call && has_record_at_sp(unwinder, call))
-        bc_registers_set(registers, arch->return_address, call + INSTRUCTION_BYTES);
+    link = try_slot(unwinder, registers->pc, sp, GCC_SLOT_BYTES)
+               ?: try_slot(unwinder, registers->pc, sp, GO_SLOT_BYTES);
+    if (link)
+        bc_registers_set(registers, arch->return_address, link);
 }

@@ -1,8 +1,8 @@
 /* Works out ARM64's link register where it is not known, as for a sleeper read through /proc. From
  * glibc 2.41 on, every call that can block is made in a leaf that has no frame.
  *
- * The caller's frame record is usually at the sp, and leads to the call that entered the caller.
- * That is believed only if the caller calls this leaf once, with its record at the sp. */
+ * The caller's own return address is usually just above the sp, and leads to the call that entered
+ * it. That is believed only if the caller calls this leaf once, and its rule agrees. */
 #pragma once
 
 #include "target/unwind/unwinder.h"

@@ -58,7 +58,7 @@ static void lines_share_their_function(void)
     g_autoptr(GByteArray) file = script_finish(&script);
     g_autoptr(BcReport) report = open_report(file);
 
-    const char *const texts[] = {"work (app.py:12)", "work (app.py:40)", "work (app.py:10)"};
+    const char *const texts[] = {"work (app.py:12)", "work (app.py:40)", "work (app.py:0)"};
     size_t count;
     const BcFunction *function =
         &bc_report_functions(report, &count)[location_of(report, 1)->function];

@@ -25,7 +25,7 @@ def thirty():
 def ten(stream, data):
     end = thread_ms() + ROUND_MS * 0.1
     while thread_ms() < end:
-        tell(), stream.compress(data)
+        tell(), stream.compress(data), stream.flush(zlib.Z_FULL_FLUSH)
 
 
 def main(ms):
