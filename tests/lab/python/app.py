@@ -3,9 +3,10 @@
 Its rounds are short, so that any few seconds of it have those shares. See burn.py for its
 arguments and its output.
 """
+import time
 import zlib
 
-from burn import spin, start, tell, thread_ms
+from burn import spin, start, tell
 
 ROUND_MS = 200
 
@@ -22,19 +23,20 @@ def thirty():
     sorted([ROUND_MS * 0.3], key=key)
 
 
-def ten(stream, data):
-    end = thread_ms() + ROUND_MS * 0.1
-    while thread_ms() < end:
-        tell(), stream.compress(data), stream.flush(zlib.Z_FULL_FLUSH)
+def ten(stream, data, is_told):
+    """Its loop calls no Python, so that approximate frames have one right answer too."""
+    end = time.thread_time() + ROUND_MS * 0.1 / 1000
+    while time.thread_time() < end:
+        stream.compress(data), stream.flush(zlib.Z_FULL_FLUSH), is_told or tell()
 
 
 def main(ms):
     data = bytes(n ** 3 % 1021 % 256 for n in range(2048))  # a guest may have no entropy yet
     stream = zlib.compressobj()  # under emulation, making one would outlast `ten`'s share
-    for _ in range(int(ms / ROUND_MS)):
+    for number in range(int(ms / ROUND_MS)):
         sixty()
         thirty()
-        ten(stream, data)
+        ten(stream, data, number > 0)
 
 
 main(start())

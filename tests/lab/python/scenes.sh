@@ -4,7 +4,7 @@
 # Usage: installed VERSION BACKEND
 installed() {
     record_in_root "python$1" app --backend "$2" python3 /app/app.py 2000
-    record_in_root "python$1" contend --backend "$2" python3 /app/contend.py 600
+    record_in_root "python$1" contend --backend "$2" python3 /app/contend.py 1200
 }
 
 # The image has Python 3.11 as /usr/bin/python3, and the host 3.13 or 3.9, as its Debian has.
