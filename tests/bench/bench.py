@@ -66,13 +66,21 @@ def python_functions(frames):
     return [match[1] for frame in frames if (match := re.fullmatch(r'(.+) \(.+:\d+\)', frame))]
 
 
-def share_with_python(stacks, is_right):
-    """Of all samples, also those outside Python code: in a stripped interpreter, names do not tell
-    those from the ones that lack their Python frames."""
-    whole = sum(samples for frames, samples in stacks
-                if '[truncated]' not in frames and '_PyEval_EvalFrameDefault' not in frames
-                and is_right(python_functions(frames)))
-    return whole / sum(samples for _, samples in stacks)
+def shares_with_python(stacks, is_right):
+    """Two shares of right stacks. The first is of the samples in Python code. There the innermost
+    call of the evaluation loop may stay native, as it does before its function starts and after it
+    ends. The second is of all samples, and allows no such call."""
+    loop = '_PyEval_EvalFrameDefault'
+    in_python = whole = strictly_whole = 0
+    for frames, samples in stacks:
+        functions = python_functions(frames)
+        in_python += samples * bool(functions or loop in frames or '[truncated]' in frames)
+        inner = frames[frames.index(loop) + 1:] if loop in frames else []
+        if ('[truncated]' not in frames and is_right(functions)
+                and loop not in inner and not python_functions(inner)):
+            whole += samples
+            strictly_whole += samples * (loop not in frames)
+    return whole / in_python, strictly_whole / sum(samples for _, samples in stacks)
 
 
 def watch_for_a_minute(pid):
@@ -181,11 +189,11 @@ class Bench:
                                             ('medley.py', ['5'], bool)]:
             def measure(profiler):
                 output_of(profiler.wrap([self.python, f'{HERE}/{script}', *arguments]))
-                return share_with_python(profiler.stacks(), is_right)
+                return shares_with_python(profiler.stacks(), is_right)
 
-            share = min(*self.interleave([self.ours], 3, measure))
-            row(f'Samples with their whole Python stack: `{script}`', '', f'{share:.1%}', '',
-                'at least 99%', share >= 0.99)
+            share, of_all = min(*self.interleave([self.ours], 3, measure))
+            row(f'Samples in Python code with their whole Python stack: `{script}`', '',
+                f'{share:.1%} (strictly, of all: {of_all:.1%})', '', 'at least 99%', share >= 0.99)
 
     def python_cost(self):
         if not shutil.which('micromamba'):

@@ -44,7 +44,7 @@ has_done_a_round() {
 # Usage: attach_to_python host|inside BACKEND EVENT  Only `user` inside has a default container.
 attach_to_python() {
     need_two_pythons
-    local options="--backend $2 -d 4" rights=''
+    local options="--backend $2 -d 8" rights=''
     [ "$3" != cycles ] || options="$options --event cycles"
     [ "$1" = host ] || [ "$2" = user ] || rights='--cap-add SYS_ADMIN'
     if [ "$1" = host ]; then

@@ -98,7 +98,7 @@ static void attaching_returns_on_time_with_python_stacks(const void *data)
     const Attachment *how = data;
     assert_host_has_another_python();
     g_autoptr(JsonObject) stats = read_right_answer(how->backend, "told");
-    g_assert_cmpint(bc_int(stats, "duration_ns"), ==, 4000 * BC_MS);
+    g_assert_cmpint(bc_int(stats, "duration_ns"), ==, 8000 * BC_MS);
     JsonObject *python = bc_stats_thread(stats, "python3");
     g_assert_cmpint(bc_int(python, "ns_pid"), ==, 1);
     g_assert_cmpstr(bc_string(python, "container"), ==,
