@@ -10,6 +10,7 @@
 
 /* One read of this much gets most strings whole, with their headers. */
 #define PYTHON_GLANCE_BYTES 192
+#define PYTHON_SHORT_TEXT_WORDS 4
 #define PYTHON_HASHED_TABLE_BYTES 128
 #define PYTHON_FRAMES_WITH_HASHED_TABLES 3
 
@@ -45,19 +46,24 @@ PYTHON_INLINE __u64 python_glance(struct python_walker *w, __u64 object)
 }
 
 /* Mixes part of `text` into the hash. */
-PYTHON_STEP int bc_python_hash_text(python_handle handle, __u32 offset, __u32 bytes)
+PYTHON_INLINE void python_hash_text(struct python_walker *w, __u32 offset, __u32 bytes,
+                                    __u32 most_words)
 {
-    struct python_walker *w = python_walker_of(handle);
-    if (!w)
-        return 0;
     const __u64 *words = &w->text[offset / 8 % PYTHON_TEXT_WORDS];
     const __u64 n_words = bytes / 8;
     const __u64 rest = python_text_word(w, offset + bytes) & ((1ULL << bytes % 8 * 8) - 1);
     __u64 hash = python_mix(python_mix(w->hash, bytes), rest);
-    for (__u64 i = 0; i < PYTHON_TEXT_WORDS && i < n_words; i++)
+    for (__u64 i = 0; i < most_words && i < n_words; i++)
         hash = python_mix(hash, words[i]);
     w->hash = hash;
-    return 1;
+}
+
+PYTHON_STEP int bc_python_hash_long_text(python_handle handle, __u32 offset, __u32 bytes)
+{
+    struct python_walker *w = python_walker_of(handle);
+    if (w)
+        python_hash_text(w, offset, bytes, PYTHON_TEXT_WORDS);
+    return w != 0;
 }
 
 /* Mixes in the start of the walker's span, which may lie within the glance at its object. */
@@ -71,16 +77,16 @@ PYTHON_INLINE int python_hash_span(python_handle handle, struct python_walker *w
         if (bytes > BC_PYTHON_TEXT_BYTES || !python_read(w, w->text, bytes, w->span.address))
             return 0;
     }
-    return bc_python_hash_text(handle, offset, bytes);
+    if (bytes > PYTHON_SHORT_TEXT_WORDS * 8)
+        return bc_python_hash_long_text(handle, offset, bytes);
+    python_hash_text(w, offset, bytes, PYTHON_SHORT_TEXT_WORDS);
+    return 1;
 }
 
 /* These two set the walker's span, and mix it into the hash. */
 
-PYTHON_STEP int bc_python_hash_string(python_handle handle, __u64 string)
+PYTHON_INLINE int python_hash_string(python_handle handle, struct python_walker *w, __u64 string)
 {
-    struct python_walker *w = python_walker_of(handle);
-    if (!w)
-        return 0;
     const struct bc_python_layout *layout = &w->python.layout;
     const __u64 glanced_bytes = python_glance(w, string);
     const __u64 length = python_text_word(w, layout->string_length);
@@ -166,7 +172,7 @@ PYTHON_STEP int bc_python_identify_code(python_handle handle)
     const __u64 file = python_word(w->fields, layout->code_filename);
     if (!file || file != w->file) {
         w->hash = layout->minor;
-        if (!bc_python_hash_string(handle, file))
+        if (!python_hash_string(handle, w, file))
             return 0;
         w->file = file;
         w->file_hash = w->hash;
@@ -178,7 +184,7 @@ PYTHON_STEP int bc_python_identify_code(python_handle handle)
     for (int at = PYTHON_HASHED_FIELDS_START; at < PYTHON_HASHED_FIELDS_END; at += 8)
         hash = python_mix(hash, python_word(w->fields, at));
     w->hash = hash;
-    if (!bc_python_hash_string(handle, python_word(w->fields, layout->code_name)))
+    if (!python_hash_string(handle, w, python_word(w->fields, layout->code_name)))
         return 0;
     code->name = w->span;
     if (w->stack.n_frames < PYTHON_FRAMES_WITH_HASHED_TABLES)

@@ -64,12 +64,9 @@ PYTHON_INLINE int python_read_code(struct python_walker *w, __u64 code, struct p
     return 1;
 }
 
-PYTHON_STEP int bc_python_take_frame(python_handle handle, __u64 code, __s32 offset, int entry,
-                                     int may_be_incomplete)
+PYTHON_INLINE int python_take_frame(python_handle handle, struct python_walker *w, __u64 code,
+                                    __s32 offset, int entry, int may_be_incomplete)
 {
-    struct python_walker *w = python_walker_of(handle);
-    if (!w)
-        return BC_PYTHON_WALK_FAILED;
     struct python_memo *memo = python_memo_of(w, code);
     const int is_new = memo->address != code || memo->walk_number != w->walk_number || !memo->key;
     if (is_new && !python_read_code(w, code, memo))
@@ -144,16 +141,16 @@ PYTHON_STEP int bc_python_walk_frame(python_handle handle)
     const __u64 code = python_word(frame, layout->frame_code);
     const __s32 offset = python_instruction_offset(w, frame, code);
     if (layout->frame_owner == BC_PYTHON_ABSENT)
-        return bc_python_take_frame(handle, code, offset, python_entry_of(w, frame), 0);
+        return python_take_frame(handle, w, code, offset, python_entry_of(w, frame), 0);
 
     const __u8 owner = python_byte(frame, layout->frame_owner);
     if (owner == layout->owned_by_c_stack)
         return python_close_call(w);
     const int is_entry =
         layout->frame_is_entry != BC_PYTHON_ABSENT && python_byte(frame, layout->frame_is_entry);
-    return bc_python_take_frame(handle, code, offset,
-                                is_entry ? python_entry_of(w, frame) : BC_PYTHON_NO_ENTRY,
-                                owner != layout->owned_by_generator);
+    return python_take_frame(handle, w, code, offset,
+                             is_entry ? python_entry_of(w, frame) : BC_PYTHON_NO_ENTRY,
+                             owner != layout->owned_by_generator);
 }
 
 PYTHON_STEP int bc_python_walk_frames(python_handle handle)

@@ -3,7 +3,7 @@
  * The walk is written once, in python-walk.h and the headers that it includes, for two hosts: BPF
  * and the collector's reader. BPF's verifier shapes it. A loop's body is a PYTHON_STEP, which is
  * checked once and not at each turn, and which can take no pointer. So all state is in one struct,
- * found through a handle. */
+ * found through a handle. Returns are dear under some mitigations, so all else is inlined. */
 #pragma once
 
 #include "kernel-bpf/python-records.h"

@@ -122,8 +122,8 @@ class Bench:
         size = 0 if isinstance(profiler, Nothing) else profiler.report_bytes()
         return microseconds, size / switches
 
-    def percent_taken(self, profiler):
-        return 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', '1'])))
+    def percent_taken(self, profiler, seconds=1):
+        return 100 * float(output_of(profiler.wrap([f'{self.programs}/busy', str(seconds)])))
 
     def ping_pong(self):
         runs = self.interleave([Nothing(), self.ours, Perf(FULL_PERF)], 15, self.switch_cost)
@@ -199,21 +199,22 @@ class Bench:
         if not shutil.which('micromamba'):
             raise SystemExit('python-cost needs micromamba, to install py-spy from conda-forge')
         spy = PySpy()
-        for depth in [30, 300]:
-            self.python_cost_at(depth, spy)
+        for depth, seconds, rounds in [(30, 5, 11), (30, 1, 21), (300, 1, 11)]:
+            self.python_cost_at(depth, seconds, rounds, spy)
 
-    def python_cost_at(self, depth, spy):
+    def python_cost_at(self, depth, seconds, rounds, spy):
         def measure(profiler):
             """A Python program's slowdown, and a native one's."""
-            output = output_of(profiler.wrap([self.python, f'{HERE}/busy.py', '1', str(depth)]))
-            native = 0 if profiler is spy else self.percent_taken(profiler)
+            output = output_of(profiler.wrap([self.python, f'{HERE}/busy.py', str(seconds),
+                                              str(depth)]))
+            native = 0 if profiler is spy else self.percent_taken(profiler, seconds)
             return 100 * float(re.search(r'taken (\S+)', output)[1]), native
 
-        runs = self.interleave([Nothing(), self.ours, spy], 21, measure)
+        runs = self.interleave([Nothing(), self.ours, spy], rounds, measure)
         (base, native_base), (ours, native), (spied, _) = (zip(*results) for results in runs)
-        spy_samples = sum(samples for _, samples in spy.stacks())
-        compare(f'Python, {depth} calls deep: time taken, beside {spy.version} with `--native`, '
-                f'which took {spy_samples} samples a second', [base, ours, spied], '%',
+        spy_samples = sum(samples for _, samples in spy.stacks()) // seconds
+        compare(f'Python, {depth} calls deep for {seconds} s: time taken, beside {spy.version} '
+                f'with `--native`, which took {spy_samples} samples a second', [base, ours, spied], '%',
                 'under 1', 1)
         costs, native_costs = ([cost - plain for cost, plain in zip(*pair)]
                                for pair in [(ours, base), (native, native_base)])
