@@ -214,8 +214,8 @@ class Bench:
         (base, native_base), (ours, native), (spied, _) = (zip(*results) for results in runs)
         spy_samples = sum(samples for _, samples in spy.stacks()) // seconds
         compare(f'Python, {depth} calls deep for {seconds} s: time taken, beside {spy.version} '
-                f'with `--native`, which took {spy_samples} samples a second', [base, ours, spied], '%',
-                'under 1', 1)
+                f'with `--native`, which took {spy_samples} samples a second',
+                [base, ours, spied], '%', 'under 1', 1)
         costs, native_costs = ([cost - plain for cost, plain in zip(*pair)]
                                for pair in [(ours, base), (native, native_base)])
         more = added(costs, native_costs)

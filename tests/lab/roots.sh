@@ -26,6 +26,7 @@ make_root() {
 copy_root() {
     local suite root_package file
     [[ -v root_recipes[$1] ]] || fail "there is no root '$1' in $lab/roots.sh"
+    # shellcheck disable=SC2034 # unpack_with_dependencies reads suite.
     read -r suite root_package <<<"${root_recipes[$1]}"
     file=$cache/root-$1-$architecture-$(echo "${root_recipes[$1]}" | digest).tar
     cached "$file" make_root
