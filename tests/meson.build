@@ -1,6 +1,7 @@
 subdir('workloads')
 subdir('unit')
 if get_option('collector')
+  subdir('exports')
   subdir('integration')
   subdir('lab')
 endif

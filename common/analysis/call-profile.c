@@ -67,8 +67,7 @@ BcCallProfile *bc_call_profile_new(BcReport *report, BcCallPaths *paths, BcMeasu
     if (self->waiting_ns)
         memcpy(self->waiting_ns, self->totals, paths->n_paths * sizeof *self->totals);
     if (measure != BC_MEASURE_WAITING) {
-        const uint32_t sample_hz = bc_report_info(report)->sample_hz;
-        const uint64_t period_ns = sample_hz ? BC_NS_PER_S / sample_hz : 0;
+        const uint64_t period_ns = bc_report_sample_period_ns(report);
         self->unfiltered += scatter(paths->of_stack, weights.samples, paths->n_stacks,
                                     measure == BC_MEASURE_CPU ? 1 : period_ns, self->totals);
     }

@@ -40,12 +40,8 @@ typedef struct {
 
 bool bc_latency_is_recorded(const BcReport *report)
 {
-    size_t count;
-    const BcCheckRow *checks = bc_report_checks(report, &count);
-    for (size_t i = 0; i < count; i++)
-        if (g_str_equal(checks[i].name, "wakers") && !checks[i].ok)
-            return false;
-    return bc_report_info(report)->has_switches && !bc_report_info(report)->has_sampled_states;
+    return bc_report_info(report)->has_switches && !bc_report_info(report)->has_sampled_states &&
+           !bc_report_lacks(report, "wakers");
 }
 
 static Pending locate(Sum *sum, int64_t ns)

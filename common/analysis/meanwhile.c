@@ -161,8 +161,7 @@ BcMeanwhile *bc_meanwhile_find_summarized(BcReport *report, const BcWait *waits,
     g_autoptr(BcPaths) paths = bc_paths_new(report);
     g_autoptr(BcIntern) keys = bc_intern_new();
     g_autoptr(GArray) sums_ns = g_array_new(false, true, sizeof(int64_t));
-    const uint32_t sample_hz = bc_report_info(report)->sample_hz;
-    Search search = {targets,  paths,      sample_hz ? BC_NS_PER_S / sample_hz : 0,
+    Search search = {targets,  paths,      bc_report_sample_period_ns(report),
                      keys,     sums_ns,    report,
                      n_frames, by_summary, by_stack};
 

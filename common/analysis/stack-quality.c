@@ -45,14 +45,11 @@ static void blame_finish(Blame *self)
     g_array_unref(self->last_stacks);
 }
 
-/* The model calls a function with no name MODULE+0xOFFSET. */
 static bool *find_unnamed(const BcFunction *functions, size_t count)
 {
     bool *unnamed = g_new(bool, count);
     for (size_t i = 0; i < count; i++)
-        unnamed[i] = i == BC_FUNCTION_UNKNOWN ||
-                     (g_str_has_prefix(functions[i].name, functions[i].module) &&
-                      g_str_has_prefix(functions[i].name + strlen(functions[i].module), "+0x"));
+        unnamed[i] = i == BC_FUNCTION_UNKNOWN || bc_function_is_unnamed(&functions[i]);
     return unnamed;
 }
 

@@ -380,8 +380,7 @@ char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group)
     /* The threads of a pool, and all of Python's, share a name. */
     size_t count;
     const BcThread *threads = bc_report_threads(report, &count);
-    const BcThread *thread = &threads[waker->thread];
-    return g_str_equal(thread->name, threads[group->longest.thread].name)
-               ? g_strdup_printf("%s (%u)", thread->name, thread->tid)
-               : g_strdup(thread->name);
+    return g_str_equal(threads[waker->thread].name, threads[group->longest.thread].name)
+               ? bc_waker_describe(report, waker)
+               : bc_waker_name(report, waker);
 }

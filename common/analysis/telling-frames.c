@@ -70,3 +70,34 @@ size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions)
     }
     return user;
 }
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+/* Its functions may also be inlined into a program, or linked into it. */
+static bool is_runtime(const BcFunction *function)
+{
+    static const char *const modules[] = {
+        "libc.so", "libc-", "ld-", "libpthread", "libstdc++", "libc++", "libgomp", "[vdso]", NULL,
+    };
+    static const char *const names[] = {
+        "std::", "__", "pthread_", "runtime.", "runtime/", "syscall.", "internal/", "_start", NULL,
+    };
+    return function->kind == BC_MODULE_KERNEL || !*function->module ||
+           starts_with_any(function->module, modules) || starts_with_any(function->name, names);
+}
+
+size_t bc_depth_of_waiter(const BcReport *report, const GArray *functions)
+{
+    size_t depth = bc_depth_of_last_interpreted(report, functions, functions->len);
+    if (depth)
+        return depth;
+    for (depth = functions->len; depth; depth--)
+        if (!is_runtime(function_at(report, functions, depth)))
+            return depth;
+    return bc_depth_of_last_call(report, functions);
+}

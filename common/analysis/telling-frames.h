@@ -17,3 +17,7 @@ size_t bc_depth_of_last_interpreted(const BcReport *report, const GArray *functi
 /* Up to the last call into a library or the kernel, such as pthread_mutex_lock or read, or to the
  * label of a wait for the GIL. A stack with no user code counts as in bc_depth_of_kernel_work(). */
 size_t bc_depth_of_last_call(const BcReport *report, const GArray *functions);
+
+/* Up to the function that chose to wait: the innermost interpreted one, or else the innermost that
+ * is neither the kernel's nor a language's runtime. Failing those, as bc_depth_of_last_call(). */
+size_t bc_depth_of_waiter(const BcReport *report, const GArray *functions);

@@ -193,15 +193,6 @@ static void walk_states(Walk *self, size_t window, const Events *events)
     apply_rows(self, rows, (BcSpan){start_ns, OPEN});
 }
 
-/* An epoch's first window restates the waits that are open. */
-static size_t start_of_epoch(const BcReport *report, size_t window)
-{
-    const uint32_t epoch = bc_report_window(report, window).epoch;
-    while (window && bc_report_window(report, window - 1).epoch == epoch)
-        window--;
-    return window;
-}
-
 bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data, BcProgress *progress)
 {
     BcReport *report = bc_selection_report(selection);
@@ -217,7 +208,7 @@ bool bc_waits_visit(const BcSelection *selection, BcWaitFunc func, void *data, B
     walk.mentions = mentions;
 
     const size_t n_windows = bc_report_count_windows(report);
-    const size_t from = bc_report_info(report)->is_damaged ? 0 : start_of_epoch(report, walk.first);
+    const size_t from = bc_report_find_restatement(report, walk.first);
     g_autoptr(BcReadAhead) ahead =
         bc_read_ahead_new(from, n_windows, read_events, free_events, &walk);
     for (size_t i = from; i < n_windows && (i < walk.end || walk.n_unsettled); i++) {
@@ -348,4 +339,13 @@ char *bc_waker_name(const BcReport *report, const BcWakerRow *waker)
                             ? "[unknown]"
                             : bc_report_threads(report, &count)[waker->thread].name);
     }
+}
+
+char *bc_waker_describe(const BcReport *report, const BcWakerRow *waker)
+{
+    if (waker->kind != BC_WAKER_THREAD || waker->thread == BC_NO_INDEX)
+        return bc_waker_name(report, waker);
+    size_t count;
+    const BcThread *thread = &bc_report_threads(report, &count)[waker->thread];
+    return g_strdup_printf("%s (%u)", thread->name, thread->tid);
 }

@@ -41,3 +41,6 @@ bool bc_wait_has_recorded_waker(const BcReport *report, const BcWait *wait);
 
 /* A thread's name, or such as [timer], [irq 24] or [softirq NET_RX]. Use g_free(). */
 char *bc_waker_name(const BcReport *report, const BcWakerRow *waker);
+
+/* The same, with a thread's tid: worker (1234). */
+char *bc_waker_describe(const BcReport *report, const BcWakerRow *waker);

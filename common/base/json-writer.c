@@ -110,3 +110,20 @@ void bc_json_null(BcJson *self, const char *key)
 {
     bc_json_string(self, key, NULL);
 }
+
+void bc_json_decimal(BcJson *self, const char *key, int64_t value, int decimals)
+{
+    uint64_t unit = 1;
+    for (int i = 0; i < decimals; i++)
+        unit *= 10;
+    const uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    begin_value(self, key);
+    fprintf(self->out, "%s%" G_GUINT64_FORMAT ".%0*" G_GUINT64_FORMAT, value < 0 ? "-" : "",
+            size / unit, decimals, size % unit);
+}
+
+void bc_json_literal(BcJson *self, const char *key, const char *json)
+{
+    begin_value(self, key);
+    fputs(json, self->out);
+}

@@ -25,3 +25,9 @@ void bc_json_string(BcJson *self, const char *key, const char *text);
 void bc_json_integer(BcJson *self, const char *key, int64_t value);
 void bc_json_boolean(BcJson *self, const char *key, bool value);
 void bc_json_null(BcJson *self, const char *key);
+
+/* `value` divided by 10 to the power of `decimals`, which is 1 to 18. It is exact. */
+void bc_json_decimal(BcJson *self, const char *key, int64_t value, int decimals);
+
+/* A value that is JSON already. */
+void bc_json_literal(BcJson *self, const char *key, const char *json);

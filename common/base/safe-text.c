@@ -1,7 +1,7 @@
 #include "common/base/safe-text.h"
 
 #include <glib.h>
-#include <stdbool.h>
+#include <string.h>
 
 static bool is_harmless(gunichar c)
 {
@@ -22,4 +22,10 @@ char *bc_safe_text(const char *bytes)
             g_string_append_printf(text, "\\x%02x", (unsigned char)*bytes++);
     }
     return g_string_free(text, false);
+}
+
+bool bc_text_is_formula(const char *text)
+{
+    const char first = text[strspn(text, " ")];
+    return first && strchr("=+-@", first);
 }

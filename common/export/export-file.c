@@ -9,11 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OWN_FILES "/proc/self/fd"
+
 struct BcExportFile {
     FILE *stream;
-    char *name; /* for messages */
-    char *path;
-    char *draft_path; /* NULL for standard output, a pipe or a device */
+    char *name;       /* for messages */
+    char *path;       /* NULL for standard output, a pipe or a device */
+    char *draft_path; /* NULL while the draft has no name */
 };
 
 static bool stat_path(const char *path, int standard_fd, struct stat *status)
@@ -28,20 +30,47 @@ static bool is_same_file(const struct stat *file, const char *path, int standard
            other.st_ino == file->st_ino;
 }
 
-/* `old` is the file that it will replace, or NULL. */
+static char *folder_for_work(const BcExportFile *self)
+{
+    return self->path ? g_path_get_dirname(self->path) : g_strdup(g_get_tmp_dir());
+}
+
+static char *name_for_work(const BcExportFile *self)
+{
+    g_autofree char *folder = folder_for_work(self);
+    return g_strdup_printf("%s/.bpfcollect-%08x%08x", folder, g_random_int(), g_random_int());
+}
+
+/* `old` is the file that it will replace, or NULL. Where it can, the draft has no name until it is
+ * whole, so that a killed export leaves nothing. Naming it takes /proc. */
 static FILE *open_draft(BcExportFile *self, const char *path, const struct stat *old)
 {
     self->path = old ? realpath(path, NULL) : g_strdup(path);
     if (!self->path)
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(self->path);
-    g_autofree char *draft_path = g_build_filename(folder, ".bpfcollect-XXXXXX", NULL);
-    const int fd =
-        g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, old ? (int)(old->st_mode & 0777) : 0666);
+    const mode_t mode = old ? old->st_mode & 0777 : 0666;
+    g_autofree char *folder = folder_for_work(self);
+    int fd = g_file_test(OWN_FILES, G_FILE_TEST_IS_DIR)
+                 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+                 : -1;
+    if (fd >= 0)
+        return fdopen(fd, "w");
+    g_autofree char *draft_path = name_for_work(self);
+    fd = open(draft_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     if (fd < 0)
         return NULL;
     self->draft_path = g_steal_pointer(&draft_path);
     return fdopen(fd, "w");
+}
+
+static bool name_draft(BcExportFile *self)
+{
+    g_autofree char *link = g_strdup_printf(OWN_FILES "/%d", fileno(self->stream));
+    g_autofree char *draft_path = name_for_work(self);
+    if (linkat(AT_FDCWD, link, AT_FDCWD, draft_path, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    self->draft_path = g_steal_pointer(&draft_path);
+    return true;
 }
 
 static bool open_stream(BcExportFile *self, const char *path, bool force, const char *report_path,
@@ -91,6 +120,30 @@ FILE *bc_export_file_stream(BcExportFile *self)
     return self->stream;
 }
 
+FILE *bc_export_file_open_scratch(const BcExportFile *self, char **path, GError **error)
+{
+    g_autofree char *name = name_for_work(self);
+    const int fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        bc_export_file_fail_in_scratch(self, g_strerror(errno), error);
+        return NULL;
+    }
+    if (path)
+        *path = g_steal_pointer(&name);
+    else
+        unlink(name);
+    return fdopen(fd, "r+");
+}
+
+bool bc_export_file_fail_in_scratch(const BcExportFile *self, const char *reason, GError **error)
+{
+    g_autofree char *folder = folder_for_work(self);
+    g_autofree char *name = bc_safe_text(folder);
+    return bc_fail(error, BC_ERROR_FAILED,
+                   "cannot write a scratch file in %s: %s\n  %s, or export less with --range", name,
+                   reason, self->path ? "choose another folder" : "set TMPDIR to another folder");
+}
+
 bool bc_export_flush(FILE *out, const char *name, GError **error)
 {
     if (fflush(out) == 0 && !ferror(out))
@@ -105,9 +158,10 @@ bool bc_export_file_finish(BcExportFile *self, GError **error)
 {
     if (!bc_export_flush(self->stream, self->name, error))
         return false;
-    if (!self->draft_path)
+    if (!self->path)
         return true;
-    if (fclose(g_steal_pointer(&self->stream)) != 0 || rename(self->draft_path, self->path) != 0)
+    if ((!self->draft_path && !name_draft(self)) || fclose(g_steal_pointer(&self->stream)) != 0 ||
+        rename(self->draft_path, self->path) != 0)
         return bc_fail_errno(error, errno, "cannot write to %s", self->name);
     g_clear_pointer(&self->draft_path, g_free);
     return true;

@@ -17,5 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcExportFile, bc_export_file_free)
 FILE *bc_export_file_stream(BcExportFile *self);
 bool bc_export_file_finish(BcExportFile *self, GError **error);
 
+/* An empty file for work on the way, open to read and write. It lies beside the export, or for a
+ * pipe in the temporary folder. Unless `path` is NULL it has a name, which the caller removes. */
+FILE *bc_export_file_open_scratch(const BcExportFile *self, char **path, GError **error);
+
+/* Sets `error` for such a file, and returns false. */
+bool bc_export_file_fail_in_scratch(const BcExportFile *self, const char *reason, GError **error);
+
 /* Fails if anything written to `out` did not arrive. */
 bool bc_export_flush(FILE *out, const char *name, GError **error);

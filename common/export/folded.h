@@ -2,17 +2,10 @@
 #pragma once
 
 #include "common/analysis/recipe.h"
-#include "common/analysis/selection.h"
+#include "common/export/export.h"
 
-#include <stdio.h>
-
-typedef enum {
-    BC_WEIGHT_CPU,  /* samples */
-    BC_WEIGHT_WAIT, /* microseconds blocked */
-} BcWeight;
-
-/* Writes each distinct line once, heaviest first. Returns false only if cancelled, so check `out`
- * for errors. */
+/* Writes each distinct line once, heaviest first, with its samples or its microseconds blocked.
+ * Returns false only if cancelled, so check `out` for errors. */
 bool bc_folded_write(const BcSelection *selection, BcWeight weight, FILE *out,
                      BcProgress *progress);
 

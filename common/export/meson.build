@@ -1,1 +1,15 @@
-common_sources += files('export-file.c', 'folded.c')
+common_sources += files(
+  'export-file.c',
+  'export.c',
+  'firefox-tables.c',
+  'firefox.c',
+  'folded.c',
+  'perfetto-scheduling.c',
+  'perfetto.c',
+  'pprof.c',
+  'protobuf.c',
+  'shelves.c',
+  'sqlite.c',
+  'used-stacks.c',
+)
+common_deps += [dependency('sqlite3'), dependency('zlib')]

@@ -27,6 +27,17 @@ void bc_report_find_windows(const BcReport *self, BcSpan range, size_t *first, s
         *end = BC_COUNT_UP_TO(windows, self->windows->len, span.start_ns, range.end_ns - 1);
 }
 
+/* An epoch's first window restates them, unless damage has taken it. */
+size_t bc_report_find_restatement(const BcReport *self, size_t window)
+{
+    if (bc_report_info(self)->is_damaged)
+        return 0;
+    const uint32_t epoch = bc_report_window(self, window).epoch;
+    while (window && bc_report_window(self, window - 1).epoch == epoch)
+        window--;
+    return window;
+}
+
 static void mark_mentions(const BcReport *self, uint32_t thread, bool *mentions)
 {
     BcHistoryCursor cursor;

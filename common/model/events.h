@@ -20,6 +20,9 @@ BcWindowInfo bc_report_window(const BcReport *self, size_t window);
 /* The windows from `*first` up to, but not including, `*end` overlap `range`. */
 void bc_report_find_windows(const BcReport *self, BcSpan range, size_t *first, size_t *end);
 
+/* The last window up to this one from which every thread's state and open wait can be known. */
+size_t bc_report_find_restatement(const BcReport *self, size_t window);
+
 /* For each window, whether it may mention one of `threads`, which says which of the report's count.
  * Where they are many or the report is not whole, all may. Use g_free(). */
 bool *bc_report_windows_mentioning(const BcReport *self, const bool *threads);

@@ -207,3 +207,22 @@ const BcLossRow *bc_report_losses(const BcReport *self, size_t *count)
     *count = self->losses->len;
     return (const BcLossRow *)self->losses->data;
 }
+
+GArray *bc_report_list_notices(const BcReport *self)
+{
+    GArray *notices = g_array_new(false, false, sizeof(BcNotice));
+    g_array_append_vals(notices, self->notices->data, self->notices->len);
+    if (bc_report_late_notice(self))
+        g_array_append_vals(notices, bc_report_late_notice(self), 1);
+    return notices;
+}
+
+bool bc_report_lacks(const BcReport *self, const char *check)
+{
+    size_t count;
+    const BcCheckRow *checks = bc_report_checks(self, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!checks[i].ok && g_str_equal(checks[i].name, check))
+            return true;
+    return false;
+}

@@ -83,6 +83,13 @@ typedef struct {
     BcModuleKind kind;
 } BcFunction;
 
+/* The model calls a function with no name MODULE+0xOFFSET. */
+static inline bool bc_function_is_unnamed(const BcFunction *self)
+{
+    return g_str_has_prefix(self->name, self->module) &&
+           g_str_has_prefix(self->name + strlen(self->module), "+0x");
+}
+
 typedef struct {
     BcProgress *progress;
     bool verify;        /* check every chunk now, as is always done for a file of up to 64 MB */
@@ -105,8 +112,21 @@ const BcCounterRow *bc_report_counters(const BcReport *self, size_t *count);
 /* What the collector could and could not record. An older report has none. */
 const BcCheckRow *bc_report_checks(const BcReport *self, size_t *count);
 
+/* Whether the check of that name failed. */
+bool bc_report_lacks(const BcReport *self, const char *check);
+
+/* The time that a sample stands for; 0 where samples were not recorded. */
+static inline int64_t bc_report_sample_period_ns(const BcReport *self)
+{
+    const uint32_t sample_hz = bc_report_info(self)->sample_hz;
+    return sample_hz ? BC_NS_PER_S / sample_hz : 0;
+}
+
 /* Damage found since opening, as when the file has changed. NULL where there is none. */
 const BcNotice *bc_report_late_notice(const BcReport *self);
+
+/* Returns BcNotice: those that it was opened with, and then that one. */
+GArray *bc_report_list_notices(const BcReport *self);
 
 /* In order of their start. A damaged window is a loss on BC_CPU_NONE. */
 const BcLossRow *bc_report_losses(const BcReport *self, size_t *count);

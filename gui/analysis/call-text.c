@@ -1,5 +1,6 @@
 #include "gui/analysis/call-text.h"
 
+#include "common/base/safe-text.h"
 #include "common/model/stacks.h"
 #include "gui/analysis/share-cell.h"
 
@@ -127,8 +128,7 @@ char *bc_call_node_tooltip(const BcCallTree *tree, uint32_t node)
 void bc_call_append_name(GString *text, const char *name)
 {
     /* A leading quote would open a quoted cell, and swallow those after it. */
-    const char first = name[strspn(name, " ")];
-    if (first && strchr("=+-@\"", first))
+    if (bc_text_is_formula(name) || name[strspn(name, " ")] == '"')
         g_string_append_c(text, '\'');
     g_string_append(text, name);
 }

@@ -73,7 +73,8 @@ static int paint_sign(cairo_t *cr, BcModuleKind kind, GdkRectangle area)
     return PADDING_PX + SIGN_PX;
 }
 
-static void paint_label(Painter *self, GdkRectangle area, const char *text, bool is_bold)
+void bc_flame_paint_label(cairo_t *cr, PangoLayout *layout, GdkRectangle area, const char *text,
+                          bool is_bold)
 {
     const int room = area.width - 2 * PADDING_PX;
     if (room < NARROWEST_LABEL_PX)
@@ -81,24 +82,24 @@ static void paint_label(Painter *self, GdkRectangle area, const char *text, bool
     g_autoptr(PangoAttrList) list = pango_attr_list_new();
     if (is_bold)
         pango_attr_list_insert(list, pango_attr_weight_new(PANGO_WEIGHT_BOLD));
-    pango_layout_set_attributes(self->layout, list);
+    pango_layout_set_attributes(layout, list);
 
     /* Shaping the whole of a long C++ name would cost more than the rest of the row. */
     const char *end = text;
     for (int chars = room / 3; chars && *end; chars--)
         end = g_utf8_next_char(end);
-    pango_layout_set_text(self->layout, text, (int)(end - text));
-    pango_layout_set_width(self->layout, room * PANGO_SCALE);
-    cairo_move_to(self->cr, area.x + PADDING_PX, area.y);
-    pango_cairo_show_layout(self->cr, self->layout);
-    cairo_new_path(self->cr);
+    pango_layout_set_text(layout, text, (int)(end - text));
+    pango_layout_set_width(layout, room * PANGO_SCALE);
+    cairo_move_to(cr, area.x + PADDING_PX, area.y);
+    pango_cairo_show_layout(cr, layout);
+    cairo_new_path(cr);
 }
 
 static void paint_plain(Painter *self, GdkRectangle area, const char *text)
 {
     bc_palette_fill(&self->palette, self->cr, BC_INK_GRID, 1, area);
     bc_palette_use(&self->palette, self->cr, BC_INK_TEXT, 1);
-    paint_label(self, area, text, false);
+    bc_flame_paint_label(self->cr, self->layout, area, text, false);
 }
 
 static void paint_call(Painter *self, GdkRectangle area, BcCallNode node)
@@ -122,7 +123,7 @@ static void paint_call(Painter *self, GdkRectangle area, BcCallNode node)
     area.x += sign;
     area.width -= sign;
     bc_palette_use(&self->palette, self->cr, ink, 1);
-    paint_label(self, area, function->name, is_match);
+    bc_flame_paint_label(self->cr, self->layout, area, function->name, is_match);
 }
 
 static void paint_box(Painter *self, const BcFlameBox *box, GdkRectangle area)

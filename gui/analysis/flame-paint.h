@@ -12,6 +12,10 @@ int bc_flame_row_height(GtkWidget *widget);
 void bc_flame_paint(GtkWidget *widget, cairo_t *cr, const BcCallTree *tree, const GArray *boxes,
                     const BcMatches *matches);
 
+/* In the current colour, where there is room. `layout` must ellipsize. */
+void bc_flame_paint_label(cairo_t *cr, PangoLayout *layout, GdkRectangle area, const char *text,
+                          bool is_bold);
+
 GtkWidget *bc_flame_legend_new(void);
 
 /* It lists the hatching only where the measure has any. */

@@ -27,12 +27,12 @@ static void on_chosen(GtkFileChooser *chooser, int response, BcWindow *window)
         bc_window_open(window, (char **)paths->pdata, NULL);
 }
 
-static void choose_reports(GSimpleAction *action, GVariant *parameter, void *window)
+static GtkWidget *report_chooser_new(void *window, const char *title, const char *verb)
 {
     GtkWidget *dialog =
-        gtk_file_chooser_dialog_new("Open Reports", window, GTK_FILE_CHOOSER_ACTION_OPEN, "_Cancel",
-                                    GTK_RESPONSE_CANCEL, "_Open", GTK_RESPONSE_ACCEPT, NULL);
-    g_object_set(dialog, "modal", TRUE, "destroy-with-parent", TRUE, "select-multiple", TRUE, NULL);
+        gtk_file_chooser_dialog_new(title, window, GTK_FILE_CHOOSER_ACTION_OPEN, "_Cancel",
+                                    GTK_RESPONSE_CANCEL, verb, GTK_RESPONSE_ACCEPT, NULL);
+    g_object_set(dialog, "modal", TRUE, "destroy-with-parent", TRUE, NULL);
     gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
 
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
@@ -44,8 +44,30 @@ static void choose_reports(GSimpleAction *action, GVariant *parameter, void *win
     g_autofree char *near = g_path_get_dirname(page ? bc_page_path(page) : ".");
     g_autofree char *folder = g_canonicalize_filename(near, NULL);
     gtk_file_chooser_set_current_folder(chooser, folder);
+    return dialog;
+}
 
+static void choose_reports(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    GtkWidget *dialog = report_chooser_new(window, "Open Reports", "_Open");
+    gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(dialog), TRUE);
     g_signal_connect(dialog, "response", G_CALLBACK(on_chosen), window);
+    gtk_widget_show(dialog);
+}
+
+static void on_other_chosen(GtkFileChooser *chooser, int response, BcWindow *window)
+{
+    g_autofree char *path =
+        response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_filename(chooser) : NULL;
+    gtk_widget_destroy(GTK_WIDGET(chooser));
+    if (path)
+        bc_window_compare_with(window, path);
+}
+
+static void compare(GSimpleAction *action, GVariant *parameter, void *window)
+{
+    GtkWidget *dialog = report_chooser_new(window, "Compare With Another Report", "C_ompare");
+    g_signal_connect(dialog, "response", G_CALLBACK(on_other_chosen), window);
     gtk_widget_show(dialog);
 }
 
@@ -154,7 +176,7 @@ static const GActionEntry window_actions[] = {
 static const GActionEntry report_actions[] = {
     {"search", search},     {"export", export},       {"undo", undo},
     {"enlarge", enlarge},   {"next-pane", next_pane}, {"previous-pane", previous_pane},
-    {"tab", show_tab, "u"},
+    {"tab", show_tab, "u"}, {"compare", compare},
 };
 
 static GActionGroup *actions_of(BcWindow *window)
@@ -187,6 +209,7 @@ static gboolean on_key_press(BcWindow *window, GdkEventKey *event)
         {GDK_CONTROL_MASK, GDK_KEY_q, "quit"},
         {GDK_CONTROL_MASK, GDK_KEY_f, "search"},
         {GDK_CONTROL_MASK, GDK_KEY_e, "export"},
+        {GDK_CONTROL_MASK, GDK_KEY_d, "compare"},
         {GDK_CONTROL_MASK, GDK_KEY_z, "undo"},
         {GDK_CONTROL_MASK, GDK_KEY_m, "enlarge"},
         {GDK_CONTROL_MASK, GDK_KEY_Page_Down, "next-report"},

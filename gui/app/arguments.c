@@ -56,6 +56,8 @@ bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
          "Start on this analysis, such as waits or flame-graph", "NAME"},
         {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->opening.symbol_folders,
          "Add names from the unstripped binaries or debug files there", "DIR"},
+        {"compare", 0, 0, G_OPTION_ARG_NONE, &self->compare,
+         "Compare the two reports, the earlier one first"},
         {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &self->screenshot,
          "Save the loaded window as a picture, and exit", "OUT.png"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &self->version, "Print the version, and exit"},
@@ -78,6 +80,8 @@ bool bc_arguments_parse(BcArguments *self, char **argv, GError **error)
                        "will not save a screenshot over the report %s: name the picture first, as "
                        "in --screenshot OUT.png FILE",
                        self->screenshot);
+    if (self->compare && g_strv_length(self->files) != 2)
+        return bc_fail(error, BC_ERROR_USAGE, "--compare takes two reports, the earlier one first");
     const char *option = range ? "--range" : option_about_reports(&self->opening);
     if (option && !*self->files)
         return bc_fail(error, BC_ERROR_USAGE, "cannot use %s without a report to open", option);

@@ -7,6 +7,7 @@ typedef struct {
     char **files;     /* never NULL once parsed */
     char *screenshot; /* or NULL */
     BcPageOpening opening;
+    gboolean compare;
     gboolean version;
 } BcArguments;
 

@@ -16,18 +16,27 @@ typedef enum {
     ANALYSIS,
     CPU_STACKS,
     WAIT_STACKS,
+    PPROF,
+    PERFETTO,
+    FIREFOX,
+    SQLITE,
     N_KINDS
 } Kind;
 
 static const struct {
     const char *label;
     const char *ending;
+    BcExportType type; /* past the pictures */
 } kinds[N_KINDS] = {
     {"Picture of the window (PNG)", "-window.png"},
     {"Picture of the timeline (PNG)", "-timeline.png"},
     {"Picture of the analysis (PNG)", "-analysis.png"},
     {"Samples of the selection (folded stacks)", "-cpu.folded"},
     {"Waits of the selection (folded stacks)", "-wait.folded"},
+    {"The selection for pprof or Pyroscope", ".pb.gz", BC_EXPORT_PPROF},
+    {"The selection for Perfetto", ".pftrace", BC_EXPORT_PERFETTO},
+    {"The selection for the Firefox Profiler", ".json", BC_EXPORT_FIREFOX},
+    {"The selection as an SQLite database", ".sqlite", BC_EXPORT_SQLITE},
 };
 
 /* All that may be saved, as it was before the dialog dimmed the window. */
@@ -56,9 +65,19 @@ static void export_free(void *data)
 
 /* Writing */
 
-static bool write_content(Export *self, FILE *stream, BcProgress *progress)
+static bool is_folded(Kind kind)
 {
-    if (self->kind >= CPU_STACKS)
+    return kind == CPU_STACKS || kind == WAIT_STACKS;
+}
+
+static bool write_content(Export *self, BcExportFile *file, BcProgress *progress)
+{
+    FILE *stream = bc_export_file_stream(file);
+    if (self->kind >= PPROF)
+        return bc_export_write(kinds[self->kind].type,
+                               &(BcExport){self->selection, BC_WEIGHT_CPU, file, progress},
+                               &self->error);
+    if (is_folded(self->kind))
         return bc_folded_write_filtered(self->selection,
                                         self->kind == CPU_STACKS ? BC_WEIGHT_CPU : BC_WEIGHT_WAIT,
                                         &self->recipe, stream, progress);
@@ -73,8 +92,7 @@ static void export_run(void *data, BcProgress *progress)
     Export *self = data;
     g_autoptr(BcExportFile) file =
         bc_export_file_open(self->path, true, self->report_path, &self->error);
-    if (file && write_content(self, bc_export_file_stream(file), progress) &&
-        bc_progress_step(progress, 1, 1))
+    if (file && write_content(self, file, progress) && bc_progress_step(progress, 1, 1))
         bc_export_file_finish(file, &self->error);
 }
 
@@ -92,8 +110,10 @@ static void export_done(void *data, void *owner)
     const Export *export = data;
     Watch *self = owner;
     self->job = NULL;
-    if (export->error)
-        bc_window_show_error(self->window, export->error->message);
+    const char *caveat =
+        bc_export_caveat(kinds[export->kind].type, bc_selection_report(export->selection));
+    if (export->error || caveat)
+        bc_window_show_error(self->window, export->error ? export->error->message : caveat);
     gtk_widget_destroy(self->dialog);
 }
 
@@ -139,7 +159,7 @@ static void suggest_name(GtkFileChooser *chooser, const char *name, const char *
 {
     const char *dot = strrchr(name, '.');
     size_t length = dot ? (size_t)(dot - name) : strlen(name);
-    const char *ending = strrchr(kinds[kind].ending, '.');
+    const char *ending = strchr(kinds[kind].ending, '.');
     if (g_str_has_suffix(name, old_ending)) {
         length = strlen(name) - strlen(old_ending);
         ending = kinds[kind].ending;
@@ -148,15 +168,22 @@ static void suggest_name(GtkFileChooser *chooser, const char *name, const char *
     gtk_file_chooser_set_current_name(chooser, suggestion);
 }
 
+static bool has_waits(const Export *export)
+{
+    return bc_report_info(bc_selection_report(export->selection))->has_switches;
+}
+
 static void on_kind_chosen(GtkComboBox *choice, GtkFileChooser *chooser)
 {
     Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
     const char *old_ending = kinds[export->kind].ending;
     g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
     export->kind = gtk_combo_box_get_active(choice);
+    if (export->kind >= WAIT_STACKS && !has_waits(export))
+        export->kind++;
     suggest_name(chooser, name, old_ending, export->kind);
     if (export->filtering)
-        gtk_widget_set_visible(export->filtering, export->kind >= CPU_STACKS);
+        gtk_widget_set_visible(export->filtering, is_folded(export->kind));
 }
 
 static GtkWidget *filtering_new(uint32_t n_filters)
@@ -169,19 +196,20 @@ static GtkWidget *filtering_new(uint32_t n_filters)
     return check;
 }
 
-static GtkWidget *kind_choice_new(GtkFileChooser *chooser, bool has_waits)
+static GtkWidget *kind_choice_new(GtkFileChooser *chooser)
 {
+    Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
     GtkWidget *box = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 12, NULL);
     GtkWidget *label = bc_box_add(box, gtk_label_new_with_mnemonic("_What to export:"));
     GtkWidget *choice = bc_box_add(box, gtk_combo_box_text_new());
-    for (Kind kind = 0; kind < (has_waits ? N_KINDS : WAIT_STACKS); kind++)
-        gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(choice), kinds[kind].label);
+    for (Kind kind = 0; kind < N_KINDS; kind++)
+        if (kind != WAIT_STACKS || has_waits(export))
+            gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(choice), kinds[kind].label);
     gtk_combo_box_set_active(GTK_COMBO_BOX(choice), WINDOW);
     gtk_label_set_mnemonic_widget(GTK_LABEL(label), choice);
     bc_widget_set_accessible_name(choice, "Kind of export");
     g_signal_connect(choice, "changed", G_CALLBACK(on_kind_chosen), chooser);
 
-    Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
     if (export->recipe.n_filters)
         export->filtering = bc_box_add(box, filtering_new(export->recipe.n_filters));
     gtk_widget_show_all(box);
@@ -230,9 +258,7 @@ void bc_export_begin(BcWindow *window)
     GtkFileChooser *chooser = GTK_FILE_CHOOSER(dialog);
     g_object_set_data_full(G_OBJECT(dialog), EXPORT_KEY, export, export_free);
     g_object_set(dialog, "modal", TRUE, "destroy-with-parent", TRUE, "do-overwrite-confirmation",
-                 TRUE, "extra-widget",
-                 kind_choice_new(chooser, bc_report_info(bc_page_report(page))->has_switches),
-                 NULL);
+                 TRUE, "extra-widget", kind_choice_new(chooser), NULL);
     gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_ACCEPT);
 
     g_autofree char *folder = g_path_get_dirname(export->report_path);

@@ -59,6 +59,15 @@ static GtkWidget *record_button_new(void)
     return button;
 }
 
+static GtkWidget *compare_button_new(void)
+{
+    GtkWidget *button = gtk_button_new_with_mnemonic("Com_pare");
+    g_object_set(button, "action-name", "win.compare", "tooltip-text",
+                 "Compare with another report (Ctrl+D), or drop one here", "focus-on-click", FALSE,
+                 NULL);
+    return button;
+}
+
 GtkWidget *bc_header_new(GtkWidget *search)
 {
     GtkWidget *opening = bc_box_new(GTK_ORIENTATION_HORIZONTAL, 0, "linked");
@@ -71,11 +80,12 @@ GtkWidget *bc_header_new(GtkWidget *search)
     gtk_header_bar_set_show_close_button(GTK_HEADER_BAR(header), TRUE);
     gtk_header_bar_pack_start(GTK_HEADER_BAR(header), opening);
     gtk_header_bar_pack_start(GTK_HEADER_BAR(header), record_button_new());
+    gtk_header_bar_pack_start(GTK_HEADER_BAR(header), compare_button_new());
     gtk_header_bar_pack_end(GTK_HEADER_BAR(header), main_menu_new());
     GtkWidget *export = gtk_button_new_with_mnemonic("_Export");
     g_object_set(export, "action-name", "win.export", "tooltip-text",
-                 "Save a picture, or the selection’s stacks (Ctrl+E)", "focus-on-click", FALSE,
-                 NULL);
+                 "Save a picture, or the selection for another tool (Ctrl+E)", "focus-on-click",
+                 FALSE, NULL);
     gtk_header_bar_pack_end(GTK_HEADER_BAR(header), export);
     gtk_header_bar_pack_end(GTK_HEADER_BAR(header), search);
     gtk_widget_show_all(header);

@@ -19,12 +19,20 @@ static void count_failure(BcWindow *window, const char *message, int *failures)
     ++*failures;
 }
 
+static void open_files(BcWindow *window, const BcArguments *arguments)
+{
+    if (arguments->compare)
+        bc_window_compare(window, arguments->files[0], arguments->files[1], &arguments->opening);
+    else
+        bc_window_open(window, arguments->files, &arguments->opening);
+}
+
 /* Where a report fails to load the picture is still saved, with the error in it. */
 static int take_screenshot(BcWindow *window, const BcArguments *arguments)
 {
     int failures = 0;
     g_signal_connect(window, "failed", G_CALLBACK(count_failure), &failures);
-    bc_window_open(window, arguments->files, &arguments->opening);
+    open_files(window, arguments);
     gtk_window_set_focus_on_map(GTK_WINDOW(window), FALSE);
     gtk_widget_show(GTK_WIDGET(window));
 
@@ -37,7 +45,7 @@ static int take_screenshot(BcWindow *window, const BcArguments *arguments)
 static int run(BcWindow *window, const BcArguments *arguments)
 {
     g_signal_connect(window, "destroy", G_CALLBACK(gtk_main_quit), NULL);
-    bc_window_open(window, arguments->files, &arguments->opening);
+    open_files(window, arguments);
     gtk_widget_show(GTK_WIDGET(window));
     gtk_main();
     return EXIT_SUCCESS;

@@ -1,9 +1,9 @@
 #include "gui/app/page.h"
 
 #include "common/model/stack-weights.h"
-#include "gui/app/message-bar.h"
 #include "gui/app/preselection.h"
 #include "gui/base/job.h"
+#include "gui/base/message-bar.h"
 #include "gui/base/widgets.h"
 #include "gui/inspector/inspector.h"
 #include "gui/timeline/timeline-pane.h"

@@ -8,12 +8,18 @@
 /* GtkTreeView measures its rows over the frames after it gets them. */
 #define QUIET_FRAMES 3
 
+static GtkWidget *subject_of(GtkWidget *window)
+{
+    GtkWindow *comparison = bc_window_comparison(BC_WINDOW(window));
+    return comparison ? GTK_WIDGET(comparison) : window;
+}
+
 static gboolean count_quiet_frames(GtkWidget *window, GdkFrameClock *clock, void *data)
 {
     int *frames = data;
     /* Themes wash out a window that lacks the focus. */
-    if (gtk_widget_get_state_flags(window) & GTK_STATE_FLAG_BACKDROP) {
-        gtk_widget_unset_state_flags(window, GTK_STATE_FLAG_BACKDROP);
+    if (gtk_widget_get_state_flags(subject_of(window)) & GTK_STATE_FLAG_BACKDROP) {
+        gtk_widget_unset_state_flags(subject_of(window), GTK_STATE_FLAG_BACKDROP);
         *frames = 0;
     }
     *frames = bc_window_is_settled(BC_WINDOW(window)) ? *frames + 1 : 0;
@@ -38,7 +44,7 @@ bool bc_screenshot_save(BcWindow *window, const char *path, GError **error)
     if (!wait_until_settled(kept))
         return bc_fail(error, BC_ERROR_CANCELLED, "cannot save the screenshot: the window closed");
 
-    g_autoptr(GdkPixbuf) picture = bc_picture_take(kept);
+    g_autoptr(GdkPixbuf) picture = bc_picture_take(subject_of(kept));
     FILE *file = fopen(path, "wbe");
     const bool is_written = file && bc_picture_write(picture, file);
     const bool is_closed = file && fclose(file) == 0;

@@ -11,7 +11,7 @@ static const struct {
     {"Anywhere"},
     {"Open a report, or record one", "<Ctrl>o <Ctrl>r"},
     {"Search", "<Ctrl>f"},
-    {"Export", "<Ctrl>e"},
+    {"Export, or compare", "<Ctrl>e <Ctrl>d"},
     {"Undo", "<Ctrl>z"},
     {"Show an analysis", "<Alt>1...7"},
     {"Next or previous pane", "F6 <Shift>F6"},

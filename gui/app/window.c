@@ -4,10 +4,11 @@
 #include "gui/app/drop.h"
 #include "gui/app/header.h"
 #include "gui/app/layout.h"
-#include "gui/app/message-bar.h"
+#include "gui/app/pairing.h"
 #include "gui/app/recent.h"
 #include "gui/app/search.h"
 #include "gui/app/welcome.h"
+#include "gui/base/message-bar.h"
 #include "gui/base/widgets.h"
 #include "gui/record/dialog.h"
 
@@ -22,6 +23,7 @@ struct _BcWindow {
     GtkWidget *welcome;
     GtkNotebook *tabs;
     GtkWidget *record_dialog; /* or NULL */
+    BcPairing pairing;
     bool remember;
 };
 
@@ -123,29 +125,65 @@ static char *path_of(const char *location)
     return g_file_get_path(file);
 }
 
+/* Returns the position of its tab, or -1 after showing an error. */
+static int open_location(BcWindow *self, const char *location, const BcPageOpening *opening)
+{
+    g_autofree char *path = path_of(location);
+    if (path)
+        return open_path(self, path, opening);
+    g_autofree char *message = g_strdup_printf(
+        "cannot open %s: it is not a local file\n  copy it to this machine first", location);
+    bc_window_show_error(self, message);
+    return -1;
+}
+
 void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening *opening)
 {
     int first = -1;
     bc_message_bar_clear(self->errors);
     for (; *locations; locations++) {
-        g_autofree char *path = path_of(*locations);
-        if (path) {
-            const int position = open_path(self, path, opening);
-            first = first < 0 ? position : first;
-        } else {
-            g_autofree char *message = g_strdup_printf(
-                "cannot open %s: it is not a local file\n  copy it to this machine first",
-                *locations);
-            bc_window_show_error(self, message);
-        }
+        const int position = open_location(self, *locations, opening);
+        first = first < 0 ? position : first;
     }
     if (first >= 0)
         gtk_notebook_set_current_page(self->tabs, first);
 }
 
+static void pair(BcWindow *self, BcPage *first, BcPage *second, bool by_date)
+{
+    if (first && first == second)
+        bc_window_show_error(self, "cannot compare a report with itself\n  choose another");
+    else if (first && second)
+        bc_pairing_start(&self->pairing, first, second, by_date);
+}
+
+void bc_window_compare(BcWindow *self, const char *before, const char *after,
+                       const BcPageOpening *opening)
+{
+    bc_message_bar_clear(self->errors);
+    BcPage *first = page_at(self, open_location(self, before, opening));
+    pair(self, first, page_at(self, open_location(self, after, opening)), false);
+}
+
+void bc_window_compare_with(BcWindow *self, const char *location)
+{
+    BcPage *current = bc_window_current_page(self);
+    bc_message_bar_clear(self->errors);
+    pair(self, current, page_at(self, open_location(self, location, NULL)), true);
+}
+
+GtkWindow *bc_window_comparison(BcWindow *self)
+{
+    return self->pairing.window ? GTK_WINDOW(self->pairing.window) : NULL;
+}
+
 static void on_drop(GtkWindow *window, char **uris)
 {
+    BcPage *shown = bc_window_current_page(BC_WINDOW(window));
     bc_window_open(BC_WINDOW(window), uris, NULL);
+    BcPage *dropped = bc_window_current_page(BC_WINDOW(window));
+    if (g_strv_length(uris) == 1 && dropped != shown)
+        pair(BC_WINDOW(window), shown, dropped, true);
     if (!*uris)
         bc_window_show_error(BC_WINDOW(window), "cannot open what was dropped: it names no file\n"
                                                 "  drop a .bpfrep file, or press Ctrl+O");
@@ -192,8 +230,15 @@ static void bc_window_init(BcWindow *self)
     follow_tabs(self);
 }
 
+static void destroy(GtkWidget *widget)
+{
+    bc_pairing_clear(&BC_WINDOW(widget)->pairing);
+    GTK_WIDGET_CLASS(bc_window_parent_class)->destroy(widget);
+}
+
 static void bc_window_class_init(BcWindowClass *class)
 {
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
     failed = g_signal_new("failed", BC_TYPE_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                           G_TYPE_NONE, 1, G_TYPE_STRING);
 }
@@ -242,5 +287,6 @@ bool bc_window_is_settled(BcWindow *self)
         if (!bc_page_is_settled(page_at(self, i)))
             return false;
     }
-    return bc_search_is_settled(self->search);
+    return bc_search_is_settled(self->search) &&
+           (!self->pairing.window || bc_compare_window_is_settled(self->pairing.window));
 }

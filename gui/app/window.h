@@ -16,6 +16,16 @@ BcWindow *bc_window_new(bool remember);
  * first. A report that is open and unchanged keeps its tab. `opening` may be NULL. */
 void bc_window_open(BcWindow *self, char *const *locations, const BcPageOpening *opening);
 
+/* Opens both in the same way, and then a window that compares them. */
+void bc_window_compare(BcWindow *self, const char *before, const char *after,
+                       const BcPageOpening *opening);
+
+/* The same for the report on show and another. The one that was recorded first is Before. */
+void bc_window_compare_with(BcWindow *self, const char *location);
+
+/* That window, or NULL. */
+GtkWindow *bc_window_comparison(BcWindow *self);
+
 /* An error's first line says what failed, and the rest what to do. */
 void bc_window_show_error(BcWindow *self, const char *message);
 

@@ -38,6 +38,8 @@ typedef enum {
     BC_INK_KERNEL_FRAME,
     BC_INK_SCRIPT_FRAME, /* generated code and interpreters' functions */
     BC_INK_UNKNOWN_FRAME,
+    BC_INK_MORE, /* these two too, for a change between reports */
+    BC_INK_LESS,
     BC_INK_ON_FRAME,
     BC_INK_MATCH, /* a fill for what a search found, under BC_INK_ON_MATCH */
     BC_INK_ON_MATCH,

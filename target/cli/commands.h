@@ -12,5 +12,6 @@ int bc_command_shutdown(char **args);
 int bc_command_sessions(char **args);
 int bc_command_status(char **args);
 int bc_command_stats(char **args);
+int bc_command_diff(char **args);
 int bc_command_export(char **args);
 int bc_command_serve(char **args);

@@ -17,6 +17,7 @@ static const struct {
     {"sessions", NULL, bc_command_sessions, "list the sessions: sessions list"},
     {"status", NULL, bc_command_status, "say what can be recorded here, and how to get more"},
     {"stats", "report", bc_command_stats, "show a report's functions, threads and waits"},
+    {"diff", NULL, bc_command_diff, "rank the functions that changed between two reports"},
     {"export", NULL, bc_command_export, "convert a report for another tool"},
     {"serve", NULL, bc_command_serve, NULL},
 };

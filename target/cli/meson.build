@@ -1,4 +1,7 @@
 target_sources += files(
+  'diff-data.c',
+  'diff-text.c',
+  'diff.c',
   'export.c',
   'follower.c',
   'options.c',
@@ -16,8 +19,10 @@ target_sources += files(
   'session-recording.c',
   'session-words.c',
   'signals.c',
+  'stats-csv.c',
+  'stats-gather.c',
   'stats-json.c',
-  'stats-table.c',
+  'stats-summary.c',
   'stats-text.c',
   'stats-waits.c',
   'stats.c',
@@ -26,6 +31,8 @@ target_sources += files(
   'status-targets.c',
   'status-text.c',
   'status.c',
+  'terminal.c',
+  'text-table.c',
   'trace-option.c',
   'variable-options.c',
 )

@@ -13,7 +13,7 @@ void bc_query_clear(BcQuery *self)
     g_clear_pointer(&self->symbol_folders, g_ptr_array_unref);
 }
 
-BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
+BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args, size_t n_paths)
 {
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     const BcParsed parsed = bc_options_parse(syntax, args, operands);
@@ -21,8 +21,10 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
         return parsed;
 
     self->range = (BcSpan){0, INT64_MAX};
-    if (operands->len != 1) {
-        bc_options_complain(syntax, "%s takes one report, such as report1.bpfrep", syntax->name);
+    if (operands->len != n_paths) {
+        bc_options_complain(syntax, "%s takes %s", syntax->name,
+                            n_paths == 1 ? "one report, such as report1.bpfrep"
+                                         : "two reports, the earlier one first");
         return BC_PARSED_ERROR;
     }
     if (self->range_text && !bc_quantity_parse_range(self->range_text, &self->range)) {
@@ -31,7 +33,8 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args)
                             self->range_text);
         return BC_PARSED_ERROR;
     }
-    self->path = operands->pdata[0];
+    for (size_t i = 0; i < n_paths; i++)
+        self->paths[i] = operands->pdata[i];
     if (self->symbol_folders)
         g_ptr_array_add(self->symbol_folders, NULL);
     return BC_PARSED_OK;
@@ -55,7 +58,7 @@ static bool select_from(const BcQuery *self, BcSelection *selection, GError **er
     return true;
 }
 
-BcSelection *bc_query_open(const BcQuery *self, GError **error)
+BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error)
 {
     /* A closed pipe or a full quota is then a failed write like any other. */
     signal(SIGPIPE, SIG_IGN);
@@ -67,30 +70,19 @@ BcSelection *bc_query_open(const BcQuery *self, GError **error)
             self->symbol_folders ? (const char *const *)self->symbol_folders->pdata : NULL,
         .splits_by_line = self->by_line,
     };
-    g_autoptr(BcReport) report = bc_report_open(self->path, &options, error);
+    g_autoptr(BcReport) report = bc_report_open(path, &options, error);
     if (!report)
         return NULL;
     g_autoptr(BcSelection) selection = bc_selection_new(report);
     return select_from(self, selection, error) ? g_steal_pointer(&selection) : NULL;
 }
 
-GArray *bc_query_notices(const BcReport *report)
+void bc_query_print_notices(const BcReport *report, const char *name)
 {
-    size_t count;
-    const BcNotice *opened_with = bc_report_notices(report, &count);
-    GArray *notices = g_array_new(false, false, sizeof(BcNotice));
-    g_array_append_vals(notices, opened_with, count);
-    if (bc_report_late_notice(report))
-        g_array_append_vals(notices, bc_report_late_notice(report), 1);
-    return notices;
-}
-
-void bc_query_print_notices(const BcReport *report)
-{
-    g_autoptr(GArray) notices = bc_query_notices(report);
+    g_autoptr(GArray) notices = bc_report_list_notices(report);
     for (size_t i = 0; i < notices->len; i++) {
         const BcNotice *notice = &g_array_index(notices, BcNotice, i);
-        fprintf(stderr, "bpfcollect: %s\n", notice->text);
+        fprintf(stderr, "bpfcollect: %s%s%s\n", name ?: "", name ? ": " : "", notice->text);
         if (*notice->fix)
             fprintf(stderr, "  %s\n", notice->fix);
     }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *path;
+    const char *paths[2];
     const char *range_text;
     GPtrArray *threads;
     GPtrArray *processes;
@@ -29,19 +29,20 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcQuery, bc_query_clear)
     {"process", 0, BC_OPTION_LIST, &(query).processes, "PID|NAME",                                 \
      "only this process; repeat it to add more"},                                                  \
     {"symbols", 0, BC_OPTION_LIST, &(query).symbol_folders, "DIR",                                 \
-     "add names from the unstripped binaries or debug files there"},                               \
+     "add names from the unstripped binaries or debug files there"}
+
+#define BC_QUERY_LINES_OPTION(query)                                                               \
     {"lines", 0, BC_OPTION_BOOLEAN, &(query).by_line, NULL,                                        \
      "split functions by source line: function (file:line)"}
 /* clang-format on */
 
-/* Reads the command line, whose syntax has BC_QUERY_OPTIONS and one file. */
-BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args);
+/* Reads the command line, whose syntax has BC_QUERY_OPTIONS and one file or two. */
+BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args, size_t n_paths);
 
-BcSelection *bc_query_open(const BcQuery *self, GError **error);
+BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error);
 
-/* The report's BcNotice, with any for damage found since it was opened. */
-GArray *bc_query_notices(const BcReport *report);
-void bc_query_print_notices(const BcReport *report);
+/* Each starts with `name`, unless that is NULL. */
+void bc_query_print_notices(const BcReport *report, const char *name);
 
 /* Prints `error`, if there is one, and returns the exit status. */
 int bc_query_exit_status(const GError *error);

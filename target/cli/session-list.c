@@ -4,7 +4,7 @@
 #include "target/cli/commands.h"
 #include "target/cli/options.h"
 #include "target/cli/session-words.h"
-#include "target/cli/stats-table.h"
+#include "target/cli/text-table.h"
 
 static const char *state_of(const BcSession *session)
 {
@@ -61,9 +61,7 @@ static void print_text(const GArray *rows)
         fputs("bpfcollect: you have no sessions\n", stderr);
         return;
     }
-    BcTextTable *table = bc_text_table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        bc_text_table_add_column(table, headings[i]);
+    BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
     for (size_t i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
         g_autofree char *pid = g_strdup_printf("%d", (int)row->record->pid);
@@ -73,7 +71,7 @@ static void print_text(const GArray *rows)
         add_cell(table, row->record->report);
         add_cell(table, row->record->command);
     }
-    bc_text_table_finish(table, rows->len, "");
+    bc_text_table_finish(table, rows->len, NULL);
 }
 
 static void add_pid(BcJson *json, const char *key, int64_t pid)

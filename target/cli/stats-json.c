@@ -1,12 +1,11 @@
 /* `stats --format json`. docs/reading-reports.md lists the keys. */
-#include "common/analysis/latency.h"
+#include "common/analysis/keys.h"
 #include "common/analysis/meanwhile.h"
 #include "common/analysis/paths.h"
 #include "common/base/json-writer.h"
-#include "target/cli/query.h"
 #include "target/cli/stats.h"
 
-#define USUAL_WAITS 1000
+#define USUAL_IN_SUMMARY 100
 
 static void put_count(BcJson *json, const char *key, uint64_t count)
 {
@@ -118,10 +117,6 @@ static void put_meanwhile(BcJson *json, const BcReport *report, const BcMeanwhil
 static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
                       const BcMeanwhile *meanwhile)
 {
-    static const char *const kinds[BC_N_WAKER_KINDS] = {
-        [BC_WAKER_THREAD] = "thread",   [BC_WAKER_TIMER] = "timer", [BC_WAKER_IRQ] = "irq",
-        [BC_WAKER_SOFTIRQ] = "softirq", [BC_WAKER_IPI] = "ipi",
-    };
     const BcWakerRow *waker = &wait->waker;
     size_t count;
     const BcThread *thread =
@@ -129,7 +124,7 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
     g_autofree char *name = bc_waker_name(report, waker);
 
     bc_json_begin_object(json, "waker");
-    bc_json_string(json, "kind", kinds[waker->kind]);
+    bc_json_string(json, "kind", bc_key_of_waker_kind(waker->kind));
     bc_json_integer(json, "tid", thread ? thread->tid : 0);
     bc_json_string(json, "name", name);
     if (waker->kind == BC_WAKER_THREAD) {
@@ -141,23 +136,22 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
         bc_json_boolean(json, "recorded", bc_wait_has_recorded_waker(report, wait));
     }
     put_stack(json, report, waker->kind == BC_WAKER_THREAD ? waker->stack : BC_NO_INDEX);
-    if (bc_wait_has_recorded_waker(report, wait))
+    if (meanwhile && bc_wait_has_recorded_waker(report, wait))
         put_meanwhile(json, report, meanwhile);
     bc_json_end_object(json);
 }
 
-static void put_wait(BcJson *json, const BcReport *report, const BcWait *wait,
+static void put_wait(BcJson *json, const char *key, const BcReport *report, const BcWait *wait,
                      const BcMeanwhile *meanwhile)
 {
     size_t count;
     const BcThread *thread = &bc_report_threads(report, &count)[wait->thread];
-    bc_json_begin_object(json, NULL);
+    bc_json_begin_object(json, key);
     bc_json_integer(json, "tid", thread->tid);
     bc_json_string(json, "name", thread->name);
     bc_json_integer(json, "start_ns", wait->span.start_ns);
     bc_json_integer(json, "duration_ns", bc_span_length_ns(wait->span));
-    bc_json_string(json, "state",
-                   wait->state == BC_STATE_SLEEPING ? "sleeping" : "uninterruptible");
+    bc_json_string(json, "state", bc_key_of_state(wait->state));
     bc_json_boolean(json, "ended", wait->ended);
     if (wait->latency_ns == BC_NOT_YET)
         bc_json_null(json, "latency_ns");
@@ -174,8 +168,8 @@ static void put_wait(BcJson *json, const BcReport *report, const BcWait *wait,
 static void put_waits(BcJson *json, const BcStats *stats)
 {
     BcWaitTotals totals;
-    g_autoptr(GArray) longest =
-        bc_waits_longest(stats->selection, bc_stats_limit(stats, USUAL_WAITS), &totals, NULL);
+    g_autoptr(GArray) longest = bc_waits_longest(
+        stats->selection, bc_stats_limit(stats, BC_STATS_USUAL_LONGEST_WAITS), &totals, NULL);
     const BcWait *waits = (const BcWait *)longest->data;
     g_autofree BcMeanwhile *meanwhile = bc_meanwhile_find(stats->report, waits, longest->len, NULL);
 
@@ -183,7 +177,53 @@ static void put_waits(BcJson *json, const BcStats *stats)
     put_count(json, "waits_without_stack", totals.without_stack);
     bc_json_begin_array(json, "waits");
     for (size_t i = 0; i < longest->len; i++)
-        put_wait(json, stats->report, &waits[i], &meanwhile[i]);
+        put_wait(json, NULL, stats->report, &waits[i], &meanwhile[i]);
+    bc_json_end_array(json);
+}
+
+static void put_stalls(BcJson *json, const BcStats *stats)
+{
+    bc_json_begin_array(json, "stalls");
+    for (size_t i = 0; i < MIN(stats->n_stalls, bc_stats_limit(stats, USUAL_IN_SUMMARY)); i++) {
+        const BcWaitGroup *group = &g_array_index(stats->wait_groups, BcWaitGroup, i);
+        bc_json_begin_object(json, NULL);
+        bc_json_string(json, "kind", group->kind == BC_WAIT_ON_LOCK ? "lock" : "unusual");
+        put_count(json, "count", group->totals.count);
+        bc_json_integer(json, "blocked_ns", group->totals.blocked_ns);
+        put_wait(json, "longest", stats->report, &group->longest, NULL);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
+static void put_paths(BcJson *json, const BcStats *stats)
+{
+    const size_t usual = stats->which == BC_STATS_PATHS ? SIZE_MAX : USUAL_IN_SUMMARY;
+    bc_json_begin_array(json, "paths");
+    for (size_t i = 0; i < MIN(stats->paths->len, bc_stats_limit(stats, usual)); i++) {
+        const BcHotPath *path = &g_array_index(stats->paths, BcHotPath, i);
+        bc_json_begin_object(json, NULL);
+        put_count(json, "samples", path->weight);
+        g_auto(GStrv) names = bc_hot_path_frame_names(path, stats->report);
+        bc_json_begin_array(json, "frames");
+        for (char **name = names; *name; name++)
+            bc_json_string(json, NULL, *name);
+        bc_json_end_array(json);
+        bc_json_end_object(json);
+    }
+    bc_json_end_array(json);
+}
+
+static void put_summary(BcJson *json, const BcStats *stats)
+{
+    put_count(json, "named_samples", stats->named_samples);
+    if (!stats->cpu_busy_ns) {
+        bc_json_null(json, "cpu_busy_ns");
+        return;
+    }
+    bc_json_begin_array(json, "cpu_busy_ns");
+    for (uint32_t cpu = 0; cpu < bc_report_info(stats->report)->n_cpus; cpu++)
+        bc_json_integer(json, NULL, stats->cpu_busy_ns[cpu]);
     bc_json_end_array(json);
 }
 
@@ -209,7 +249,7 @@ static void put_diagnostics(BcJson *json, const BcStats *stats)
     bc_json_boolean(json, "complete",
                     bc_report_info(stats->report)->complete &&
                         !bc_report_late_notice(stats->report));
-    g_autoptr(GArray) notices = bc_query_notices(stats->report);
+    g_autoptr(GArray) notices = bc_report_list_notices(stats->report);
     bc_json_begin_array(json, "notices");
     for (size_t i = 0; i < notices->len; i++) {
         bc_json_begin_object(json, NULL);
@@ -236,19 +276,23 @@ static void put_checks(BcJson *json, const BcReport *report)
     bc_json_end_array(json);
 }
 
-void bc_stats_print_json(const BcStats *self, BcStatsReport which)
+void bc_stats_print_json(const BcStats *self)
 {
-    g_autofree BcLatency *latencies =
-        which == BC_STATS_THREADS ? bc_latency_measure(self->selection, NULL) : NULL;
     BcJson json = {stdout};
     bc_json_begin_object(&json, NULL);
     put_capture(&json, self);
     bc_json_begin_array(&json, "threads");
     for (size_t i = 0; i < self->threads->len; i++)
-        put_thread(&json, &g_array_index(self->threads, BcStatsThread, i), latencies);
+        put_thread(&json, &g_array_index(self->threads, BcStatsThread, i), self->latencies);
     bc_json_end_array(&json);
     put_functions(&json, self);
-    if (which == BC_STATS_WAITS)
+    if (self->paths)
+        put_paths(&json, self);
+    if (self->wait_groups)
+        put_stalls(&json, self);
+    if (self->which == BC_STATS_SUMMARY)
+        put_summary(&json, self);
+    if (self->which == BC_STATS_WAITS)
         put_waits(&json, self);
     put_checks(&json, self->report);
     put_diagnostics(&json, self);

@@ -1,92 +1,109 @@
-/* `stats` as text: the summary, functions and threads. */
+/* `stats` as text: what its reports share, and the lists of functions, paths and threads. */
 #include "common/base/quantity.h"
-#include "target/cli/stats-table.h"
 #include "target/cli/stats.h"
+#include "target/cli/text-table.h"
 
-#include <stdio.h>
+#define USUAL_ROWS 25
 
-#define SUMMARY_FUNCTIONS 10
-#define SUMMARY_THREADS 8
-#define USUAL_FUNCTIONS 25
-
-static double percent(uint64_t part, uint64_t whole)
+void bc_stats_print_capture(const BcStats *self)
 {
-    return whole ? 100.0 * (double)part / (double)whole : 0;
+    const BcReportInfo *info = bc_report_info(self->report);
+    const BcSpan range = bc_selection_range(self->selection);
+    if (*info->target)
+        bc_terminal_brief_fact("Target", info->target);
+    g_autoptr(GString) text =
+        g_string_new(bc_quantity_duration(bc_span_length_ns(info->span)).text);
+    if (*info->backend)
+        g_string_append_printf(text, " with back end %s, on %s (%s, Linux %s)", info->backend,
+                               info->host, info->arch, info->kernel);
+    bc_terminal_brief_fact("Recorded", text->str);
+    if (!bc_span_equal(range, info->span))
+        bc_terminal_fact("Range", BC_STYLE_PLAIN, "%s, from %s into the capture",
+                         bc_quantity_duration(bc_span_length_ns(range)).text,
+                         bc_quantity_duration(range.start_ns).text);
 }
 
-static void print_time(const BcStats *self)
+void bc_stats_print_throttling(const BcStats *self)
 {
-    const BcSpan capture = bc_report_info(self->report)->span;
-    const BcSpan range = bc_selection_range(self->selection);
-    printf("Duration  %s", bc_quantity_duration(bc_span_length_ns(range)).text);
-    if (!bc_span_equal(range, capture))
-        printf(", from %s into a capture of %s", bc_quantity_duration(range.start_ns).text,
-               bc_quantity_duration(bc_span_length_ns(capture)).text);
-    putchar('\n');
+    if (self->throttled_ns)
+        bc_terminal_fact("Throttled", BC_STYLE_WARNING,
+                         "%s, summed over threads: ready to run, but out of CPU quota",
+                         bc_quantity_duration(self->throttled_ns).text);
 }
 
 static void print_samples(const BcStats *self)
 {
     const BcReportInfo *info = bc_report_info(self->report);
     if (!info->sample_hz && !self->samples) {
-        puts("Samples   not recorded");
+        bc_terminal_fact("Samples", BC_STYLE_WARNING, "not recorded");
         return;
     }
     uint64_t truncated = 0;
     for (uint32_t end = 0; end < BC_N_STACK_ENDS; end++)
         truncated += bc_stack_end_is_truncated(end) ? self->stack_ends[end] : 0;
-    printf("Samples   %s at %u Hz", bc_quantity_count(self->samples).text, info->sample_hz);
-    if (truncated)
-        printf(", %.1f%% with a truncated stack", percent(truncated, self->samples));
-    putchar('\n');
+    g_autofree char *cut = g_strdup_printf(", %.1f%% with a truncated stack",
+                                           bc_stats_percent(truncated, self->samples));
+    bc_terminal_fact("Samples", BC_STYLE_PLAIN, "%s at %u Hz%s",
+                     bc_quantity_count(self->samples).text, info->sample_hz, truncated ? cut : "");
 }
 
 static void print_overview(const BcStats *self)
 {
     const BcReportInfo *info = bc_report_info(self->report);
-    if (*info->target)
-        printf("Target    %s\n", info->target);
-    if (*info->backend)
-        printf("Recorded  on %s (%s, Linux %s), back end %s\n", info->host, info->arch,
-               info->kernel, info->backend);
-    print_time(self);
+    bc_stats_print_capture(self);
     print_samples(self);
     if (info->has_switches) {
-        const int64_t length_ns = bc_span_length_ns(bc_selection_range(self->selection));
-        printf("Switches  %s\n", info->has_sampled_states
-                                     ? "not counted: threads' states were sampled"
-                                     : bc_quantity_count(self->switches).text);
-        printf("CPU time  %s, which is %.2f of %u CPU%s\n",
-               bc_quantity_duration(self->running_ns).text,
-               percent(self->running_ns, length_ns) / 100, info->n_cpus,
-               info->n_cpus == 1 ? "" : "s");
+        bc_terminal_fact("Switches", BC_STYLE_PLAIN, "%s",
+                         info->has_sampled_states ? "not counted: threads' states were sampled"
+                                                  : bc_quantity_count(self->switches).text);
+        bc_stats_print_cpus(self);
     } else {
-        puts("Switches  not recorded, so threads' times and waits are not known");
+        bc_terminal_fact("Switches", BC_STYLE_WARNING,
+                         "not recorded, so threads' times and waits are not known");
     }
-    if (self->throttled_ns)
-        printf("Throttled %s, summed over threads: ready to run, but out of CPU quota\n",
-               bc_quantity_duration(self->throttled_ns).text);
+    bc_stats_print_throttling(self);
     if (info->lost)
-        printf("Lost      %s events\n", bc_quantity_count(info->lost).text);
+        bc_terminal_fact("Lost", BC_STYLE_WARNING, "%s events", bc_quantity_count(info->lost).text);
 }
 
-static void print_functions(const BcStats *self, size_t limit, const char *how_to_see_all)
+static void print_lack_of_samples(void)
 {
-    if (!self->functions->len) {
-        puts("\nThere are no samples, so no functions.");
+    bc_terminal_end_line();
+    bc_terminal_paragraph(BC_STYLE_PLAIN, "There are no samples, so no functions.");
+}
+
+void bc_stats_print_paths(const BcStats *self, size_t limit, const char *how_to_see_all)
+{
+    static const char *const headings[] = {"Share", "<Call path, callee first"};
+    if (!self->paths->len) {
+        print_lack_of_samples();
         return;
     }
-    static const char *const headings[] = {"Self", "Total", "Samples", "<Module", "<Function"};
-    BcTextTable *table = bc_text_table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        bc_text_table_add_column(table, headings[i]);
+    BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
+    for (size_t i = 0; i < self->paths->len && i < limit; i++) {
+        const BcHotPath *path = &g_array_index(self->paths, BcHotPath, i);
+        g_autofree char *text = bc_hot_path_describe(path, self->report);
+        bc_text_table_add(table, "%.1f%%", bc_stats_percent(path->weight, self->samples));
+        bc_text_table_add(table, "%s", text);
+    }
+    bc_text_table_finish(table, self->paths->len, how_to_see_all);
+}
+
+void bc_stats_print_functions(const BcStats *self, size_t limit, const char *how_to_see_all)
+{
+    if (!self->functions->len) {
+        print_lack_of_samples();
+        return;
+    }
+    static const char *const headings[] = {"Self", "Total", "?Samples", "?<Module", "<Function"};
+    BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
 
     size_t count;
     const BcFunction *functions = bc_report_functions(self->report, &count);
     for (size_t i = 0; i < self->functions->len && i < limit; i++) {
         const BcFunctionWeight *row = &g_array_index(self->functions, BcFunctionWeight, i);
-        bc_text_table_add(table, "%.1f%%", percent(row->self, self->samples));
-        bc_text_table_add(table, "%.1f%%", percent(row->total, self->samples));
+        bc_text_table_add(table, "%.1f%%", bc_stats_percent(row->self, self->samples));
+        bc_text_table_add(table, "%.1f%%", bc_stats_percent(row->total, self->samples));
         bc_text_table_add(table, "%s", bc_quantity_count(row->self).text);
         bc_text_table_add(table, "%s", functions[row->function].module);
         bc_text_table_add(table, "%s", functions[row->function].name);
@@ -121,10 +138,11 @@ static void add_time(BcTextTable *table, bool is_shown, int64_t ns)
         bc_text_table_add(table, "%s", ns ? bc_quantity_duration(ns).text : "0");
 }
 
-static void print_threads(const BcStats *self, size_t limit)
+static void print_threads(const BcStats *self)
 {
     if (!self->threads->len) {
-        puts("\nNo recorded thread was alive.");
+        bc_terminal_end_line();
+        bc_terminal_paragraph(BC_STYLE_PLAIN, "No recorded thread was alive.");
         return;
     }
     const bool timed = bc_report_info(self->report)->has_switches;
@@ -134,24 +152,22 @@ static void print_threads(const BcStats *self, size_t limit)
     const bool nested = any_process(self, bc_process_has_inner_pid);
     const bool contained = any_process(self, is_in_container);
     const char *const headings[] = {
-        "PID",
-        nested ? "NSPID" : NULL,
+        "?PID",
+        nested ? "?NSPID" : NULL,
         "TID",
-        "Samples",
+        "?Samples",
         timed ? "Running" : NULL,
         timed ? "Runnable" : NULL,
         timed ? "Blocked" : NULL,
         throttled ? "Throttled" : NULL,
         unknown ? "Unknown" : NULL,
-        counted ? "Switches" : NULL,
-        contained ? "<Container" : NULL,
+        counted ? "?Switches" : NULL,
+        contained ? "?<Container" : NULL,
         "<Thread",
     };
-    BcTextTable *table = bc_text_table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        bc_text_table_add_column(table, headings[i]);
+    BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
 
-    for (size_t i = 0; i < self->threads->len && i < limit; i++) {
+    for (size_t i = 0; i < self->threads->len; i++) {
         const BcStatsThread *row = &g_array_index(self->threads, BcStatsThread, i);
         const BcThreadTimes *times = &row->times;
         const uint64_t switches = times->voluntary_switches + times->involuntary_switches;
@@ -175,22 +191,25 @@ static void print_threads(const BcStats *self, size_t limit)
         else
             bc_text_table_add(table, "%s (%s)", row->thread->name, row->process->name);
     }
-    bc_text_table_finish(table, self->threads->len, "-r threads lists all");
+    bc_text_table_finish(table, self->threads->len, NULL);
 }
 
-void bc_stats_print_text(const BcStats *self, BcStatsReport which)
+void bc_stats_print_text(const BcStats *self)
 {
-    print_overview(self);
-    switch (which) {
+    if (self->which != BC_STATS_SUMMARY)
+        print_overview(self);
+    switch (self->which) {
     case BC_STATS_SUMMARY:
-        print_functions(self, bc_stats_limit(self, SUMMARY_FUNCTIONS), "-r functions lists more");
-        print_threads(self, SUMMARY_THREADS);
+        bc_stats_print_summary(self);
         break;
     case BC_STATS_FUNCTIONS:
-        print_functions(self, bc_stats_limit(self, USUAL_FUNCTIONS), "--top 0 lists all");
+        bc_stats_print_functions(self, bc_stats_limit(self, USUAL_ROWS), "--top 0 lists all");
+        break;
+    case BC_STATS_PATHS:
+        bc_stats_print_paths(self, bc_stats_limit(self, USUAL_ROWS), "--top 0 lists all");
         break;
     case BC_STATS_THREADS:
-        print_threads(self, SIZE_MAX);
+        print_threads(self);
         break;
     case BC_STATS_WAITS:
         if (bc_report_info(self->report)->has_switches)

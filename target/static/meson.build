@@ -31,7 +31,7 @@ if static_wish.disabled()
 elif get_option('b_sanitize') != 'none'
   why_not_static = 'the sanitizers cannot be linked statically'
 else
-  foreach name : ['glib-2.0', 'libbpf', 'libdw', 'libelf', 'liblzma', 'libdeflate']
+  foreach name : ['glib-2.0', 'libbpf', 'libdw', 'libelf', 'liblzma', 'libdeflate', 'sqlite3', 'zlib']
     static_deps += dependency(name, static: true, required: false)
   endforeach
   static_deps += [dependency('threads'), cc.find_library('iberty'), cc.find_library('m')]

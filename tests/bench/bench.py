@@ -15,8 +15,8 @@ import time
 
 from profilers import (CHEAP_PERF, DWARF_PERF, FULL_PERF, OWN_MOUNTS, TRACING_PERF, UNPRIVILEGED,
                        USER_PERF, IdleSession, Nothing, Ours, Perf, PySpy, output_of)
+from reading import ReadingBench
 from remote import measure_start
-from viewer import ViewerBench
 
 SOURCE = '''
 #include <future>
@@ -355,8 +355,8 @@ def measure_collector(arguments, names):
     row('Events lost, in all other runs', '', bench.ours.lost, '', 'none', not bench.ours.lost)
 
 
-def measure_viewer(arguments, names):
-    bench = ViewerBench(arguments.build, arguments.rounds)
+def measure_readers(arguments, names):
+    bench = ReadingBench(arguments.build, arguments.rounds)
     print('\n| Events and work | Measured | Target | Met |\n|---|---|---|---|')
     with tempfile.TemporaryDirectory() as folder:
         os.makedirs(arguments.keep or folder, exist_ok=True)
@@ -369,13 +369,13 @@ def main():
     parts = {measure_collector: ['ping-pong', 'redis', 'busy', 'roots', 'size', 'start',
                                  'collector', 'perf', 'user', 'session', 'keep', 'ssh',
                                  'python-stacks', 'python-cost'],
-             measure_viewer: ['viewer-5m', 'viewer-10m', 'viewer-100m']}
+             measure_readers: ['viewer-5m', 'viewer-10m', 'viewer-100m', 'stats', 'exports']}
     names = [name for part in parts.values() for name in part]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--build', required=True, type=os.path.abspath)
     parser.add_argument('--rounds', type=int, help="in place of each row's own; for keep, minutes")
     parser.add_argument('--keep', type=os.path.abspath, metavar='FOLDER',
-                        help="keep the viewer's reports there, and use those that it has")
+                        help="keep the large reports there, and use those that it has")
     parser.add_argument('--python', type=os.path.abspath, default='/usr/bin/python3',
                         help='the interpreter of the python rows, 3.9 or later')
     parser.add_argument('rows', nargs='*', metavar='|'.join(names))

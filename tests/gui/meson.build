@@ -57,7 +57,7 @@ foreach name : ['ledgers', 'window']
   )
 endforeach
 
-foreach name : ['call-numbers', 'calls']
+foreach name : ['call-numbers', 'calls', 'compare']
   test('viewer-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       link_with: [gui_fixture, story_lib],

@@ -95,6 +95,7 @@ static void test_drop_two(BcDriver *driver, const void *data)
     g_autofree char *second = write_as_uri("zweite Größe #2 100%.bpfrep");
     drop(bc_driver_find(driver->window, "Welcome"), first, second);
     assert_shows_known(driver, 2, "première prise.bpfrep");
+    g_assert_null(bc_window_comparison(driver->window));
 
     GtkWidget *tab = gtk_notebook_get_nth_page(tabs_of(driver), 1);
     bc_driver_click(bc_driver_centre(gtk_notebook_get_tab_label(tabs_of(driver), tab)));
@@ -115,6 +116,11 @@ static void test_drop_anywhere(BcDriver *driver, const void *data)
         g_autofree char *name = g_strdup_printf("drop %d.bpfrep", i);
         g_autofree char *uri = write_as_uri(name);
         drop(places[i] ? bc_driver_find(tabs_of(driver), places[i]) : entry, uri, NULL);
+        BC_WAIT_UNTIL(bc_window_comparison(driver->window));
+        GtkWindow *comparison = bc_window_comparison(driver->window);
+        g_assert_true(g_str_has_suffix(gtk_window_get_title(comparison), name));
+        gtk_widget_destroy(GTK_WIDGET(comparison));
+        bc_driver_focus(GTK_WIDGET(driver->window));
         assert_shows_known(driver, i + 2, name);
     }
     g_assert_cmpstr(gtk_entry_get_text(GTK_ENTRY(entry)), ==, "");
@@ -257,7 +263,7 @@ int main(int argc, char **argv)
     bc_driver_add("/opening/welcome-page-says-how-to-record", test_welcome);
     bc_driver_add("/opening/header-and-notices-describe-the-report", test_header_and_notices);
     bc_driver_add("/opening/drop-opens-two-reports-with-spaces-and-accents", test_drop_two);
-    bc_driver_add("/opening/drop-works-over-tree-timeline-entry-and-tab", test_drop_anywhere);
+    bc_driver_add("/opening/drop-compares-over-tree-timeline-entry-and-tab", test_drop_anywhere);
     bc_driver_add("/opening/drop-opens-a-name-that-is-not-utf-8", test_drop_latin1);
     bc_driver_add("/opening/drop-of-a-remote-file-is-explained", test_drop_remote);
     bc_driver_add("/opening/file-chooser-opens-a-report", test_chooser);

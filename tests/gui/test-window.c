@@ -195,6 +195,31 @@ static void test_export(BcDriver *driver, const void *data)
     assert_holds(folded, "mine");
 }
 
+static void test_export_for_tools(BcDriver *driver, const void *data)
+{
+    static const char *const files[][2] = {
+        {"known.pb.gz", "\x1f\x8b"},
+        {"known.pftrace", "\n"},
+        {"known.json", "{\"meta\""},
+        {"known.sqlite", "SQLite format 3"},
+    };
+    bc_driver_open_known(driver, 0);
+    bc_view_state_select_range(bc_page_state(page_of(driver)), (BcSpan){0, BC_NS_PER_S});
+    bc_driver_settle(driver);
+    for (int i = 0; i < (int)G_N_ELEMENTS(files); i++) {
+        g_autofree char *path = export(driver, 5 + i, files[i][0]);
+        await_export(path);
+        g_autofree char *bytes = NULL;
+        size_t length;
+        g_assert_true(g_file_get_contents(path, &bytes, &length, NULL));
+        g_assert_true(g_str_has_prefix(bytes, files[i][1]));
+        if (i > 0) {
+            g_assert_nonnull(memmem(bytes, length, "parse", strlen("parse")));
+            g_assert_null(memmem(bytes, length, "compress", strlen("compress")));
+        }
+    }
+}
+
 static void test_filtered_export(BcDriver *driver, const void *data)
 {
     bc_driver_open_known(driver, 0);
@@ -340,6 +365,7 @@ int main(int argc, char **argv)
     bc_driver_add("/window/every-tab-has-a-key-and-accessible-names-and-fits", test_every_tab);
     bc_driver_add("/window/f1-lists-the-shortcuts", test_shortcuts);
     bc_driver_add("/window/export-saves-and-asks-before-replacing", test_export);
+    bc_driver_add("/window/export-gives-other-tools-the-selection", test_export_for_tools);
     bc_driver_add("/window/export-applies-the-filters-unless-told-not-to", test_filtered_export);
     bc_driver_add("/window/the-analysis-is-enlarged-and-restored", test_enlarging);
     bc_driver_add("/window/layout-is-remembered", test_layout);

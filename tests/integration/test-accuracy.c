@@ -54,6 +54,31 @@ static void frequency_sets_the_number_of_samples(void)
     g_assert_cmpfloat_with_epsilon((double)bc_int(stats, "samples"), 1500, 300);
 }
 
+static JsonObject *compared_function(JsonObject *diff, const char *measure, guint place)
+{
+    JsonObject *part = json_object_get_object_member(diff, measure);
+    return json_array_get_object_element(json_object_get_array_member(part, "functions"), place);
+}
+
+static void diff_finds_a_regression_across_a_rebuild(void)
+{
+    bc_run("bpfcollect profile -o before regression");
+    bc_run("bpfcollect profile -o after -F 2500 regressed");
+    g_autoptr(BcProcess) run = bc_process_run(
+        1, "bpfcollect diff --format json --fail-above 20 before.bpfrep after.bpfrep");
+    bc_assert_matches(run->err, "^  parse: \\+");
+    g_assert_false(bc_text_matches(run->err, "draw"));
+
+    g_autoptr(JsonNode) root = json_from_string(run->out->str, NULL);
+    JsonObject *worst = compared_function(json_node_get_object(root), "cpu", 0);
+    g_assert_cmpstr(bc_string(worst, "name"), ==, "parse");
+    g_assert_cmpfloat_with_epsilon((double)bc_int(worst, "change_ns"), 300e6, 70e6);
+    worst = compared_function(json_node_get_object(root), "wait", 0);
+    g_assert_cmpstr(bc_string(worst, "name"), ==, "sleep_ms");
+    g_assert_cmpfloat_with_epsilon((double)bc_int(worst, "change_ns"), 200e6, 50e6);
+    bc_run("bpfcollect diff --fail-above 20 after.bpfrep before.bpfrep");
+}
+
 static JsonObject *record_clocks(Account accounts[ACCOUNTS])
 {
     g_autoptr(BcProcess) run = bc_process_run(0, "bpfcollect profile -o r clocks");
@@ -190,5 +215,7 @@ int main(int argc, char **argv)
     bc_sandbox_add("/accuracy/sample-none-leaves-only-switches", sample_none_leaves_only_switches);
     bc_sandbox_add("/accuracy/cpuctxsw-none-leaves-only-samples",
                    cpuctxsw_none_leaves_only_samples);
+    bc_sandbox_add("/accuracy/diff-finds-a-regression-across-a-rebuild",
+                   diff_finds_a_regression_across_a_rebuild);
     return g_test_run();
 }

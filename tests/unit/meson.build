@@ -1,7 +1,8 @@
-story_lib = static_library('story', 'fixture.c', 'story.c', dependencies: common_dep)
+story_lib = static_library('story', 'fixture.c', 'scenes.c', 'story.c', dependencies: common_dep)
 
 # name: what it needs besides common/
 unit_tests = {'base': [], 'calls': [], 'damage': [], 'keep': [], 'report': [], 'round-trip': []}
+unit_tests += {'export-parts': []}
 unit_tests += {'inspection': []}
 unit_tests += {'interpreted': []}
 unit_tests += {'scheduling': []}
@@ -14,7 +15,8 @@ unit_env = {
 }
 unit_programs = []
 if get_option('collector')
-  unit_tests += {'options': [target_dep], 'stats': [dependency('json-glib-1.0')]}
+  command_dep = declare_dependency(sources: 'command.c', dependencies: dependency('json-glib-1.0'))
+  unit_tests += {'options': [target_dep], 'stats': [command_dep], 'diff': [command_dep]}
   unit_env += {'BPFCOLLECT': bpfcollect.full_path()}
   unit_programs += bpfcollect
 endif

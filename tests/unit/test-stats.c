@@ -1,131 +1,7 @@
 /* The real `bpfcollect stats` and `export`, on generated reports. */
+#include "tests/unit/command.h"
+#include "tests/unit/scenes.h"
 #include "tests/unit/story.h"
-
-#include <json-glib/json-glib.h>
-#include <sys/wait.h>
-
-#define MS BC_NS_PER_MS
-#define HOSTILE "a\"b;c\n\033[2J\377\\"
-#define HOSTILE_SAFE "a\"b;c\\x0a\\x1b[2J\\xff\\"
-
-typedef struct {
-    int status;
-    char *out;
-    char *err;
-} Run;
-
-static void run_clear(Run *self)
-{
-    g_free(self->out);
-    g_free(self->err);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
-
-/* In `script`, bc runs bpfcollect and "$1" is the report. */
-static Run run(const char *script, const char *report)
-{
-    g_autofree char *whole = g_strconcat("bc() { \"$BPFCOLLECT\" \"$@\"; }; ", script, NULL);
-    const char *argv[] = {"/bin/sh", "-c", whole, "sh", report, NULL};
-    Run result = {0};
-    g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, &result.out, &result.err,
-                               &result.status, NULL));
-    result.status = WEXITSTATUS(result.status);
-    return result;
-}
-
-static void assert_prints(const char *script, const char *report, const char *expected)
-{
-    g_auto(Run) result = run(script, report);
-    g_assert_cmpstr(result.out, ==, expected);
-    g_assert_cmpint(result.status, ==, 0);
-}
-
-static void assert_fails(const char *script, const char *report, int status, const char *words)
-{
-    g_auto(Run) result = run(script, report);
-    assert_contains(result.err, words);
-    g_assert_cmpint(result.status, ==, status);
-    g_assert_cmpstr(result.out, ==, "");
-}
-
-static JsonNode *run_json(const char *script, const char *report)
-{
-    g_auto(Run) result = run(script, report);
-    g_assert_cmpint(result.status, ==, 0);
-    g_autoptr(GError) error = NULL;
-    JsonNode *root = json_from_string(result.out, &error);
-    g_assert_no_error(error);
-    return root;
-}
-
-/* `expected` is every match of a JSONPath, as a compact array with ' for ". */
-static void assert_json(JsonNode *root, const char *path, const char *expected)
-{
-    g_autoptr(JsonNode) matches = json_path_query(path, root, NULL);
-    g_autofree char *text = json_to_string(matches, false);
-    g_assert_cmpstr(g_strdelimit(text, "\"", '\''), ==, expected);
-}
-
-static TempFile save(Recording *recording)
-{
-    bc_writer_finish(recording->writer);
-    g_autoptr(GByteArray) file = recording_close(recording);
-    return temp_file_new(file->data, file->len);
-}
-
-static void block(Recording *recording, BcTrack *track, const char *stack)
-{
-    bc_writer_set_state(recording->writer, track, BC_STATE_SLEEPING, 0);
-    if (stack)
-        bc_writer_set_wait_stack(recording->writer, track, recording_add_stack(recording, stack));
-}
-
-static void wake(Recording *recording, BcTrack *track, BcWakerRow waker, uint32_t cpu)
-{
-    bc_writer_set_waker(recording->writer, track, &waker);
-    bc_writer_set_state(recording->writer, track, BC_STATE_RUNNING, cpu);
-}
-
-/* One second in which `consumer` waits 30 ms for a lock, while `holder` runs for 20 ms and sleeps
- * for 10. `idler` never wakes, and `server` is woken by an outsider and then by the network. */
-static TempFile save_pipeline(void)
-{
-    Recording recording = recording_start(-1, NULL);
-    BcWriter *writer = recording.writer;
-    const uint32_t holder_id = recording_add_thread(&recording, 10, "holder", 0);
-    const uint32_t client_id = recording_add_thread(&recording, 99, "client", BC_PROCESS_OUTSIDE);
-    BcTrack *holder = bc_writer_add_track(writer, holder_id);
-    BcTrack *consumer =
-        bc_writer_add_track(writer, recording_add_thread(&recording, 11, "consumer", 0));
-    BcTrack *server =
-        bc_writer_add_track(writer, recording_add_thread(&recording, 12, "server", 0));
-    block(&recording, bc_writer_add_track(writer, recording_add_thread(&recording, 13, "idler", 0)),
-          "main;pause");
-    block(&recording, server, NULL);
-    bc_writer_set_state(writer, holder, BC_STATE_RUNNING, 0);
-    bc_writer_set_state(writer, consumer, BC_STATE_RUNNING, 1);
-
-    bc_writer_advance(writer, 100 * MS);
-    wake(&recording, server, (BcWakerRow){BC_WAKER_THREAD, client_id}, 2);
-    block(&recording, server, "main;recv");
-    bc_writer_advance(writer, 390 * MS);
-    wake(&recording, server, (BcWakerRow){BC_WAKER_SOFTIRQ, .detail = 3}, 2);
-    block(&recording, consumer, "main;pthread_mutex_lock;__pthread_park;futex_wait_[k]");
-    for (int64_t i = 0; i < 20; i++) {
-        bc_writer_add_sample(writer, holder, 0,
-                             recording_add_stack(&recording, i < 15 ? "main;slow;slow" : "main"));
-        bc_writer_advance(writer, (391 + i) * MS);
-    }
-    block(&recording, holder, "main;nap");
-    bc_writer_advance(writer, 420 * MS);
-    wake(&recording, holder, (BcWakerRow){BC_WAKER_TIMER}, 0);
-    wake(&recording, consumer,
-         (BcWakerRow){BC_WAKER_THREAD, holder_id, recording_add_stack(&recording, "main;unlock")},
-         1);
-    bc_writer_advance(writer, 1000 * MS);
-    bc_catalog_set_counter(recording.catalog, "repairs", 4);
-    return save(&recording);
-}
 
 static void test_summary_json(void)
 {
@@ -330,6 +206,80 @@ static void test_missing_data_is_named(void)
     assert_fails("bc export --weight wait \"$1\"", report, 1, "switches were not recorded");
 }
 
+static void test_summary_text(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    assert_prints("bc stats \"$1\" | tail -n +2", report,
+                  "CPU time  2.57 s, which is 2.57 of 3 CPUs; the busiest is CPU 0, at 99%\n"
+                  "Threads   4; busiest: holder (10) 99%, consumer (11) 97%, server (12) 61%\n"
+                  "Latency   0 ns from wake-up to running; at worst 0 ns, in holder (10)\n"
+                  "Runnable  0 ns waiting for a CPU, summed over threads; no throttling seen\n"
+                  "Data      only 20 samples at 1000 Hz; stacks 100% whole, 100% named; "
+                  "nothing lost\n\n"
+                  " Self   Total  Samples  Module  Function\n"
+                  "75.0%   75.0%       15  app     slow\n"
+                  "25.0%  100.0%        5  app     main\n\n"
+                  "Share  Call path, callee first\n"
+                  "75.0%  slow < main\n"
+                  "25.0%  main\n\n"
+                  "Stalled  Waits  Thread    Woken by  Blocked in\n"
+                  "30.0 ms      1  consumer  holder    pthread_mutex_lock < main\n"
+                  "For more: -r functions, -r paths, -r threads or -r waits\n");
+    g_autoptr(JsonNode) root = run_json("bc stats --format json \"$1\"", report);
+    assert_json(root, "$.cpu_busy_ns", "[[990000000,970000000,610000000]]");
+    assert_json(root, "$.stalls[*].blocked_ns", "[30000000]");
+    assert_json(root, "$.stalls[*].longest.waker.name", "['holder']");
+    g_autoptr(JsonNode) part = run_json("bc stats --format json --thread 10 \"$1\"", report);
+    assert_json(part, "$.cpu_busy_ns", "[null]");
+}
+
+static void test_paths(void)
+{
+    g_auto(TempFile) report = save_acts((Act[]){{"main;a;b;c;d;read;sys_read_[k];copy_[k]", 4},
+                                                {"main;x;b;c;d;read", 3},
+                                                {"main;y;c;d;read", 5},
+                                                {"kthread_[k];worker_[k]", 1},
+                                                {0}});
+    assert_prints("bc stats -r paths --format csv \"$1\"", report,
+                  "frames,samples\n\"b;c;d;read\",7\n\"y;c;d;read\",5\n"
+                  "\"kthread_[k];worker_[k]\",1\n");
+    g_autoptr(JsonNode) root = run_json("bc stats -r paths --top 1 -f json \"$1\"", report);
+    assert_json(root, "$.paths", "[[{'samples':7,'frames':['b','c','d','read']}]]");
+}
+
+static void test_csv(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    assert_prints("bc stats -r functions --format csv \"$1\"", report,
+                  "name,module,self,total\nslow,app,15,15\nmain,app,5,20\n");
+    assert_prints("bc stats -r threads --format csv --thread idler \"$1\" | tail -n +2", report,
+                  "13,13,1,idler,idler,,0,0,0,1000000000,0,0,0,0,,,\n");
+    assert_prints("bc stats -r waits --format csv --thread consumer \"$1\" | tail -n +2", report,
+                  "11,consumer,390000000,30000000,sleeping,1,0,"
+                  "\"main;pthread_mutex_lock;__pthread_park;futex_wait_[k]\","
+                  "thread,10,holder,\"main;unlock\"\n");
+    assert_prints("bc stats --format csv \"$1\" | grep '^stall\\|running\\|^function,slow'", report,
+                  "capture,running,,2570000000,ns\nfunction,slow,app,15,samples\n"
+                  "stall,consumer,holder,30000000,ns\n");
+}
+
+static void test_export_types(void)
+{
+    g_auto(TempFile) report = save_pipeline();
+    assert_prints("cd \"$(mktemp -d)\"; bc export -o a.db \"$1\"; bc export -o a.json \"$1\"; "
+                  "bc export -t folded -o b.json \"$1\"; head -qc 6 *; ls -A; rm -r \"$PWD\"",
+                  report, "SQLite{\"metaholdera.db\na.json\nb.json\n");
+    assert_fails("TMPDIR=/nowhere bc export -t sqlite \"$1\"", report, 1, "set TMPDIR");
+    static const char *const types[] = {"pprof", "perfetto", "firefox", "sqlite"};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        g_setenv("TYPE", types[i], true);
+        assert_fails("bc export -t $TYPE \"$1\" >/dev/full", report, 1, "No space left");
+        assert_prints("cd \"$(mktemp -d)\"; echo old >a; (ulimit -f 0; bc export -t $TYPE -f -o a "
+                      "\"$1\"); echo $?; ls -A; cat a; rm -r \"$PWD\"",
+                      report, "1\na\nold\n");
+    }
+}
+
 static void test_second_reader(void)
 {
     for (uint32_t seed = 1; seed <= 3; seed++) {
@@ -393,6 +343,11 @@ int main(int argc, char **argv)
     g_test_add_func("/stats/missing-data-is-named-not-shown-as-zero", test_missing_data_is_named);
     g_test_add_func("/stats/a-reader-written-from-the-manual-agrees", test_second_reader);
     g_test_add_func("/stats/a-report-of-format-1-opens-whole", test_format_1);
+    g_test_add_func("/stats/the-summary-has-the-known-answers", test_summary_text);
+    g_test_add_func("/stats/paths-are-the-innermost-calls-of-user-code", test_paths);
+    g_test_add_func("/stats/csv-has-the-known-rows", test_csv);
+    g_test_add_func("/export/the-ending-picks-a-type-and-failures-leave-nothing",
+                    test_export_types);
     g_test_add_func("/export/folded-lines-follow-the-selection", test_folded);
     g_test_add_func("/export/files-are-replaced-only-on-request", test_export_files);
     return g_test_run();

@@ -1,4 +1,4 @@
-#include "gui/app/message-bar.h"
+#include "gui/base/message-bar.h"
 
 #include "gui/base/widgets.h"
 

@@ -1,0 +1,121 @@
+/* Works out the figures that one of `stats`' reports shows, whatever its format. */
+#include "common/analysis/samples.h"
+#include "common/analysis/stack-quality.h"
+#include "common/model/tally.h"
+#include "common/model/timeline.h"
+#include "target/cli/stats.h"
+
+static void gather_threads(BcStats *self)
+{
+    size_t n_processes, n_threads;
+    const BcProcess *processes = bc_report_processes(self->report, &n_processes);
+    const BcThread *threads = bc_report_threads(self->report, &n_threads);
+    g_autoptr(GArray) list = bc_thread_times_list(self->selection, NULL);
+    self->threads = g_array_new(false, false, sizeof(BcStatsThread));
+    for (size_t i = 0; i < list->len; i++) {
+        const BcTimedThread *timed = &g_array_index(list, BcTimedThread, i);
+        const BcThread *thread = &threads[timed->thread];
+        BcStatsThread row = {timed->thread, thread, &processes[thread->process], timed->times};
+        const int64_t *state_ns = row.times.state_ns;
+        row.blocked_ns = state_ns[BC_STATE_SLEEPING] + state_ns[BC_STATE_UNINTERRUPTIBLE];
+        self->samples += row.times.samples;
+        self->switches += row.times.voluntary_switches + row.times.involuntary_switches;
+        self->running_ns = bc_sum_ns(self->running_ns, state_ns[BC_STATE_RUNNING]);
+        self->runnable_ns = bc_sum_ns(self->runnable_ns, state_ns[BC_STATE_RUNNABLE]);
+        self->throttled_ns = bc_sum_ns(self->throttled_ns, state_ns[BC_STATE_THROTTLED]);
+        g_array_append_val(self->threads, row);
+    }
+}
+
+static void gather_samples(BcStats *self)
+{
+    size_t n_stacks;
+    const BcStackNode *stacks = bc_report_stacks(self->report, &n_stacks);
+    g_autofree uint64_t *counts = bc_samples_count_by_stack(self->selection, NULL);
+    for (size_t i = 0; i < n_stacks; i++)
+        self->stack_ends[stacks[i].end] += counts[i];
+    g_autoptr(BcCallTree) tree = bc_call_tree_new_weighted(self->report, counts);
+    self->functions = bc_functions_weigh(self->report, tree);
+    if (self->which == BC_STATS_SUMMARY || self->which == BC_STATS_PATHS)
+        self->paths = bc_hot_paths_list(bc_call_tree_profile(tree));
+}
+
+static void gather_latency(BcStats *self)
+{
+    self->latencies = bc_latency_measure(self->selection, NULL);
+    BcStatsLatency *all = &self->latency;
+    double total_ns = 0;
+    for (size_t i = 0; i < self->threads->len; i++) {
+        const uint32_t thread = g_array_index(self->threads, BcStatsThread, i).index;
+        const BcLatency *own = &self->latencies[thread];
+        if (own->count &&
+            (!all->count || bc_span_length_ns(own->worst) > bc_span_length_ns(all->worst))) {
+            all->worst = own->worst;
+            all->worst_thread = thread;
+        }
+        all->count += own->count;
+        total_ns += (double)own->count * (double)own->mean_ns;
+    }
+    all->mean_ns = (int64_t)(total_ns / (double)MAX(all->count, 1));
+}
+
+static void gather_waits(BcStats *self)
+{
+    GArray *groups = self->wait_groups = bc_stalls_group_waits(self->selection, &self->waits, NULL);
+    while (self->n_stalls < groups->len &&
+           bc_wait_kind_is_stall(g_array_index(groups, BcWaitGroup, self->n_stalls).kind))
+        self->n_stalls++;
+}
+
+static bool is_whole_capture(const BcSelection *selection)
+{
+    const BcReport *report = bc_selection_report(selection);
+    size_t n_threads;
+    bc_report_threads(report, &n_threads);
+    for (uint32_t i = 0; i < n_threads; i++)
+        if (bc_selection_has_thread(selection, i) != bc_report_thread_is_recorded(report, i))
+            return false;
+    return bc_span_equal(bc_selection_range(selection), bc_report_info(report)->span);
+}
+
+/* The summaries by CPU are of all threads and of whole windows. */
+static void gather_cpus(BcStats *self)
+{
+    const BcReportInfo *info = bc_report_info(self->report);
+    if (!info->has_switches || info->has_sampled_states || !is_whole_capture(self->selection))
+        return;
+    self->cpu_busy_ns = g_new(int64_t, info->n_cpus);
+    for (uint32_t cpu = 0; cpu < info->n_cpus; cpu++) {
+        BcCpuColumn column;
+        bc_timeline_cpu(self->report, cpu, (BcColumns){info->span, 1}, &column);
+        self->cpu_busy_ns[cpu] = column.busy_ns;
+    }
+}
+
+BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, int64_t top)
+{
+    BcStats self = {selection, bc_selection_report(selection), which, top};
+    gather_threads(&self);
+    gather_samples(&self);
+    if (which == BC_STATS_SUMMARY || which == BC_STATS_THREADS)
+        gather_latency(&self);
+    if (which == BC_STATS_SUMMARY || which == BC_STATS_WAITS)
+        gather_waits(&self);
+    if (which == BC_STATS_SUMMARY) {
+        g_autoptr(BcStackQuality) quality = bc_stack_quality_new(selection, NULL);
+        self.whole_samples = quality->whole;
+        self.named_samples = quality->named;
+        gather_cpus(&self);
+    }
+    return self;
+}
+
+void bc_stats_clear(BcStats *self)
+{
+    g_clear_pointer(&self->threads, g_array_unref);
+    g_clear_pointer(&self->functions, g_array_unref);
+    g_clear_pointer(&self->paths, g_array_unref);
+    g_clear_pointer(&self->latencies, g_free);
+    g_clear_pointer(&self->wait_groups, g_array_unref);
+    g_clear_pointer(&self->cpu_busy_ns, g_free);
+}
