@@ -138,7 +138,7 @@ static void put_capture(BcCsv *csv, const BcStats *stats)
         {"sample_rate", true, info->sample_hz, "Hz"},
         {"samples", true, stats->samples, "samples"},
         {"whole_stacks", true, stats->whole_samples, "samples"},
-        {"named_stacks", true, stats->named_samples, "samples"},
+        {"in_named_code", true, stats->named_samples, "samples"},
         {"switches", is_timed && !info->has_sampled_states, stats->switches, "count"},
         {"running", is_timed, stats->running_ns, "ns"},
         {"runnable", is_timed, stats->runnable_ns, "ns"},

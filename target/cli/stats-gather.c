@@ -1,6 +1,5 @@
 /* Works out the figures that one of `stats`' reports shows, whatever its format. */
 #include "common/analysis/samples.h"
-#include "common/analysis/stack-quality.h"
 #include "common/model/tally.h"
 #include "common/model/timeline.h"
 #include "target/cli/stats.h"
@@ -36,6 +35,14 @@ static void gather_samples(BcStats *self)
         self->stack_ends[stacks[i].end] += counts[i];
     g_autoptr(BcCallTree) tree = bc_call_tree_new_weighted(self->report, counts);
     self->functions = bc_functions_weigh(self->report, tree);
+    self->whole_samples =
+        self->stack_ends[BC_STACK_END_ROOT] + self->stack_ends[BC_STACK_END_KERNEL_ONLY];
+    for (size_t i = 0; i < self->functions->len; i++) {
+        const BcFunctionWeight *row = &g_array_index(self->functions, BcFunctionWeight, i);
+        if (row->function != BC_FUNCTION_UNKNOWN &&
+            !bc_function_is_unnamed(bc_call_function(self->report, row->function)))
+            self->named_samples += row->self;
+    }
     if (self->which == BC_STATS_SUMMARY || self->which == BC_STATS_PATHS)
         self->paths = bc_hot_paths_list(bc_call_tree_profile(tree));
 }
@@ -101,12 +108,8 @@ BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, int64
         gather_latency(&self);
     if (which == BC_STATS_SUMMARY || which == BC_STATS_WAITS)
         gather_waits(&self);
-    if (which == BC_STATS_SUMMARY) {
-        g_autoptr(BcStackQuality) quality = bc_stack_quality_new(selection, NULL);
-        self.whole_samples = quality->whole;
-        self.named_samples = quality->named;
+    if (which == BC_STATS_SUMMARY)
         gather_cpus(&self);
-    }
     return self;
 }
 

@@ -116,11 +116,11 @@ static void print_trust(const BcStats *self)
     if (!info->sample_hz && !self->samples)
         g_string_append(text, "samples not recorded");
     else
-        g_string_append_printf(text, "%s%s samples at %u Hz",
+        g_string_append_printf(text, "%s%s samples",
                                self->samples < FEW_SAMPLES ? "only " : "",
-                               bc_quantity_count(self->samples).text, info->sample_hz);
+                               bc_quantity_count(self->samples).text);
     if (self->samples)
-        g_string_append_printf(text, "; stacks %.0f%% whole, %.0f%% named", whole, named);
+        g_string_append_printf(text, ": %.0f%% whole stacks, %.0f%% in named code", whole, named);
     if (info->lost)
         g_string_append_printf(text, "; %s events lost", bc_quantity_count(info->lost).text);
     if (!is_complete)

@@ -13,6 +13,8 @@ void bc_stats_print_capture(const BcStats *self)
         bc_terminal_brief_fact("Target", info->target);
     g_autoptr(GString) text =
         g_string_new(bc_quantity_duration(bc_span_length_ns(info->span)).text);
+    if (info->sample_hz)
+        g_string_append_printf(text, " at %u Hz", info->sample_hz);
     if (*info->backend)
         g_string_append_printf(text, " with back end %s, on %s (%s, Linux %s)", info->backend,
                                info->host, info->arch, info->kernel);

@@ -48,6 +48,8 @@ typedef struct {
     int64_t runnable_ns;
     int64_t throttled_ns;
     uint64_t stack_ends[BC_STACK_END_UNKNOWN + 1];
+    uint64_t whole_samples;
+    uint64_t named_samples; /* by their innermost function */
 
     /* Only for the reports that show them; otherwise NULL or 0. */
     GArray *paths;        /* BcHotPath */
@@ -56,8 +58,6 @@ typedef struct {
     GArray *wait_groups; /* BcWaitGroup */
     size_t n_stalls;     /* the first of those */
     BcWaitTotals waits;
-    uint64_t whole_samples;
-    uint64_t named_samples;
     int64_t *cpu_busy_ns; /* by CPU; only for the whole of a capture with exact switches */
 } BcStats;
 

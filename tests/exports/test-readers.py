@@ -17,7 +17,7 @@ OTHER_READERS = [('folded', readers.speedscope), ('perfetto', readers.trace_proc
                  ('firefox', readers.profiler_cli)]
 SELECTIONS = {
     'the-demo': ['format-1.bpfrep'],
-    'part-of-recorded-stalls': ['stalls.bpfrep', '--range', '0.3:0.9'],
+    'part-of-recorded-stalls': ['stalls.bpfrep', '--range', '0.2:0.45'],
     'a-random-story': ['story.bpfrep'],
     'some-of-its-threads': ['story.bpfrep', '--range', '20ms:90ms', '--thread', 't0',
                             '--process', '102'],

@@ -214,7 +214,7 @@ static void test_summary_text(void)
                   "Threads   4; busiest: holder (10) 99%, consumer (11) 97%, server (12) 61%\n"
                   "Latency   0 ns from wake-up to running; at worst 0 ns, in holder (10)\n"
                   "Runnable  0 ns waiting for a CPU, summed over threads; no throttling seen\n"
-                  "Data      only 20 samples at 1000 Hz; stacks 100% whole, 100% named; "
+                  "Data      only 20 samples: 100% whole stacks, 100% in named code; "
                   "nothing lost\n\n"
                   " Self   Total  Samples  Module  Function\n"
                   "75.0%   75.0%       15  app     slow\n"
