@@ -35,6 +35,7 @@ typedef struct {
     GString *packet;
     GArray *cpus;
     GArray *changing; /* their numbers */
+    uint32_t n_cpus;
     int64_t now_ns;
 } Writer;
 
@@ -127,6 +128,25 @@ static uint32_t task_state_after(const Writer *self, const BcStateChange *change
     }
 }
 
+/* Perfetto learns a thread's state only as it leaves a CPU, and until then ignores its wake-ups. So
+ * one that is first seen off the CPU passes over an idle one, in no time. */
+static void introduce(Writer *self, const BcStateChange *change, uint32_t tid)
+{
+    for (uint32_t number = 0; number < self->n_cpus; number++) {
+        if (cpu_at(self, number)->tid)
+            continue;
+        put_switch(self, number, tid);
+        cpu_at(self, number)->task_state = task_state_after(self, change);
+        put_switch(self, number, 0);
+        return;
+    }
+}
+
+static bool is_known(BcState state)
+{
+    return state != BC_STATE_ABSENT && state != BC_STATE_UNKNOWN;
+}
+
 static void add_change(const BcStateChange *change, void *data)
 {
     Writer *self = data;
@@ -136,6 +156,8 @@ static void add_change(const BcStateChange *change, void *data)
     self->now_ns = before->span.end_ns;
 
     const uint32_t tid = self->threads[before->thread].tid;
+    if (!is_known(before->state) && is_known(change->state) && change->state != BC_STATE_RUNNING)
+        introduce(self, change, tid);
     if (before->state == BC_STATE_RUNNING && before->cpu < BC_MAX_CPUS) {
         Cpu *cpu = change_cpu(self, before->cpu);
         if (cpu->tid == tid)
@@ -189,7 +211,7 @@ bool bc_perfetto_write_scheduling(const BcExport *export)
                      bc_export_file_stream(export->file),
                      packet,
                      cpus,
-                     changing};
+                     changing, MAX(bc_report_info(report)->n_cpus, 1)};
 
     bc_progress_stage(export->progress, 200, 600);
     if (!bc_changes_visit(export->selection, add_change, &writer, export->progress))

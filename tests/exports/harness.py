@@ -22,7 +22,7 @@ class Skip(Exception):
 def run(*command, **options):
     """Returns the output, which must be valid UTF-8."""
     result = subprocess.run(command, capture_output=True, **options)
-    assert result.returncode == 0, (command, result.stderr[-2000:], result.stdout[-2000:])
+    assert result.returncode == 0, (result.stderr[-2000:], result.stdout[-2000:], command)
     return result.stdout.decode()
 
 

@@ -200,8 +200,17 @@ def profiler_cli(path):
     def ask(*words):
         return json.loads(node(program, *words, '--json', env=environment))
 
-    node(program, 'load', path, env=environment)
+    # It gives its daemon only 500 ms to start.
+    def load(tries):
+        try:
+            node(program, 'load', path, env=environment)
+        except AssertionError as error:
+            if tries == 1 or 'did not become ready' not in str(error):
+                raise
+            load(tries - 1)
+
     try:
+        load(10)
         figures = {key: [] for key in ('self', 'total', 'samples', 'blocked_ns')}
         for thread in ask('thread', 'list', '--limit', '1000')['threads']:
             tid, chosen = int(thread['tid']), ('--thread', thread['threadHandle'])

@@ -105,7 +105,7 @@ def test_hostile_csv():
         rows = list(csv.reader(io.StringIO(text), strict=True))
         assert_equal({len(row) for row in rows}, {len(rows[0])})
         cells = [cell for row in rows for cell in row]
-        assert "'=cmd|' /C calc'!A0" in cells, command
+        assert "'=cmd|' /C calc'" in cells, command
         assert not [cell for cell in cells if re.match(r' *([=+@]|-(?!\d+$))', cell)]
 
 

@@ -58,16 +58,13 @@ function refuse(messages) {
 const replies = [];
 const port = { postMessage: (bytes) => replies.push(Buffer.from(bytes)) };
 const worker = { location: { href: '' } };
-const wasm = readFileSync(`${folder}/trace_processor.wasm`);
-const ready = Promise.withResolvers();
-const webAssembly = Object.create(WebAssembly, {
-  instantiateStreaming: {
-    value: (_, imports) => WebAssembly.instantiate(wasm, imports).finally(ready.resolve),
-  },
-});
-new Function('self', 'importScripts', 'fetch', 'WebAssembly', 'process',
-  readFileSync(`${folder}/engine_bundle.js`, 'utf8'))(worker, () => {}, async () => {}, webAssembly);
-await ready.promise;
+class Request {
+  open() {}
+  send() { this.response = readFileSync(`${folder}/trace_processor.wasm`); }
+}
+const engine = readFileSync(`${folder}/engine_bundle.js`, 'utf8');
+new Function('self', 'importScripts', 'XMLHttpRequest', 'console', engine)(
+  worker, () => {}, Request, { log: console.error, warn: console.error });
 await new Promise((resolve) => setImmediate(resolve));
 worker.onmessage({ data: port });
 

@@ -62,7 +62,7 @@ TempFile save_pipeline(void)
 
 const char *const hostile_names[] = {
     HOSTILE,
-    "=cmd|' /C calc'!A0",
+    "=cmd|' /C calc'",
     "<img src=x onerror=alert(1)>&amp;",
     "'); DROP TABLE samples; --",
     "a,b\r\t\033]0;title\007\342\200\256",
