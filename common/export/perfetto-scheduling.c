@@ -213,14 +213,16 @@ bool bc_perfetto_write_scheduling(const BcExport *export)
                      cpus,
                      changing, MAX(bc_report_info(report)->n_cpus, 1)};
 
-    bc_progress_stage(export->progress, 200, 600);
-    if (!bc_changes_visit(export->selection, add_change, &writer, export->progress))
-        return false;
-    put_switches(&writer);
-    bc_progress_stage(export->progress, 600, 1000);
+    /* Perfetto keeps the file's order within a moment, and a wake-up comes before its switch. */
+    bc_progress_stage(export->progress, 200, 500);
     if (bc_latency_is_recorded(report) &&
         !bc_waits_visit(export->selection, add_wake_up, &writer, export->progress))
         return false;
+    write_bundle(&writer, 0);
+    bc_progress_stage(export->progress, 500, 1000);
+    if (!bc_changes_visit(export->selection, add_change, &writer, export->progress))
+        return false;
+    put_switches(&writer);
     for (uint32_t number = 0; number < cpus->len; number++)
         write_bundle(&writer, number);
     return true;
