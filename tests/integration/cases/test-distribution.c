@@ -89,6 +89,22 @@ static void assert_same_frame(const char *ours, const char *from_gdb)
     g_assert_cmpstr(our_name, ==, its_name);
 }
 
+/* gdb knows nothing of Python. To it, a run of Python's frames is one call of the evaluation loop,
+ * and the script's built-in functions, which we name from their method tables, have no names. */
+static char **as_gdb_sees_it(const char *path)
+{
+    g_autoptr(GRegex) interpreted = g_regex_new("(;[^;]+ \\([^;]+\\.py:\\d+\\))+", 0, 0, NULL);
+    g_autofree char *native =
+        g_regex_replace_literal(interpreted, path, -1, 0, ";_PyEval_EvalFrameDefault", 0, NULL);
+    return g_strsplit(native, ";", -1);
+}
+
+static bool is_built_in(const char *ours, const char *from_gdb)
+{
+    static const char *const names[] = {"sorted", "sort", "open", NULL};
+    return g_strv_contains(names, ours) && bc_matches(from_gdb, "^python3.*\\+0x");
+}
+
 static void a_wait_has_the_frames_that_gdb_finds(void)
 {
     if (!bc_require_program("gdb") || !bc_require_program(PYTHON))
@@ -115,13 +131,14 @@ static void a_wait_has_the_frames_that_gdb_finds(void)
     g_test_message("ours: %s", path);
     g_test_message("gdb's: %s", backtrace);
 
-    g_auto(GStrv) ours = g_strsplit(path, ";", -1);
+    g_auto(GStrv) ours = as_gdb_sees_it(path);
     g_auto(GStrv) from_gdb = g_strsplit(backtrace, ";", -1);
     g_test_message("measured: %u frames", g_strv_length(from_gdb));
     g_assert_cmpuint(g_strv_length(from_gdb), >=, 30);
     g_assert_cmpuint(g_strv_length(ours), ==, g_strv_length(from_gdb));
     for (unsigned i = 0; ours[i]; i++)
-        assert_same_frame(ours[i], from_gdb[i]);
+        if (!is_built_in(ours[i], from_gdb[i]))
+            assert_same_frame(ours[i], from_gdb[i]);
 }
 
 int main(int argc, char **argv)
