@@ -85,6 +85,9 @@ static void add_stack(Builder *self, uint32_t thread, uint32_t stack, BcMeasure 
     else if (measure == BC_MEASURE_WAITING)
         owner = bc_depth_of_waiter(self->report, frames);
 
+    const size_t interpreted =
+        stack == BC_NO_INDEX ? 0 : bc_depth_of_last_interpreted(self->report, frames, frames->len);
+
     uint32_t call = 0;
     call_at(self, call)->total.ns[self->side][measure] += ns;
     if (thread != BC_NO_INDEX) {
@@ -96,7 +99,7 @@ static void add_stack(Builder *self, uint32_t thread, uint32_t stack, BcMeasure 
         const uint32_t function = match(self, g_array_index(frames, uint32_t, depth - 1));
         call = add_call(self, call, function);
         call_at(self, call)->total.ns[self->side][measure] += ns;
-        if (depth == owner)
+        if (depth == owner || depth == interpreted)
             function_at(self, function)->own.ns[self->side][measure] += ns;
         if (g_array_index(self->counted_in, uint64_t, function) != self->n_stacks)
             function_at(self, function)->total.ns[self->side][measure] += ns;

@@ -19,8 +19,8 @@ typedef struct {
     uint64_t ns[BC_N_SIDES][BC_N_COMPARED_MEASURES];
 } BcComparedTimes;
 
-/* A sample is the own time of its innermost function. Every wait ends in the kernel, so a wait is
- * that of bc_depth_of_waiter(). */
+/* A sample is the own time of its innermost function, and also of its innermost interpreted one.
+ * Every wait ends in the kernel, so a wait is that of bc_depth_of_waiter(). */
 typedef struct {
     const char *name;
     const char *module; /* the later report's, where both have the function */

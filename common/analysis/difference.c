@@ -6,6 +6,9 @@
 /* A report has thousands of functions, so the usual two would let dozens through by chance. */
 #define NOISE_DEVIATIONS 3
 
+/* A callee with this share of a call's change explains it. */
+#define EXPLAINING_SHARE 0.75
+
 static int64_t to_ns(double ns)
 {
     return llround(MIN(ns, 2.0 * BC_MAX_TIME_NS));
@@ -53,6 +56,41 @@ BcComparedTimes bc_comparison_own_times(const BcComparison *self, uint32_t call)
     return own;
 }
 
+static bool is_spread(BcReading reading, const BcComparedCall *call)
+{
+    const BcDifference whole = bc_difference_of(reading, &call->total);
+    if (whole.is_noise)
+        return false;
+    for (uint32_t child = call->first_child; child;) {
+        const BcComparedCall *callee = bc_comparison_call(reading.comparison, child);
+        const double part_ns = (double)bc_difference_of(reading, &callee->total).change_ns;
+        if (part_ns / (double)whole.change_ns >= EXPLAINING_SHARE)
+            return false;
+        child = callee->next_sibling;
+    }
+    return true;
+}
+
+/* By function. A wait's callees are the runtime's and the kernel's, and say nothing. Use g_free().
+ */
+static bool *find_spread_changes(BcReading reading)
+{
+    bool *spread = g_new0(bool, reading.comparison->functions->len + 1);
+    for (uint32_t i = 1; reading.measure == BC_MEASURE_CPU && i < reading.comparison->calls->len;
+         i++) {
+        const BcComparedCall *call = bc_comparison_call(reading.comparison, i);
+        spread[call->function] |= is_spread(reading, call);
+    }
+    return spread;
+}
+
+enum {
+    GROUP_UNCHANGED,
+    GROUP_NOISE,
+    GROUP_SPREAD,
+    GROUP_OWN,
+};
+
 typedef struct {
     uint32_t function;
     const char *name;
@@ -68,18 +106,34 @@ static int by_keys(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-GArray *bc_difference_rank(BcReading reading)
+static Rank rank_of(BcReading reading, uint32_t id, bool has_spread_change)
 {
+    const BcComparedFunction *function = bc_comparison_function(reading.comparison, id);
+    const BcDifference own = bc_difference_of(reading, &function->own);
+    const BcDifference total = bc_difference_of(reading, &function->total);
+    if (own.is_noise && !total.is_noise && has_spread_change)
+        return (Rank){id, function->name, {GROUP_SPREAD, ABS(total.change_ns)}};
+    const int small = own.change_ns ? GROUP_NOISE : GROUP_UNCHANGED;
+    return (Rank){id,
+                  function->name,
+                  {own.is_noise ? small : GROUP_OWN, ABS(own.change_ns), ABS(total.change_ns)}};
+}
+
+GArray *bc_difference_rank(BcReading reading, size_t *n_changed)
+{
+    g_autofree bool *spread = find_spread_changes(reading);
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(Rank));
+    size_t changed = 0;
     for (uint32_t i = 0; i < reading.comparison->functions->len; i++) {
-        const BcComparedFunction *function = bc_comparison_function(reading.comparison, i);
-        const BcDifference own = bc_difference_of(reading, &function->own);
-        const BcDifference total = bc_difference_of(reading, &function->total);
-        const Rank rank = {
-            i, function->name, {!own.is_noise, ABS(own.change_ns), ABS(total.change_ns)}};
-        if (total.before_ns || total.after_ns)
-            g_array_append_val(ranks, rank);
+        const BcComparedTimes *total = &bc_comparison_function(reading.comparison, i)->total;
+        if (!total->ns[BC_BEFORE][reading.measure] && !total->ns[BC_AFTER][reading.measure])
+            continue;
+        const Rank rank = rank_of(reading, i, spread[i]);
+        changed += rank.keys[0] != GROUP_UNCHANGED;
+        g_array_append_val(ranks, rank);
     }
+    if (n_changed)
+        *n_changed = changed;
     g_array_sort(ranks, by_keys);
     GArray *functions = g_array_sized_new(false, false, sizeof(uint32_t), ranks->len);
     for (size_t i = 0; i < ranks->len; i++)

@@ -28,9 +28,12 @@ BcDifference bc_difference_in_all(BcReading reading);
 /* The time in stacks that end at a call. */
 BcComparedTimes bc_comparison_own_times(const BcComparison *self, uint32_t call);
 
-/* Returns the functions (uint32_t) that have time: those whose own time changed beyond the noise
- * come first, and then by the size of that change, and of the change in their total. */
-GArray *bc_difference_rank(BcReading reading);
+/* Returns the functions (uint32_t) that have time, each of these groups by the size of its change:
+ * those whose own time changed beyond the noise; those whose total did, spread over their callees;
+ * those whose own time changed less; and the rest. `n_changed`, unless NULL, counts the first
+ * three.
+ */
+GArray *bc_difference_rank(BcReading reading, size_t *n_changed);
 
 /* Such as "1.20 s, then 1.50 s: +300 ms (+25%)". Use g_free(). */
 char *bc_difference_describe(BcReading reading, const BcComparedTimes *times);

@@ -211,7 +211,8 @@ bool bc_perfetto_write_scheduling(const BcExport *export)
                      bc_export_file_stream(export->file),
                      packet,
                      cpus,
-                     changing, MAX(bc_report_info(report)->n_cpus, 1)};
+                     changing,
+                     MAX(bc_report_info(report)->n_cpus, 1)};
 
     /* Perfetto keeps the file's order within a moment, and a wake-up comes before its switch. */
     bc_progress_stage(export->progress, 200, 500);

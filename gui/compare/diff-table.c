@@ -170,7 +170,7 @@ size_t bc_diff_table_show(GtkTreeView *table, BcReading reading, const char *wor
     g_autoptr(GtkListStore) store = gtk_list_store_new(1, G_TYPE_UINT);
     g_object_set_data_full(G_OBJECT(store), "reading", g_new(BcReading, 1), g_free);
     *reading_of(store) = reading;
-    g_autoptr(GArray) ranking = bc_difference_rank(reading);
+    g_autoptr(GArray) ranking = bc_difference_rank(reading, NULL);
     size_t count = 0;
     for (guint i = 0; i < ranking->len; i++) {
         const uint32_t id = g_array_index(ranking, uint32_t, i);

@@ -28,7 +28,7 @@ void bc_diff_print_csv(const BcDiff *self)
         if (!bc_diff_shows(self, measure))
             continue;
         const BcReading reading = bc_diff_reading(self, measure);
-        g_autoptr(GArray) ranking = bc_difference_rank(reading);
+        g_autoptr(GArray) ranking = bc_difference_rank(reading, NULL);
         for (size_t i = 0; i < MIN(ranking->len, bc_diff_limit(self, SIZE_MAX)); i++) {
             const BcComparedFunction *function = ranked(self, ranking, i);
             bc_csv_text(&csv, measure_keys[measure]);
@@ -53,7 +53,7 @@ static void put_members(BcJson *json, BcDifference difference)
 static void put_measure(BcJson *json, const BcDiff *self, BcMeasure measure)
 {
     const BcReading reading = bc_diff_reading(self, measure);
-    g_autoptr(GArray) ranking = bc_difference_rank(reading);
+    g_autoptr(GArray) ranking = bc_difference_rank(reading, NULL);
     bc_json_begin_object(json, measure_keys[measure]);
     put_members(json, bc_difference_in_all(reading));
     bc_json_begin_array(json, "functions");

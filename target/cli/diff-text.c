@@ -44,35 +44,27 @@ static bool add_change(BcTextTable *table, BcDifference difference)
     return is_marked;
 }
 
-static BcDifference own_difference(BcReading reading, const GArray *ranking, size_t place)
-{
-    const uint32_t function = g_array_index(ranking, uint32_t, place);
-    return bc_difference_of(reading, &bc_comparison_function(reading.comparison, function)->own);
-}
-
 /* Returns whether any change was marked as noise. */
 static bool print_functions(const BcDiff *self, BcMeasure measure)
 {
     const BcReading reading = bc_diff_reading(self, measure);
-    g_autoptr(GArray) ranking = bc_difference_rank(reading);
-    size_t n_changed = 0;
-    while (n_changed < ranking->len && own_difference(reading, ranking, n_changed).change_ns)
-        n_changed++;
+    size_t n_changed;
+    g_autoptr(GArray) ranking = bc_difference_rank(reading, &n_changed);
     if (!n_changed) {
         bc_terminal_end_line();
         bc_terminal_line(BC_STYLE_PLAIN, "%s did not change in any function.", titles[measure]);
         return false;
     }
 
-    const char *const headings[] = {titles[measure], "Before",   "After",
-                                    "?With callees", "?<Module", "<Function"};
+    const char *const headings[] = {titles[measure], "?Before",  "?After",
+                                    "With callees",  "?<Module", "<Function"};
     BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
     const size_t usual = measure == BC_MEASURE_CPU ? USUAL_CPU_ROWS : USUAL_WAITING_ROWS;
     bool has_marks = false;
     for (size_t i = 0; i < MIN(n_changed, bc_diff_limit(self, usual)); i++) {
         const BcComparedFunction *function =
             bc_comparison_function(self->comparison, g_array_index(ranking, uint32_t, i));
-        const BcDifference own = own_difference(reading, ranking, i);
+        const BcDifference own = bc_difference_of(reading, &function->own);
         has_marks |= add_change(table, own);
         bc_text_table_add(table, "%s", bc_difference_time_text(own.before_ns).text);
         bc_text_table_add(table, "%s", bc_difference_time_text(own.after_ns).text);

@@ -51,7 +51,7 @@ static bool passes_check(const Request *request)
 {
     const BcReading reading = bc_diff_reading(&request->diff, BC_MEASURE_CPU);
     const BcDifference all = bc_difference_in_all(reading);
-    g_autoptr(GArray) culprits = bc_difference_rank(reading);
+    g_autoptr(GArray) culprits = bc_difference_rank(reading, NULL);
     guint n_culprits = 0;
     for (size_t i = 0; i < culprits->len; i++) {
         const uint32_t function = g_array_index(culprits, uint32_t, i);

@@ -116,8 +116,7 @@ static void print_trust(const BcStats *self)
     if (!info->sample_hz && !self->samples)
         g_string_append(text, "samples not recorded");
     else
-        g_string_append_printf(text, "%s%s samples",
-                               self->samples < FEW_SAMPLES ? "only " : "",
+        g_string_append_printf(text, "%s%s samples", self->samples < FEW_SAMPLES ? "only " : "",
                                bc_quantity_count(self->samples).text);
     if (self->samples)
         g_string_append_printf(text, ": %.0f%% whole stacks, %.0f%% in named code", whole, named);

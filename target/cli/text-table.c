@@ -3,7 +3,8 @@
 #include "common/base/quantity.h"
 
 #define GAP 2
-#define LEAST_TEXT_WIDTH 12
+#define LEAST_TEXT_WIDTH 17 /* a thread's name with its id */
+#define FAIR_LAST_WIDTH 30
 
 /* The last column says the most, so the others are cut first, down to this share of it. */
 #define LAST_COLUMN_WEIGHT 3
@@ -71,13 +72,16 @@ void bc_text_table_style(BcTextTable *self, BcStyle style)
     g_array_index(self->cells, Cell, self->cells->len - 1).style = style;
 }
 
-/* With text cut to `most_text` columns. */
-static int measure(const BcTextTable *self, int most_text)
+/* With text cut to `most_text` columns, or in the last column to `most_last`. */
+static int measure(const BcTextTable *self, int most_text, int most_last)
 {
     int width = -GAP;
-    for (const Column *column = self->columns; column < self->columns + self->n_columns; column++)
+    for (size_t i = 0; i < self->n_columns; i++) {
+        const Column *column = &self->columns[i];
+        const int most = i + 1 < self->n_columns ? most_text : most_last;
         if (!column->is_hidden)
-            width += GAP + (column->is_text ? MIN(column->width, most_text) : column->width);
+            width += GAP + (column->is_text ? MIN(column->width, most) : column->width);
+    }
     return width;
 }
 
@@ -99,10 +103,11 @@ static Column *find_widest_text(const BcTextTable *self)
 
 static void fit(BcTextTable *self, int width)
 {
-    for (size_t i = self->n_columns; i-- && measure(self, LEAST_TEXT_WIDTH) > width;)
+    for (size_t i = self->n_columns;
+         i-- && measure(self, LEAST_TEXT_WIDTH, FAIR_LAST_WIDTH) > width;)
         self->columns[i].is_hidden = self->columns[i].is_optional;
     Column *widest;
-    while (measure(self, INT_MAX) > width && (widest = find_widest_text(self)))
+    while (measure(self, INT_MAX, INT_MAX) > width && (widest = find_widest_text(self)))
         widest->width--;
 }
 

@@ -9,6 +9,7 @@ test('perf-guest',
   protocol: 'tap',
   depends: bpfcollect,
   is_parallel: false,
+  priority: 2,
   timeout: 600,
 )
 

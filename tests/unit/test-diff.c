@@ -62,6 +62,46 @@ static void test_ranking(void)
                   "app;main;load;pthread_cond_wait;schedule_[k] 50000 250000\n");
 }
 
+static void test_spread_change(void)
+{
+    g_auto(TempFile) before = set_before(save_acts((Act[]){
+        {"main;step;a", 100}, {"main;step;b", 100}, {"main;step;c", 100}, {"main;log", 50}, {0}}));
+    g_auto(TempFile) after = save_acts((Act[]){
+        {"main;step;a", 140}, {"main;step;b", 139}, {"main;step;c", 138}, {"main;log", 55}, {0}});
+    assert_prints(DIFF "| grep -o 'app  *[a-z]*$' | tr -s ' '", after,
+                  "app step\napp a\napp b\napp c\napp log\n");
+}
+
+static uint32_t add_python_stack(BcCatalog *catalog, const char *file, uint32_t line)
+{
+    const BcFrame frames[] = {
+        {MODULE_LIBRARY, line},
+        {bc_catalog_put_module(catalog, &(BcModuleRow){0, BC_MODULE_INTERPRETED, 0, file}), line},
+    };
+    bc_catalog_add_name(catalog, frames[1], line, NULL, &(BcSourceLine){"work", file, line}, 1);
+    return bc_catalog_add_stack(catalog, frames, G_N_ELEMENTS(frames), BC_STACK_END_ROOT);
+}
+
+static TempFile save_python(uint32_t line, int samples)
+{
+    Recording recording = recording_start(-1, NULL);
+    BcTrack *track =
+        bc_writer_add_track(recording.writer, recording_add_thread(&recording, 1, "python3", 0));
+    while (samples--)
+        bc_writer_add_sample(recording.writer, track, 0,
+                             add_python_stack(recording.catalog, "/srv/app.py", line));
+    return save(&recording);
+}
+
+static void test_python(void)
+{
+    g_auto(TempFile) before = set_before(save_python(10, 100));
+    g_auto(TempFile) after = save_python(14, 300);
+    g_autoptr(JsonNode) root = run_json(DIFF "-f json", after);
+    assert_json(root, "$.cpu.functions[*].name", "['[unnamed in libx.so]','work (app.py)']");
+    assert_json(root, "$.cpu.functions[*].change_ns", "[200000000,200000000]");
+}
+
 static void test_times_not_counts(void)
 {
     g_auto(TempFile) before = set_before(save_acts((Act[]){{"main;work", 400}, {0}}));
@@ -187,6 +227,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/diff/functions-are-ranked-by-their-change", test_ranking);
+    g_test_add_func("/diff/a-change-spread-over-callees-names-their-caller", test_spread_change);
+    g_test_add_func("/diff/python-functions-match-after-an-edit-and-own-native-calls", test_python);
     g_test_add_func("/diff/times-are-compared-not-counts", test_times_not_counts);
     g_test_add_func("/diff/a-selection-applies-to-both", test_selection);
     g_test_add_func("/diff/fail-above-checks-the-total-and-each-function", test_fail_above);

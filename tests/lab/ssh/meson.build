@@ -18,7 +18,8 @@ test_ssh = executable('test-ssh',
   dependencies: [fixture_dep, ssh_guest_dep],
 )
 
-# These guests follow the real clock, so they run alone.
+# These guests follow the real clock, so the slow cases run alone. The quick ones are the longest
+# test of their suite, and start first.
 foreach name, run : {
   'ssh': ['lab', []],
   'ssh-full': ['lab-full', ['--full']],
@@ -29,7 +30,8 @@ foreach name, run : {
     suite: run[0],
     protocol: 'tap',
     depends: [bpfcollect, link_relay],
-    is_parallel: false,
+    is_parallel: run[0] == 'lab',
+    priority: 1,
     timeout: 1800,
   )
 endforeach
