@@ -2,7 +2,6 @@
  * waits. */
 #include "common/analysis/latency.h"
 
-#include "common/analysis/waits.h"
 #include "common/model/tally.h"
 
 /* Latencies share a bucket where this many of their leading bits agree. */
@@ -31,12 +30,13 @@ typedef struct {
     int64_t ns;
 } Pending;
 
-typedef struct {
-    BcSpan range;
+struct BcLatencyMeter {
+    BcSpan range; /* has no length where latencies are not recorded */
+    size_t n_threads;
     Sum *sums; /* by thread */
     Pending batch[BATCH_WAITS];
     size_t n_batched;
-} Histogram;
+};
 
 bool bc_latency_is_recorded(const BcReport *report)
 {
@@ -55,7 +55,7 @@ static Pending locate(Sum *sum, int64_t ns)
     return (Pending){octave, place % OCTAVE_BUCKETS, ns};
 }
 
-static void take_batch(Histogram *self)
+static void take_batch(BcLatencyMeter *self)
 {
     for (size_t i = 0; i < self->n_batched; i++) {
         Bucket **octave = self->batch[i].octave;
@@ -71,9 +71,20 @@ static void take_batch(Histogram *self)
     self->n_batched = 0;
 }
 
-static void add_wait(const BcWait *wait, void *data)
+BcLatencyMeter *bc_latency_meter_new(const BcSelection *selection)
 {
-    Histogram *self = data;
+    const BcReport *report = bc_selection_report(selection);
+    BcLatencyMeter *self = g_new0(BcLatencyMeter, 1);
+    if (bc_latency_is_recorded(report))
+        self->range = bc_selection_range(selection);
+    bc_report_threads(report, &self->n_threads);
+    self->sums = g_new0(Sum, self->n_threads + 1);
+    return self;
+}
+
+void bc_latency_meter_add(const BcWait *wait, void *meter)
+{
+    BcLatencyMeter *self = meter;
     const int64_t woken_ns = wait->span.end_ns, ns = wait->latency_ns;
     if (!wait->ended || ns < 0 || woken_ns >= self->range.end_ns)
         return;
@@ -104,19 +115,22 @@ static BcLatency finish_sum(Sum *sum)
     return latency;
 }
 
+BcLatency *bc_latency_meter_finish(BcLatencyMeter *self)
+{
+    take_batch(self);
+    BcLatency *latencies = g_new0(BcLatency, self->n_threads + 1);
+    for (size_t i = 0; i < self->n_threads; i++)
+        latencies[i] = finish_sum(&self->sums[i]);
+    g_free(self->sums);
+    g_free(self);
+    return latencies;
+}
+
 BcLatency *bc_latency_measure(const BcSelection *selection, BcProgress *progress)
 {
-    const BcReport *report = bc_selection_report(selection);
-    size_t n_threads;
-    bc_report_threads(report, &n_threads);
-    g_autofree Sum *sums = g_new0(Sum, n_threads + 1);
-    Histogram histogram = {bc_selection_range(selection), sums};
-    const bool is_done = !bc_latency_is_recorded(report) ||
-                         bc_waits_visit(selection, add_wait, &histogram, progress);
-    take_batch(&histogram);
-
-    g_autofree BcLatency *latencies = g_new0(BcLatency, n_threads + 1);
-    for (size_t i = 0; i < n_threads; i++)
-        latencies[i] = finish_sum(&sums[i]);
+    BcLatencyMeter *meter = bc_latency_meter_new(selection);
+    const bool is_done = !bc_latency_is_recorded(bc_selection_report(selection)) ||
+                         bc_waits_visit(selection, bc_latency_meter_add, meter, progress);
+    g_autofree BcLatency *latencies = bc_latency_meter_finish(meter);
     return is_done ? g_steal_pointer(&latencies) : NULL;
 }

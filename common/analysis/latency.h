@@ -4,7 +4,7 @@
  * preempted does not: that is only in the thread's runnable time. */
 #pragma once
 
-#include "common/analysis/selection.h"
+#include "common/analysis/waits.h"
 
 typedef struct {
     uint64_t count;
@@ -18,3 +18,9 @@ bool bc_latency_is_recorded(const BcReport *report);
 
 /* Returns one for each of bc_report_threads(), or NULL if cancelled. Use g_free(). */
 BcLatency *bc_latency_measure(const BcSelection *selection, BcProgress *progress);
+
+/* The same, on the side of another pass over the selection's waits. Finishing frees the meter. */
+typedef struct BcLatencyMeter BcLatencyMeter;
+BcLatencyMeter *bc_latency_meter_new(const BcSelection *selection);
+void bc_latency_meter_add(const BcWait *wait, void *meter);
+BcLatency *bc_latency_meter_finish(BcLatencyMeter *self);

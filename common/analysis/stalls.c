@@ -79,6 +79,8 @@ typedef struct {
     BcWaitTotals *totals;
     uint8_t *calls;
     Recent *recent;
+    BcWaitFunc also; /* or NULL */
+    void *also_data;
     size_t share; /* of WAITS_TO_KEEP, for each site so far */
     Entry batch[BATCH_WAITS];
     size_t n_batched;
@@ -225,6 +227,8 @@ static void take_batch(Grouping *self)
 static void take_wait(const BcWait *wait, void *data)
 {
     Grouping *self = data;
+    if (self->also)
+        self->also(wait, self->also_data);
     __builtin_prefetch(recent_for(self, wait));
     __builtin_prefetch(&self->calls[wait->waker.stack == BC_NO_INDEX ? 0 : wait->waker.stack]);
     self->batch[self->n_batched++] = (Entry){*wait, self->totals->count};
@@ -348,6 +352,12 @@ static GArray *list_groups(const Grouping *self)
 GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals,
                               BcProgress *progress)
 {
+    return bc_stalls_group_and_visit(selection, totals, NULL, NULL, progress);
+}
+
+GArray *bc_stalls_group_and_visit(const BcSelection *selection, BcWaitTotals *totals,
+                                  BcWaitFunc also, void *data, BcProgress *progress)
+{
     BcReport *report = bc_selection_report(selection);
     g_autoptr(BcPaths) paths = bc_paths_new(report);
     g_autoptr(BcIntern) site_keys = bc_intern_new();
@@ -360,7 +370,8 @@ GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals
     g_autofree uint8_t *calls = g_new0(uint8_t, n_stacks);
     g_autofree Recent *recent = g_new0(Recent, 1U << RECENT_BITS);
     *totals = (BcWaitTotals){0};
-    Grouping grouping = {report, paths, site_keys, sites, piles, clipped, totals, calls, recent};
+    Grouping grouping = {report, paths, site_keys, sites, piles, clipped,
+                         totals, calls, recent,    also,  data};
 
     if (!bc_waits_visit(selection, take_wait, &grouping, progress))
         return NULL;

@@ -39,3 +39,7 @@ char *bc_wait_group_name_waker(const BcReport *report, const BcWaitGroup *group)
 /* Returns BcWaitGroup, stalls first and then by time blocked, or NULL if cancelled. */
 GArray *bc_stalls_group_waits(const BcSelection *selection, BcWaitTotals *totals,
                               BcProgress *progress);
+
+/* The same, and it shows each wait to `also`, which saves that a pass of its own. */
+GArray *bc_stalls_group_and_visit(const BcSelection *selection, BcWaitTotals *totals,
+                                  BcWaitFunc also, void *data, BcProgress *progress);

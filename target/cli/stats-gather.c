@@ -47,9 +47,8 @@ static void gather_samples(BcStats *self)
         self->paths = bc_hot_paths_list(bc_call_tree_profile(tree));
 }
 
-static void gather_latency(BcStats *self)
+static void sum_latencies(BcStats *self)
 {
-    self->latencies = bc_latency_measure(self->selection, NULL);
     BcStatsLatency *all = &self->latency;
     double total_ns = 0;
     for (size_t i = 0; i < self->threads->len; i++) {
@@ -68,7 +67,14 @@ static void gather_latency(BcStats *self)
 
 static void gather_waits(BcStats *self)
 {
-    GArray *groups = self->wait_groups = bc_stalls_group_waits(self->selection, &self->waits, NULL);
+    BcLatencyMeter *meter =
+        self->which == BC_STATS_SUMMARY ? bc_latency_meter_new(self->selection) : NULL;
+    GArray *groups = self->wait_groups = bc_stalls_group_and_visit(
+        self->selection, &self->waits, meter ? bc_latency_meter_add : NULL, meter, NULL);
+    if (meter) {
+        self->latencies = bc_latency_meter_finish(meter);
+        sum_latencies(self);
+    }
     while (self->n_stalls < groups->len &&
            bc_wait_kind_is_stall(g_array_index(groups, BcWaitGroup, self->n_stalls).kind))
         self->n_stalls++;
@@ -104,8 +110,8 @@ BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, int64
     BcStats self = {selection, bc_selection_report(selection), which, top};
     gather_threads(&self);
     gather_samples(&self);
-    if (which == BC_STATS_SUMMARY || which == BC_STATS_THREADS)
-        gather_latency(&self);
+    if (which == BC_STATS_THREADS)
+        self.latencies = bc_latency_measure(selection, NULL);
     if (which == BC_STATS_SUMMARY || which == BC_STATS_WAITS)
         gather_waits(&self);
     if (which == BC_STATS_SUMMARY)
