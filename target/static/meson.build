@@ -43,14 +43,18 @@ endif
 
 static_collector = []
 if why_not_static == ''
-  static_collector = executable(collector_name, 'no-plugins.c',
+  static_collector = executable(collector_name, 'no-plugins.c', 'plain-sqlite.c',
     objects: [
       bpfcollect.extract_all_objects(recursive: false),
       target_lib.extract_all_objects(recursive: false),
       common_lib.extract_all_objects(recursive: false),
     ],
     dependencies: static_deps,
-    link_args: [static_args, '-Wl,--wrap=getpwnam_r,--wrap=getpwuid_r,--wrap=getpwuid,--wrap=dlopen'],
+    link_args: [
+      static_args,
+      '-Wl,--wrap=getpwnam_r,--wrap=getpwuid_r,--wrap=getpwuid,--wrap=dlopen',
+      '-Wl,--wrap=sqlite3Fts3Init,--wrap=sqlite3Fts5Init,--wrap=sqlite3RtreeInit',
+    ],
     pie: false,
     install: true,
     install_dir: collectors_dir,
