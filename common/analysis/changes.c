@@ -77,7 +77,7 @@ bool bc_changes_visit(const BcSelection *selection, BcStateChangeFunc func, void
     if (first >= end)
         return true;
     bc_report_threads(report, &walk.n_threads);
-    g_autofree BcStay *stays = walk.stays = g_new(BcStay, walk.n_threads + 1);
+    g_autofree BcStay *stays = walk.stays = g_new0(BcStay, walk.n_threads + 1);
     for (uint32_t i = 0; i < walk.n_threads; i++)
         stays[i] = (BcStay){{0}, i, BC_STATE_ABSENT, BC_CPU_NONE};
 

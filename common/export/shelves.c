@@ -91,9 +91,9 @@ void bc_shelves_add(BcShelves *self, uint32_t number, const void *row)
     self->held_bytes += self->row_bytes;
 }
 
-uint64_t bc_shelves_count(const BcShelves *self, uint32_t shelf)
+uint64_t bc_shelves_count(const BcShelves *self, uint32_t number)
 {
-    return self->shelves[shelf].count;
+    return self->shelves[number].count;
 }
 
 static void visit_run(BcShelves *self, Run run, void (*func)(const void *row, void *data),

@@ -16,9 +16,9 @@ BcShelves *bc_shelves_new(size_t n_shelves, size_t row_bytes, size_t memory_byte
 void bc_shelves_free(BcShelves *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcShelves, bc_shelves_free)
 
-void bc_shelves_add(BcShelves *self, uint32_t shelf, const void *row);
-uint64_t bc_shelves_count(const BcShelves *self, uint32_t shelf);
-void bc_shelves_visit(BcShelves *self, uint32_t shelf, void (*func)(const void *row, void *data),
+void bc_shelves_add(BcShelves *self, uint32_t number, const void *row);
+uint64_t bc_shelves_count(const BcShelves *self, uint32_t number);
+void bc_shelves_visit(BcShelves *self, uint32_t number, void (*func)(const void *row, void *data),
                       void *data);
 
 /* Fails if any row so far could not be stored or read back. */

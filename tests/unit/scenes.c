@@ -65,7 +65,7 @@ const char *const hostile_names[] = {
     "=cmd|' /C calc'",
     "<img src=x onerror=alert(1)>&amp;",
     "'); DROP TABLE samples; --",
-    "a,b\r\t\033]0;title\007\342\200\256",
+    "a,b\r\t\033]0;title\007\342\200\256x\342\200\254",
     "{marker.data.waker} %s%n 12",
     "\346\274\242\345\255\227 wide \346\274\242\345\255\227\346\274\242\345\255\227\346\274\242",
     NULL,
