@@ -1,20 +1,25 @@
 #include "common/analysis/comparison.h"
 
 #include "common/analysis/call-paths.h"
-#include "common/analysis/lasting-name.h"
+#include "common/analysis/name-matching.h"
 #include "common/analysis/samples.h"
 #include "common/analysis/telling-frames.h"
 #include "common/analysis/waits.h"
 #include "common/base/intern.h"
 
+/* A change of this much in the share of CPU time without a name is taken for stripping. */
+#define STRIPPED_SHARE 0.5
+
 typedef struct {
     BcComparison *result;
     bool by_thread;
-    BcIntern *function_keys; /* (name, whether in the kernel) */
-    BcIntern *call_keys;     /* (parent, function) */
-    GArray *counted_in;      /* by function: the last stack that its total has */
+    BcNameMatching *matching;
+    BcIntern *function_keys;
+    BcIntern *call_keys; /* (parent, function) */
+    GArray *counted_in;  /* by function: the last stack that its total has */
     uint64_t n_stacks;
     GArray *frames;
+    uint64_t unnamed_ns[BC_N_SIDES]; /* of CPU time, by the innermost function */
 
     /* Of the side in hand. */
     BcSide side;
@@ -32,11 +37,10 @@ static BcComparedCall *call_at(const Builder *self, uint32_t call)
     return &g_array_index(self->result->calls, BcComparedCall, call);
 }
 
-static uint32_t add_function(Builder *self, const char *name, const BcFunction *like)
+static uint32_t add_function(Builder *self, const BcFunction *like)
 {
-    GStringChunk *texts = self->result->texts;
-    name = g_string_chunk_insert_const(texts, name);
-    const BcPair key = {(uintptr_t)name, like->kind == BC_MODULE_KERNEL};
+    const char *name;
+    const BcPair key = bc_name_matching_key(self->matching, like, &name);
     bool added;
     const uint32_t id = bc_intern_add(self->function_keys, key, &added);
     if (added) {
@@ -45,18 +49,15 @@ static uint32_t add_function(Builder *self, const char *name, const BcFunction *
     }
     BcComparedFunction *function = function_at(self, id - 1);
     function->name = name;
-    function->module = g_string_chunk_insert_const(texts, like->module);
+    function->module = g_string_chunk_insert_const(self->result->texts, like->module);
     function->kind = like->kind;
     return id - 1;
 }
 
 static uint32_t match(Builder *self, uint32_t theirs)
 {
-    if (!self->matches[theirs]) {
-        const BcFunction *function = bc_call_function(self->report, theirs);
-        g_autofree char *name = bc_lasting_name(function);
-        self->matches[theirs] = add_function(self, name, function) + 1;
-    }
+    if (!self->matches[theirs])
+        self->matches[theirs] = add_function(self, bc_call_function(self->report, theirs)) + 1;
     return self->matches[theirs] - 1;
 }
 
@@ -87,6 +88,10 @@ static void add_stack(Builder *self, uint32_t thread, uint32_t stack, BcMeasure 
 
     const size_t interpreted =
         stack == BC_NO_INDEX ? 0 : bc_depth_of_last_interpreted(self->report, frames, frames->len);
+
+    const uint32_t leaf = g_array_index(frames, uint32_t, frames->len - 1);
+    if (measure == BC_MEASURE_CPU && bc_function_is_unnamed(bc_call_function(self->report, leaf)))
+        self->unnamed_ns[self->side] += ns;
 
     uint32_t call = 0;
     call_at(self, call)->total.ns[self->side][measure] += ns;
@@ -170,7 +175,7 @@ static bool add_by_thread(Builder *self, const BcSelection *selection, BcMeasure
     for (uint32_t id = 1; id <= ns->len; id++) {
         const BcPair key = bc_intern_key(keys, id);
         const char *name = sums.threads[key.a].name;
-        add_stack(self, add_function(self, *name ? name : "[unnamed]", &(BcFunction){.module = ""}),
+        add_stack(self, add_function(self, &(BcFunction){*name ? name : "[unnamed]", "[thread]"}),
                   key.b, measure, g_array_index(ns, uint64_t, id - 1));
     }
     return true;
@@ -228,6 +233,23 @@ static void find_caveats(BcComparison *self, const BcReport *before, const BcRep
         g_ptr_array_add(self->caveats, g_strdup("only one of the reports has kernel frames"));
 }
 
+static void compare_naming(const Builder *self)
+{
+    const BcComparedTimes *all = &call_at(self, 0)->total;
+    double shares[BC_N_SIDES];
+    for (BcSide side = 0; side < BC_N_SIDES; side++)
+        shares[side] = (double)self->unnamed_ns[side] / (double)all->ns[side][BC_MEASURE_CPU];
+
+    /* Without samples a share is not a number, and this is false. */
+    self->result->names_differ = ABS(shares[BC_AFTER] - shares[BC_BEFORE]) > STRIPPED_SHARE;
+    if (self->result->names_differ)
+        g_ptr_array_add(
+            self->result->caveats,
+            g_strdup_printf("the %s report has far fewer names, so only the totals can "
+                            "be trusted; --symbols can add names",
+                            shares[BC_AFTER] > shares[BC_BEFORE] ? "later" : "earlier"));
+}
+
 BcComparison *bc_comparison_new(const BcSelection *before, const BcSelection *after, bool by_thread,
                                 BcProgress *progress)
 {
@@ -246,11 +268,14 @@ BcComparison *bc_comparison_new(const BcSelection *before, const BcSelection *af
     g_autoptr(BcIntern) call_keys = bc_intern_new();
     g_autoptr(GArray) counted_in = g_array_new(false, true, sizeof(uint64_t));
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(uint32_t));
-    Builder builder = {self, by_thread, function_keys, call_keys, counted_in, 0, frames};
-    return add_side(&builder, BC_BEFORE, before, progress) &&
-                   add_side(&builder, BC_AFTER, after, progress)
-               ? g_steal_pointer(&self)
-               : NULL;
+    g_autoptr(BcNameMatching) matching =
+        bc_name_matching_new(bc_selection_report(before), bc_selection_report(after), self->texts);
+    Builder builder = {self, by_thread, matching, function_keys, call_keys, counted_in, 0, frames};
+    if (!add_side(&builder, BC_BEFORE, before, progress) ||
+        !add_side(&builder, BC_AFTER, after, progress))
+        return NULL;
+    compare_naming(&builder);
+    return g_steal_pointer(&self);
 }
 
 void bc_comparison_free(BcComparison *self)

@@ -1,6 +1,6 @@
 /* Two selections' times side by side, for each function and each call path.
  *
- * Functions are matched by bc_lasting_name(), whatever their module. A sample counts as one
+ * Functions are matched as name-matching.h says. A sample counts as one
  * sampling period, so the rates may differ. It never changes, and needs neither report. */
 #pragma once
 
@@ -49,6 +49,7 @@ typedef struct {
     GArray *functions;  /* BcComparedFunction */
     GArray *calls;      /* BcComparedCall */
     GPtrArray *caveats; /* sentences on why the two may differ though the program did not */
+    bool names_differ;  /* as when one program was stripped: its functions do not match */
     GStringChunk *texts;
 } BcComparison;
 

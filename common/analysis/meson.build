@@ -17,6 +17,7 @@ common_sources += files(
   'match-map.c',
   'matches.c',
   'meanwhile.c',
+  'name-matching.c',
   'paths.c',
   'recipe.c',
   'samples.c',

@@ -35,7 +35,6 @@ typedef struct {
     GString *packet;
     GArray *cpus;
     GArray *changing; /* their numbers */
-    uint32_t n_cpus;
     int64_t now_ns;
 } Writer;
 
@@ -128,18 +127,16 @@ static uint32_t task_state_after(const Writer *self, const BcStateChange *change
     }
 }
 
-/* Perfetto learns a thread's state only as it leaves a CPU, and until then ignores its wake-ups. So
- * one that is first seen off the CPU passes over an idle one, in no time. */
-static void introduce(Writer *self, const BcStateChange *change, uint32_t tid)
+/* Perfetto sees a state start only as a thread leaves a CPU or is woken, and end only as it runs.
+ * For any other change, the thread passes over the first CPU in no time. */
+static void pass_over_cpu(Writer *self, const BcStateChange *change, uint32_t tid)
 {
-    for (uint32_t number = 0; number < self->n_cpus; number++) {
-        if (cpu_at(self, number)->tid)
-            continue;
-        put_switch(self, number, tid);
-        cpu_at(self, number)->task_state = task_state_after(self, change);
-        put_switch(self, number, 0);
-        return;
-    }
+    const Cpu resumed = *cpu_at(self, 0);
+    cpu_at(self, 0)->task_state = TASK_RUNNING;
+    put_switch(self, 0, tid);
+    cpu_at(self, 0)->task_state = task_state_after(self, change);
+    put_switch(self, 0, resumed.tid);
+    cpu_at(self, 0)->task_state = resumed.task_state;
 }
 
 static bool is_known(BcState state)
@@ -156,8 +153,9 @@ static void add_change(const BcStateChange *change, void *data)
     self->now_ns = before->span.end_ns;
 
     const uint32_t tid = self->threads[before->thread].tid;
-    if (!is_known(before->state) && is_known(change->state) && change->state != BC_STATE_RUNNING)
-        introduce(self, change, tid);
+    if (before->state != BC_STATE_RUNNING && change->state != BC_STATE_RUNNING &&
+        is_known(before->state) != is_known(change->state))
+        pass_over_cpu(self, change, tid);
     if (before->state == BC_STATE_RUNNING && before->cpu < BC_MAX_CPUS) {
         Cpu *cpu = change_cpu(self, before->cpu);
         if (cpu->tid == tid)
@@ -211,8 +209,7 @@ bool bc_perfetto_write_scheduling(const BcExport *export)
                      bc_export_file_stream(export->file),
                      packet,
                      cpus,
-                     changing,
-                     MAX(bc_report_info(report)->n_cpus, 1)};
+                     changing};
 
     /* Perfetto keeps the file's order within a moment, and a wake-up comes before its switch. */
     bc_progress_stage(export->progress, 200, 500);

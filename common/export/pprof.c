@@ -181,7 +181,8 @@ static void put_header(Writer *self, const BcExport *export)
     if (info->has_switches)
         put_type(self, PROFILE_SAMPLE_TYPE, "wait", "nanoseconds");
     put_text(self, PROFILE_DEFAULT_TYPE,
-             export->weight == BC_WEIGHT_WAIT && info->has_switches ? "wait" : "cpu");
+             (export->weight == BC_WEIGHT_WAIT || !info->sample_hz) && info->has_switches ? "wait"
+                                                                                          : "cpu");
     put_type(self, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
     bc_proto_number(self->bytes, PROFILE_PERIOD, bc_report_sample_period_ns(self->report));
     if (info->started_unix_ns)
@@ -197,6 +198,24 @@ static void put_mapping(Writer *self, uint32_t id)
     put_text(self, MAPPING_FILE, bc_used_module(self->stacks, id));
     bc_proto_number(self->bytes, MAPPING_HAS_FUNCTIONS, true);
     bc_proto_end(self->bytes, start);
+}
+
+/* pprof takes the first for the program. Of several, ours is the one with the most functions. */
+static void put_mappings(Writer *self, BcUsedCounts counts)
+{
+    g_autofree uint32_t *n_functions = g_new0(uint32_t, counts.modules + 1);
+    uint32_t program = 0;
+    for (uint32_t id = 1; id <= counts.functions; id++) {
+        const BcUsedFunction used = bc_used_function(self->stacks, id);
+        if (used.function->kind == BC_MODULE_PROGRAM &&
+            ++n_functions[used.module] > n_functions[program])
+            program = used.module;
+    }
+    if (program)
+        put_mapping(self, program);
+    for (uint32_t id = 1; id <= counts.modules; id++)
+        if (id != program)
+            put_mapping(self, id);
 }
 
 /* Without a system name, pprof leaves the name as it is. */
@@ -245,7 +264,7 @@ static bool put_profile(Writer *self, const BcExport *export)
     put_sums(self);
 
     const BcUsedCounts counts = bc_used_stacks_count(self->stacks);
-    put_each(self, put_mapping, counts.modules);
+    put_mappings(self, counts);
     put_each(self, put_function, counts.functions);
     put_each(self, put_location, counts.frames);
     g_autoptr(GArray) notices = bc_report_list_notices(self->report);

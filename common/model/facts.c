@@ -214,6 +214,11 @@ GArray *bc_report_list_notices(const BcReport *self)
     g_array_append_vals(notices, self->notices->data, self->notices->len);
     if (bc_report_late_notice(self))
         g_array_append_vals(notices, bc_report_late_notice(self), 1);
+    if (!self->info.sample_hz && !self->info.samples)
+        g_array_append_vals(notices, &(BcNotice){"samples were not recorded", ""}, 1);
+    if (!self->info.has_switches)
+        g_array_append_vals(
+            notices, &(BcNotice){"switches were not recorded, so waits are not known", ""}, 1);
     return notices;
 }
 

@@ -125,7 +125,8 @@ static inline int64_t bc_report_sample_period_ns(const BcReport *self)
 /* Damage found since opening, as when the file has changed. NULL where there is none. */
 const BcNotice *bc_report_late_notice(const BcReport *self);
 
-/* Returns BcNotice: those that it was opened with, and then that one. */
+/* Returns BcNotice: those that it was opened with, that one, and one for samples or switches where
+ * they were not recorded. It is for output in which their absence could be read as zero. */
 GArray *bc_report_list_notices(const BcReport *self);
 
 /* In order of their start. A damaged window is a loss on BC_CPU_NONE. */

@@ -49,7 +49,9 @@ static void show_table(BcDiffPane *self)
                               bc_quantity_count(count).text)
             : g_strdup(*words ? "No function matches the filter." : "No function has any time.");
     gtk_label_set_text(GTK_LABEL(self->note), note);
-    gtk_widget_set_visible(self->note, !count || count > BC_DIFF_TABLE_MOST_ROWS);
+    gtk_widget_set_visible(self->note,
+                           bc_comparison_has(self->comparison, reading_of(self).measure) &&
+                               (!count || count > BC_DIFF_TABLE_MOST_ROWS));
 }
 
 static void show_reading(BcDiffPane *self)

@@ -74,7 +74,7 @@ static void put_measure(BcJson *json, const BcDiff *self, BcMeasure measure)
 
 static void put_side(BcJson *json, const BcDiff *self, BcSide side)
 {
-    const BcReport *report = self->reports[side];
+    const BcReport *report = bc_selection_report(self->selections[side]);
     const BcReportInfo *info = bc_report_info(report);
     bc_json_begin_object(json, side == BC_BEFORE ? "before" : "after");
     bc_json_string(json, "file", self->names[side]);

@@ -17,7 +17,7 @@ static BcStyle style_of(BcDifference difference)
 
 static void print_side(const BcDiff *self, BcSide side)
 {
-    const char *target = bc_report_info(self->reports[side])->target;
+    const char *target = bc_report_info(bc_selection_report(self->selections[side]))->target;
     g_autofree char *text =
         g_strdup_printf("%s: %s%s%s", self->names[side],
                         bc_quantity_duration(self->comparison->sides[side].duration_ns).text,
@@ -56,7 +56,7 @@ static bool print_functions(const BcDiff *self, BcMeasure measure)
         return false;
     }
 
-    const char *const headings[] = {titles[measure], "?Before",  "?After",
+    const char *const headings[] = {titles[measure], "?Before",  "After",
                                     "With callees",  "?<Module", "<Function"};
     BcTextTable *table = bc_text_table_new(headings, G_N_ELEMENTS(headings));
     const size_t usual = measure == BC_MEASURE_CPU ? USUAL_CPU_ROWS : USUAL_WAITING_ROWS;

@@ -1,4 +1,4 @@
-/* bpfcollect diff: its command line, and the verdict of --fail-above. */
+/* bpfcollect diff: its command line. */
 #include "target/cli/diff.h"
 
 #include "common/base/error.h"
@@ -8,8 +8,6 @@
 #include "target/cli/query.h"
 
 #include <math.h>
-
-#define CULPRITS_TO_NAME 5
 
 enum {
     FORMAT_TEXT,
@@ -31,49 +29,6 @@ static bool parse_percent(const char *text, double *percent)
     char *end;
     *percent = g_ascii_strtod(text, &end);
     return end != text && (!*end || g_str_equal(end, "%")) && isfinite(*percent) && *percent >= 0;
-}
-
-static bool is_above_limit(const Request *request, BcDifference difference, int64_t whole_ns)
-{
-    return 100 * (double)difference.change_ns > request->limit_percent * (double)whole_ns;
-}
-
-static void blame(const char *name, BcDifference difference, int64_t whole_ns)
-{
-    fprintf(stderr, "  %s: %s", name, bc_difference_change_text(difference).text);
-    if (whole_ns)
-        fprintf(stderr, ", which is %.1f%%", 100 * (double)difference.change_ns / (double)whole_ns);
-    fputs(difference.is_noise ? " (within sampling noise: record for longer)\n" : "\n", stderr);
-}
-
-/* A function's own time counts, and not its callees': or any new wrapper would fail the check. */
-static bool passes_check(const Request *request)
-{
-    const BcReading reading = bc_diff_reading(&request->diff, BC_MEASURE_CPU);
-    const BcDifference all = bc_difference_in_all(reading);
-    g_autoptr(GArray) culprits = bc_difference_rank(reading, NULL);
-    guint n_culprits = 0;
-    for (size_t i = 0; i < culprits->len; i++) {
-        const uint32_t function = g_array_index(culprits, uint32_t, i);
-        const BcComparedTimes *own = &bc_comparison_function(reading.comparison, function)->own;
-        if (is_above_limit(request, bc_difference_of(reading, own), all.before_ns))
-            g_array_index(culprits, uint32_t, n_culprits++) = function;
-    }
-    const bool has_grown = is_above_limit(request, all, all.before_ns);
-    if (!has_grown && !n_culprits)
-        return true;
-
-    fprintf(stderr, "bpfcollect: CPU time grew by more than %g%% of the earlier %s%s\n",
-            request->limit_percent, bc_quantity_duration(all.before_ns).text,
-            reading.per_second ? " per second" : "");
-    if (has_grown)
-        blame("in all", all, all.before_ns);
-    for (size_t i = 0; i < MIN(n_culprits, CULPRITS_TO_NAME); i++) {
-        const BcComparedFunction *function =
-            bc_comparison_function(reading.comparison, g_array_index(culprits, uint32_t, i));
-        blame(function->name, bc_difference_of(reading, &function->own), all.before_ns);
-    }
-    return false;
 }
 
 static bool require(const BcDiff *diff, BcMeasure measure, GError **error)
@@ -101,16 +56,6 @@ static bool can_compare(const Request *request, GError **error)
            (!needs_cpu || require(diff, BC_MEASURE_CPU, error));
 }
 
-static BcSelection *open_side(const Request *request, BcSide side, GError **error)
-{
-    BcSelection *selection = bc_query_open(&request->query, request->query.paths[side], error);
-
-    /* An error from opening names its file already. */
-    if (!selection && !strstr((*error)->message, request->diff.names[side]))
-        g_prefix_error(error, "%s: ", request->diff.names[side]);
-    return selection;
-}
-
 static int run(Request *request)
 {
     static void (*const printers[])(const BcDiff *diff) = {
@@ -121,25 +66,25 @@ static int run(Request *request)
     };
     BcDiff *diff = &request->diff;
     g_autoptr(GError) error = NULL;
-    g_autoptr(BcSelection) before = open_side(request, BC_BEFORE, &error);
-    g_autoptr(BcSelection) after = before ? open_side(request, BC_AFTER, &error) : NULL;
-    if (!after)
+    g_autoptr(BcSelection) before = NULL;
+    g_autoptr(BcSelection) after = NULL;
+    if (!bc_query_open_both(&request->query, diff->names, &before, &after, &error))
         return bc_query_exit_status(error);
     g_autoptr(BcComparison) comparison =
         bc_comparison_new(before, after, request->format == FORMAT_FOLDED, NULL);
     diff->comparison = comparison;
-    diff->reports[BC_BEFORE] = bc_selection_report(before);
-    diff->reports[BC_AFTER] = bc_selection_report(after);
+    diff->selections[BC_BEFORE] = before;
+    diff->selections[BC_AFTER] = after;
     if (!can_compare(request, &error))
         return bc_query_exit_status(error);
 
     printers[request->format](diff);
     bc_export_flush(stdout, "standard output", &error);
     for (BcSide side = 0; side < BC_N_SIDES; side++)
-        bc_query_print_notices(diff->reports[side], diff->names[side]);
+        bc_query_print_notices(bc_selection_report(diff->selections[side]), diff->names[side]);
     for (size_t i = 0; i < comparison->caveats->len; i++)
         fprintf(stderr, "bpfcollect: %s\n", (const char *)comparison->caveats->pdata[i]);
-    if (request->limit_text && !passes_check(request))
+    if (request->limit_text && !bc_diff_passes_check(diff, request->limit_percent))
         return BC_EXIT_FAILURE;
     return bc_query_exit_status(error);
 }

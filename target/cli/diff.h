@@ -6,7 +6,7 @@
 typedef struct {
     const BcComparison *comparison;
     const char *names[BC_N_SIDES]; /* of the files, safe for a terminal */
-    const BcReport *reports[BC_N_SIDES];
+    const BcSelection *selections[BC_N_SIDES];
     bool per_second;
     int weight;  /* the one BcMeasure that was asked for, or negative */
     int64_t top; /* as given: negative where it was not, and 0 for no limit */
@@ -36,3 +36,6 @@ void bc_diff_print_json(const BcDiff *self);
 
 /* The comparison must be by thread. */
 void bc_diff_print_folded(const BcDiff *self);
+
+/* Where it fails, it says why on standard error. */
+bool bc_diff_passes_check(const BcDiff *self, double limit_percent);

@@ -1,4 +1,5 @@
 target_sources += files(
+  'diff-check.c',
   'diff-data.c',
   'diff-text.c',
   'diff.c',

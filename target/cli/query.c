@@ -40,7 +40,7 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args, size
     return BC_PARSED_OK;
 }
 
-static bool select_from(const BcQuery *self, BcSelection *selection, GError **error)
+static bool select_range(const BcQuery *self, BcSelection *selection, GError **error)
 {
     bc_selection_set_range(selection, self->range);
     const BcSpan capture = bc_report_info(bc_selection_report(selection))->span;
@@ -49,16 +49,25 @@ static bool select_from(const BcQuery *self, BcSelection *selection, GError **er
                        "--range %s lies outside the capture\n  it runs from %s to %s",
                        self->range_text, bc_quantity_duration(capture.start_ns).text,
                        bc_quantity_duration(capture.end_ns).text);
-    for (size_t i = 0; self->threads && i < self->threads->len; i++)
-        if (!bc_selection_add_threads_named(selection, self->threads->pdata[i], error))
-            return false;
-    for (size_t i = 0; self->processes && i < self->processes->len; i++)
-        if (!bc_selection_add_processes_named(selection, self->processes->pdata[i], error))
-            return false;
     return true;
 }
 
-BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error)
+static size_t count_names(const BcQuery *self)
+{
+    return (self->threads ? self->threads->len : 0) + (self->processes ? self->processes->len : 0);
+}
+
+/* `place` counts through the threads, and then the processes. */
+static bool select_name(const BcQuery *self, size_t place, BcSelection *selection, GError **error)
+{
+    const size_t n_threads = self->threads ? self->threads->len : 0;
+    return place < n_threads
+               ? bc_selection_add_threads_named(selection, self->threads->pdata[place], error)
+               : bc_selection_add_processes_named(selection,
+                                                  self->processes->pdata[place - n_threads], error);
+}
+
+static BcSelection *open_report(const BcQuery *self, const char *path, GError **error)
 {
     /* A closed pipe or a full quota is then a failed write like any other. */
     signal(SIGPIPE, SIG_IGN);
@@ -71,10 +80,48 @@ BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error
         .splits_by_line = self->by_line,
     };
     g_autoptr(BcReport) report = bc_report_open(path, &options, error);
-    if (!report)
+    return report ? bc_selection_new(report) : NULL;
+}
+
+BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error)
+{
+    g_autoptr(BcSelection) selection = open_report(self, path, error);
+    if (!selection || !select_range(self, selection, error))
         return NULL;
-    g_autoptr(BcSelection) selection = bc_selection_new(report);
-    return select_from(self, selection, error) ? g_steal_pointer(&selection) : NULL;
+    for (size_t i = 0; i < count_names(self); i++)
+        if (!select_name(self, i, selection, error))
+            return NULL;
+    return g_steal_pointer(&selection);
+}
+
+/* Marks the names that it has in `is_found`, and fails only if it has none. */
+static bool select_any(const BcQuery *self, BcSelection *selection, bool *is_found, GError **error)
+{
+    bool has_any = !count_names(self);
+    for (size_t i = 0; i < count_names(self); i++)
+        if (select_name(self, i, selection, NULL))
+            has_any = is_found[i] = true;
+    return has_any || select_name(self, 0, selection, error);
+}
+
+bool bc_query_open_both(const BcQuery *self, const char *const names[2], BcSelection **first,
+                        BcSelection **second, GError **error)
+{
+    g_autofree bool *is_found = g_new0(bool, count_names(self) + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(self->paths); i++) {
+        BcSelection *selection = *(i ? second : first) = open_report(self, self->paths[i], error);
+        if (!selection)
+            return false;
+        if (!select_range(self, selection, error) ||
+            !select_any(self, selection, is_found, error)) {
+            g_prefix_error(error, "%s: ", names[i]);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < count_names(self); i++)
+        if (!is_found[i])
+            return select_name(self, i, *second, error);
+    return true;
 }
 
 void bc_query_print_notices(const BcReport *report, const char *name)

@@ -41,6 +41,11 @@ BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args, size
 
 BcSelection *bc_query_open(const BcQuery *self, const char *path, GError **error);
 
+/* For two paths. A thread or a process need be in only one, as long as each report has some. An
+ * error names the report, as one of `names`. The caller frees the selections even then. */
+bool bc_query_open_both(const BcQuery *self, const char *const names[2], BcSelection **first,
+                        BcSelection **second, GError **error);
+
 /* Each starts with `name`, unless that is NULL. */
 void bc_query_print_notices(const BcReport *report, const char *name);
 

@@ -55,7 +55,7 @@ static void put_thread(BcCsv *csv, const BcStats *stats, const BcStatsThread *ro
     bc_csv_text(csv, row->thread->name);
     bc_csv_text(csv, row->process->name);
     bc_csv_text(csv, row->process->container);
-    bc_csv_integer(csv, (int64_t)row->times.samples);
+    bc_csv_integer_if(csv, info->sample_hz || info->samples, (int64_t)row->times.samples);
     bc_csv_integer_if(csv, is_timed, row->times.state_ns[BC_STATE_RUNNING]);
     bc_csv_integer_if(csv, is_timed, row->times.state_ns[BC_STATE_RUNNABLE]);
     bc_csv_integer_if(csv, is_timed, row->blocked_ns);
@@ -125,7 +125,7 @@ static void put_figure(BcCsv *csv, const char *section, const char *name, const 
 static void put_capture(BcCsv *csv, const BcStats *stats)
 {
     const BcReportInfo *info = bc_report_info(stats->report);
-    const bool is_timed = info->has_switches;
+    const bool is_timed = info->has_switches, is_sampled = info->sample_hz || info->samples;
     const struct {
         const char *name;
         bool is_known;
@@ -135,10 +135,10 @@ static void put_capture(BcCsv *csv, const BcStats *stats)
         {"duration", true, bc_span_length_ns(bc_selection_range(stats->selection)), "ns"},
         {"cpus", true, info->n_cpus, "count"},
         {"threads", true, stats->threads->len, "count"},
-        {"sample_rate", true, info->sample_hz, "Hz"},
-        {"samples", true, stats->samples, "samples"},
-        {"whole_stacks", true, stats->whole_samples, "samples"},
-        {"in_named_code", true, stats->named_samples, "samples"},
+        {"sample_rate", is_sampled, info->sample_hz, "Hz"},
+        {"samples", is_sampled, stats->samples, "samples"},
+        {"whole_stacks", is_sampled, stats->whole_samples, "samples"},
+        {"in_named_code", is_sampled, stats->named_samples, "samples"},
         {"switches", is_timed && !info->has_sampled_states, stats->switches, "count"},
         {"running", is_timed, stats->running_ns, "ns"},
         {"runnable", is_timed, stats->runnable_ns, "ns"},

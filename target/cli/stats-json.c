@@ -183,6 +183,10 @@ static void put_waits(BcJson *json, const BcStats *stats)
 
 static void put_stalls(BcJson *json, const BcStats *stats)
 {
+    if (!bc_latency_is_recorded(stats->report)) {
+        bc_json_null(json, "stalls");
+        return;
+    }
     bc_json_begin_array(json, "stalls");
     for (size_t i = 0; i < MIN(stats->n_stalls, bc_stats_limit(stats, USUAL_IN_SUMMARY)); i++) {
         const BcWaitGroup *group = &g_array_index(stats->wait_groups, BcWaitGroup, i);

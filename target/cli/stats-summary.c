@@ -115,9 +115,12 @@ static void print_trust(const BcStats *self)
     g_autoptr(GString) text = g_string_new(NULL);
     if (!info->sample_hz && !self->samples)
         g_string_append(text, "samples not recorded");
+    else if (!self->samples)
+        g_string_append(text, "no samples: too little ran");
     else
-        g_string_append_printf(text, "%s%s samples", self->samples < FEW_SAMPLES ? "only " : "",
-                               bc_quantity_count(self->samples).text);
+        g_string_append_printf(text, "%s%s sample%s", self->samples < FEW_SAMPLES ? "only " : "",
+                               bc_quantity_count(self->samples).text,
+                               self->samples == 1 ? "" : "s");
     if (self->samples)
         g_string_append_printf(text, ": %.0f%% whole stacks, %.0f%% in named code", whole, named);
     if (info->lost)

@@ -2,9 +2,10 @@
 
 self, total     samples in each function itself, and with its callees, by name
 samples         by tid
-running_ns      by tid, and so for blocked_ns
+running_ns      by tid, and so for runnable_ns and blocked_ns
 names           of the threads, by tid
 wakers          how often each thread woke each other, by (waker's tid, tid)
+if_possible     more of these, which hold only for a history that a scheduler could have
 """
 
 import collections
@@ -181,6 +182,10 @@ def trace_processor(path):
         'samples': 'SELECT tid, count(*) FROM perf_sample JOIN thread USING (utid) GROUP BY tid',
         'running_ns': 'SELECT tid, sum(dur) FROM sched JOIN thread USING (utid) WHERE tid '
                       'GROUP BY tid',
+        'blocked_ns': 'SELECT tid, sum(dur) FROM thread_state JOIN thread USING (utid) '
+                      "WHERE state IN ('S', 'D') AND dur > 0 GROUP BY tid",
+        'ready_ns': 'SELECT tid, sum(dur) FROM thread_state JOIN thread USING (utid) '
+                    "WHERE state = 'R' AND dur > 0 GROUP BY tid",
         'names': 'SELECT tid, name FROM thread WHERE tid',
         'woken': 'SELECT waker.tid, thread.tid AS woken FROM thread_state JOIN thread USING (utid) '
                  'JOIN thread AS waker ON waker.utid = waker_utid WHERE waker.tid',
@@ -190,7 +195,9 @@ def trace_processor(path):
     assert not rows['problems'], rows['problems']
     return {**{key: sums(rows[key]) for key in ('self', 'total', 'samples', 'running_ns')},
             'names': dict(rows['names']),
-            'woken': sums((tuple(pair), 1) for pair in rows['woken'])}
+            'if_possible': {'wakers': sums((tuple(pair), 1) for pair in rows['woken']),
+                            'blocked_ns': sums(rows['blocked_ns']),
+                            'runnable_ns': sums(rows['ready_ns'])}}
 
 
 def profiler_cli(path):

@@ -33,7 +33,7 @@ def expected_figures(selection):
     return {'self': sums((row['name'], row['self']) for row in functions),
             'total': {row['name']: row['total'] for row in functions},
             **{key: sums((row['tid'], row[key]) for row in threads)
-               for key in ('samples', 'running_ns', 'blocked_ns')},
+               for key in ('samples', 'running_ns', 'runnable_ns', 'blocked_ns')},
             'names': {row['tid']: row['name'] for row in threads},
             'wakers': sums(((wait['waker']['tid'], wait['tid']), 1) for wait in found['waits']
                            if wait['ended'] and wait['start_ns'] + wait['duration_ns'] < end_ns
@@ -56,9 +56,9 @@ def test_reader(kind, reader, selection):
         found.pop('total', None)
 
     # The random story has threads fall asleep off the CPU, which no scheduler's trace can say.
-    if 'woken' in found and selection[0] != 'story.bpfrep':
-        found['wakers'] = found['woken']
-    found.pop('woken', None)
+    more = found.pop('if_possible', {})
+    if selection[0] != 'story.bpfrep':
+        found.update(more)
     for figure, values in found.items():
         assert_equal((figure, values), (figure, expected[figure]))
 

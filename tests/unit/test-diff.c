@@ -148,6 +148,78 @@ static void test_fail_above(void)
     assert_prints(DIFF "--fail-above 10 --per-second >/dev/null", spread, "");
 }
 
+static void test_blind_spots(void)
+{
+    g_auto(TempFile) before = save_before();
+    assert_fails("head -c -60 \"$1\" | bc diff --fail-above 50 \"$B\" - >/dev/null", before, 1,
+                 "cannot rule out a regression: standard input is cut short");
+    assert_fails("head -c -60 \"$1\" | bc diff --fail-above 50 --range :0.3 \"$B\" - >/dev/null",
+                 before, 0, "cut short");
+
+    Recording recording = recording_start(-1, NULL);
+    bc_catalog_add_loss(recording.catalog, &(BcLossRow){0, {0, 1}, 900});
+    play(&recording, "app", (Act[]){{"main;parse", 400}, {0}});
+    g_auto(TempFile) lossy = save(&recording);
+    assert_fails(DIFF "--fail-above 29 >/dev/null", lossy, 1, "lost too many events");
+    assert_fails(DIFF "--fail-above 31 >/dev/null", lossy, 0, "900 events were lost");
+}
+
+typedef struct {
+    BcModuleKind kind;
+    const char *module;
+    const char *name; /* or NULL */
+    int samples;
+} Leaf;
+
+static TempFile save_leaves(const char *process, const Leaf *leaves)
+{
+    Recording recording = recording_start(-1, NULL);
+    BcCatalog *catalog = recording.catalog;
+    BcTrack *track =
+        bc_writer_add_track(recording.writer, recording_add_thread(&recording, 1, process, 0));
+    for (const Leaf *leaf = leaves; leaf->module; leaf++) {
+        const BcFrame frame = {
+            bc_catalog_put_module(catalog, &(BcModuleRow){0, leaf->kind, 0, leaf->module}),
+            leaf->samples};
+        if (leaf->name)
+            bc_catalog_add_name(catalog, frame, frame.offset, NULL, &(BcSourceLine){leaf->name}, 1);
+        for (int i = 0; i < leaf->samples; i++)
+            bc_writer_add_sample(recording.writer, track, 0,
+                                 bc_catalog_add_stack(catalog, &frame, 1, BC_STACK_END_ROOT));
+    }
+    return save(&recording);
+}
+
+static void test_matching(void)
+{
+    const BcModuleKind program = BC_MODULE_PROGRAM, library = BC_MODULE_LIBRARY;
+    g_auto(TempFile) before =
+        set_before(save_leaves("old", (Leaf[]){{program, "old", "run", 100},
+                                               {library, "liba.so.1", "run", 600},
+                                               {program, "old", "parse.cold", 50},
+                                               {program, "old", "pkg.cold", 5},
+                                               {program, "old", NULL, 40},
+                                               {library, "libb-1.2.so", NULL, 30},
+                                               {0}}));
+    g_auto(TempFile) after = save_leaves("new", (Leaf[]){{program, "new", "run", 600},
+                                                         {library, "liba.so.2", "run", 200},
+                                                         {program, "new", "parse", 54},
+                                                         {program, "new", "pkg.cold", 6},
+                                                         {program, "new", NULL, 43},
+                                                         {library, "libb-1.3.so", NULL, 32},
+                                                         {0}});
+    assert_prints(DIFF "--process old --process new -f csv --weight cpu | cut -d, -f2,3,6", after,
+                  "name,module,change_ns\nrun,new,500000000\nrun,liba.so.2,-400000000\n"
+                  "parse,new,4000000\n[unnamed in new],new,3000000\n"
+                  "[unnamed in libb-1.3.so],libb-1.3.so,2000000\npkg.cold,new,1000000\n");
+    assert_fails(DIFF "--process old", after, 1, "no recorded process has the id or name 'old'");
+    assert_fails(DIFF "--process old --process new --thread x", after, 1, "no recorded thread");
+
+    g_auto(TempFile) stripped = save_leaves("old", (Leaf[]){{program, "old", NULL, 830}, {0}});
+    assert_fails(DIFF "--fail-above 5 >/dev/null", stripped, 0, "later report has far fewer names");
+    assert_fails(DIFF "--fail-above 0.1 >/dev/null", stripped, 1, "in all: +5.00 ms");
+}
+
 static void test_refusals(void)
 {
     g_auto(TempFile) before = save_before();
@@ -232,6 +304,8 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/times-are-compared-not-counts", test_times_not_counts);
     g_test_add_func("/diff/a-selection-applies-to-both", test_selection);
     g_test_add_func("/diff/fail-above-checks-the-total-and-each-function", test_fail_above);
+    g_test_add_func("/diff/fail-above-never-passes-on-missing-data", test_blind_spots);
+    g_test_add_func("/diff/twins-stay-apart-and-renamed-modules-match", test_matching);
     g_test_add_func("/diff/what-cannot-be-compared-is-refused", test_refusals);
     g_test_add_func("/diff/names-outlast-a-rebuild", test_lasting_names);
     g_test_add_func("/diff/chance-is-marked-as-noise-and-change-is-not", test_noise);

@@ -204,6 +204,17 @@ static void test_missing_data_is_named(void)
     g_assert_null(strstr(result.out, "Running"));
     assert_contains(result.err, "1,234 events were lost");
     assert_fails("bc export --weight wait \"$1\"", report, 1, "switches were not recorded");
+    assert_fails("bc export -t perfetto \"$1\" >/dev/null", report, 0, "waits are not known");
+    assert_fails("bc stats -r waits -f csv \"$1\" >/dev/null", report, 0, "waits are not known");
+    g_autoptr(JsonNode) root = run_json("bc stats -r waits -f json \"$1\"", report);
+    assert_json(root, "$.stalls", "[null]");
+
+    recording = recording_start(-1, NULL);
+    bc_catalog_set_number(recording.catalog, BC_PROPERTY_SAMPLE_HZ, 0);
+    play(&recording, "app", (Act[]){{"main;nap", 0, 10}, {0}});
+    g_auto(TempFile) unsampled = save(&recording);
+    assert_fails("bc export \"$1\"", unsampled, 0, "samples were not recorded");
+    assert_prints("bc stats -f csv \"$1\" | grep -c sample; true", unsampled, "0\n");
 }
 
 static void test_summary_text(void)
