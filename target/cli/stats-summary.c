@@ -71,7 +71,10 @@ static void print_threads(const BcStats *self)
 static void print_latency(const BcStats *self)
 {
     const BcStatsLatency *latency = &self->latency;
-    if (!bc_latency_is_recorded(self->report)) {
+    if (bc_report_info(self->report)->has_sampled_states) {
+        bc_terminal_fact("Switches", BC_STYLE_PLAIN,
+                         "not counted, nor is latency: times are estimated from sampled states");
+    } else if (!bc_latency_is_recorded(self->report)) {
         bc_terminal_fact("Latency", BC_STYLE_PLAIN, "not known: wake-ups were not recorded");
     } else if (!latency->count) {
         bc_terminal_fact("Latency", BC_STYLE_PLAIN, "none measured: no thread was woken");

@@ -31,10 +31,7 @@ foreach name : ['tour', 'call-bpf']
   executable(name, name + '.c', include_directories: root_inc, dependencies: dependency('threads'))
 endforeach
 
-visits = []
-foreach guest : ['debian-12-amd64', 'debian-12-arm64']
-  visits += [[guest, 'lab', [guest]]]
-endforeach
+visits = [['debian-12-arm64', 'lab', ['debian-12-arm64']]]
 foreach guest : [
   'jetpack-5', 'jetpack-6', 'debian-11-amd64', 'debian-11-arm64', 'debian-12-amd64',
   'debian-12-arm64', 'debian-13-amd64', 'debian-13-arm64',
