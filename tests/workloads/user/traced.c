@@ -326,17 +326,16 @@ static FRAME void halves(char **args)
 
 static FRAME void *run_brief(void *unused)
 {
-    in_code(3);
+    in_code(1);
     return NULL;
 }
 
-/* Spends as long in threads that live for less than a sampling period as in itself. They are long
- * beside the kernel's work to start and end one, which has no user stack of its own. */
+/* Spends as long in threads that live for a millisecond as in itself. */
 static FRAME void brief_threads(char **args)
 {
-    for (int i = 0; i < 400; i++) {
+    for (int i = 0; i < 1000; i++) {
         pthread_join(spawn(run_brief, NULL), NULL);
-        in_code(3);
+        in_code(1);
     }
 }
 
