@@ -134,17 +134,14 @@ static bool add_by_stack(Builder *self, const BcSelection *selection, BcMeasure 
 typedef struct {
     const BcThread *threads;
     int64_t period_ns;
-    BcIntern *keys; /* (a thread of that name, stack) */
-    GHashTable *first_of_name;
+    BcIntern *keys; /* (the address of the thread's name, stack) */
     GArray *ns;
 } ThreadSums;
 
 static void sum_up(ThreadSums *self, uint32_t thread, uint32_t stack, uint64_t ns)
 {
-    void *name = (void *)self->threads[thread].name, *first = GUINT_TO_POINTER(thread);
-    if (!g_hash_table_lookup_extended(self->first_of_name, name, NULL, &first))
-        g_hash_table_insert(self->first_of_name, name, first = GUINT_TO_POINTER(thread));
-    const uint32_t id = bc_intern_add(self->keys, (BcPair){GPOINTER_TO_UINT(first), stack}, NULL);
+    const BcPair key = {(uintptr_t)self->threads[thread].name, stack};
+    const uint32_t id = bc_intern_add(self->keys, key, NULL);
     if (id > self->ns->len)
         g_array_set_size(self->ns, id);
     g_array_index(self->ns, uint64_t, id - 1) += ns;
@@ -165,16 +162,15 @@ static bool add_by_thread(Builder *self, const BcSelection *selection, BcMeasure
 {
     size_t count;
     g_autoptr(BcIntern) keys = bc_intern_new();
-    g_autoptr(GHashTable) first_of_name = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) ns = g_array_new(false, true, sizeof(uint64_t));
     ThreadSums sums = {bc_report_threads(self->report, &count),
-                       bc_report_sample_period_ns(self->report), keys, first_of_name, ns};
+                       bc_report_sample_period_ns(self->report), keys, ns};
     if (!(measure == BC_MEASURE_CPU ? bc_samples_visit(selection, sum_sample, &sums, progress)
                                     : bc_waits_visit(selection, sum_wait, &sums, progress)))
         return false;
     for (uint32_t id = 1; id <= ns->len; id++) {
         const BcPair key = bc_intern_key(keys, id);
-        const char *name = sums.threads[key.a].name;
+        const char *name = (const char *)(uintptr_t)key.a;
         add_stack(self, add_function(self, &(BcFunction){*name ? name : "[unnamed]", "[thread]"}),
                   key.b, measure, g_array_index(ns, uint64_t, id - 1));
     }

@@ -163,17 +163,12 @@ BcQuantity bc_difference_ratio_text(BcDifference self)
     return ratio;
 }
 
-BcQuantity bc_difference_time_text(int64_t ns)
-{
-    return ns ? bc_quantity_duration(ns) : (BcQuantity){"0"};
-}
-
 char *bc_difference_describe(BcReading reading, const BcComparedTimes *times)
 {
     const BcDifference self = bc_difference_of(reading, times);
     return g_strdup_printf(
-        "%s, then %s%s: %s (%s)%s", bc_difference_time_text(self.before_ns).text,
-        bc_difference_time_text(self.after_ns).text, reading.per_second ? " per second" : "",
+        "%s, then %s%s: %s (%s)%s", bc_quantity_duration_or_0(self.before_ns).text,
+        bc_quantity_duration_or_0(self.after_ns).text, reading.per_second ? " per second" : "",
         bc_difference_change_text(self).text, bc_difference_ratio_text(self).text,
         self.is_noise && self.change_ns ? ", within sampling noise" : "");
 }

@@ -38,6 +38,5 @@ GArray *bc_difference_rank(BcReading reading, size_t *n_changed);
 /* Such as "1.20 s, then 1.50 s: +300 ms (+25%)". Use g_free(). */
 char *bc_difference_describe(BcReading reading, const BcComparedTimes *times);
 
-BcQuantity bc_difference_time_text(int64_t ns);          /* 12.3 ms, 0 */
 BcQuantity bc_difference_change_text(BcDifference self); /* +12.3 ms, -1.20 s, 0 */
 BcQuantity bc_difference_ratio_text(BcDifference self);  /* +12%, new, gone */

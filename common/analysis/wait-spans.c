@@ -132,7 +132,7 @@ bool bc_wait_spans_visit(const BcSelection *selection, BcWaitSpanFunc func,
     BcReport *report = bc_selection_report(selection);
     Pass pass = {report, bc_selection_range(selection), bc_selection_threads(selection),
                  .func = func, .data = data};
-    if (bc_report_waits_are_whole(report)) {
+    if (bc_report_is_whole(report)) {
         bc_report_threads(report, &pass.n_threads);
         g_autofree bool *mentions = bc_report_windows_mentioning(report, pass.threads);
         g_autofree BcWaitSpan *carried = pass.carried = g_new(BcWaitSpan, pass.n_threads);
@@ -141,7 +141,7 @@ bool bc_wait_spans_visit(const BcSelection *selection, BcWaitSpanFunc func,
             carried[i] = (BcWaitSpan){NO_WAIT};
         if (!pass_over(&pass, progress))
             return false;
-        if (bc_report_waits_are_whole(report))
+        if (bc_report_is_whole(report))
             return true;
         forget(data);
     }

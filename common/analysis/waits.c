@@ -242,12 +242,12 @@ uint64_t *bc_waits_time_by_stack(const BcSelection *selection, BcProgress *progr
     Times times;
     bc_report_stacks(report, &times.n_stacks);
     g_autofree uint64_t *ns = times.ns = bc_large_array_new(times.n_stacks + 1, sizeof *ns);
-    if (bc_report_waits_are_whole(report) &&
+    if (bc_report_is_whole(report) &&
         !bc_report_add_waits(report, bc_selection_range(selection), bc_selection_threads(selection),
                              ns, progress))
         return NULL;
     /* Adding them up may have met damage, which only a visit makes up for. */
-    if (!bc_report_waits_are_whole(report)) {
+    if (!bc_report_is_whole(report)) {
         memset(ns, 0, (times.n_stacks + 1) * sizeof *ns);
         if (!bc_waits_visit(selection, time_wait, &times, progress))
             return NULL;
@@ -345,7 +345,6 @@ char *bc_waker_describe(const BcReport *report, const BcWakerRow *waker)
 {
     if (waker->kind != BC_WAKER_THREAD || waker->thread == BC_NO_INDEX)
         return bc_waker_name(report, waker);
-    size_t count;
-    const BcThread *thread = &bc_report_threads(report, &count)[waker->thread];
+    const BcThread *thread = bc_thread_at(report, waker->thread);
     return g_strdup_printf("%s (%u)", thread->name, thread->tid);
 }

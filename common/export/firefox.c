@@ -154,9 +154,8 @@ static void put_id(Writer *self, const char *key, uint32_t id, uint32_t index, G
 
 static void put_thread(Writer *self, uint32_t index, GHashTable *pids, GHashTable *tids)
 {
-    size_t count;
-    const BcThread *thread = &bc_report_threads(self->report, &count)[index];
-    const BcProcess *process = &bc_report_processes(self->report, &count)[thread->process];
+    const BcThread *thread = bc_thread_at(self->report, index);
+    const BcProcess *process = bc_process_at(self->report, thread->process);
     BcJson *json = &self->json;
     bc_json_begin_object(json, NULL);
     bc_json_string(json, "name", thread->name);

@@ -193,9 +193,8 @@ static void write_sample(const BcSampleRow *sample, void *data)
     if (!g_array_index(self->is_stack_defined, bool, node))
         define_stack(self, node);
 
-    size_t count;
-    const BcThread *thread = &bc_report_threads(self->report, &count)[sample->thread];
-    const BcProcess *process = &bc_report_processes(self->report, &count)[thread->process];
+    const BcThread *thread = bc_thread_at(self->report, sample->thread);
+    const BcProcess *process = bc_process_at(self->report, thread->process);
     const BcFunction *leaf = bc_used_function(self->stacks, function_of(self, node)).function;
     const size_t fields = bc_proto_begin(self->bytes, BC_PACKET_SAMPLE);
     if (sample->cpu < BC_MAX_CPUS)

@@ -107,9 +107,8 @@ static void put_label(Writer *self, const char *key, const char *text)
 /* Ids are text too: pprof takes a numeric label for a quantity, and fleet stores drop it. */
 static void put_labels(Writer *self, uint32_t index)
 {
-    size_t count;
-    const BcThread *thread = &bc_report_threads(self->report, &count)[index];
-    const BcProcess *process = &bc_report_processes(self->report, &count)[thread->process];
+    const BcThread *thread = bc_thread_at(self->report, index);
+    const BcProcess *process = bc_process_at(self->report, thread->process);
     char id[16];
     put_label(self, "thread", thread->name);
     snprintf(id, sizeof id, "%u", thread->tid);

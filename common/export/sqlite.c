@@ -227,7 +227,7 @@ static void put_capture(Writer *self, BcSpan range)
     put_if(self, info->sample_hz, bc_report_sample_period_ns(self->report));
     put_if(self, info->started_unix_ns, info->started_unix_ns);
     put_span(self, range);
-    put_number(self, info->complete && !bc_report_late_notice(self->report));
+    put_number(self, bc_report_is_whole(self->report));
     put_number(self, (int64_t)MIN(info->lost, INT64_MAX));
 }
 

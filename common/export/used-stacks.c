@@ -113,7 +113,7 @@ BcUsedCounts bc_used_stacks_count(const BcUsedStacks *self)
 
 static const char *text_at(uint64_t address)
 {
-    return (const char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (const char *)(uintptr_t)address;
 }
 
 const char *bc_used_module(const BcUsedStacks *self, uint32_t id)

@@ -214,7 +214,7 @@ GArray *bc_report_list_notices(const BcReport *self)
     g_array_append_vals(notices, self->notices->data, self->notices->len);
     if (bc_report_late_notice(self))
         g_array_append_vals(notices, bc_report_late_notice(self), 1);
-    if (!self->info.sample_hz && !self->info.samples)
+    if (!bc_report_has_samples(self))
         g_array_append_vals(notices, &(BcNotice){"samples were not recorded", ""}, 1);
     if (!self->info.has_switches)
         g_array_append_vals(

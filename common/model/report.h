@@ -115,6 +115,11 @@ const BcCheckRow *bc_report_checks(const BcReport *self, size_t *count);
 /* Whether the check of that name failed. */
 bool bc_report_lacks(const BcReport *self, const char *check);
 
+static inline bool bc_report_has_samples(const BcReport *self)
+{
+    return bc_report_info(self)->sample_hz || bc_report_info(self)->samples;
+}
+
 /* The time that a sample stands for; 0 where samples were not recorded. */
 static inline int64_t bc_report_sample_period_ns(const BcReport *self)
 {
@@ -124,6 +129,12 @@ static inline int64_t bc_report_sample_period_ns(const BcReport *self)
 
 /* Damage found since opening, as when the file has changed. NULL where there is none. */
 const BcNotice *bc_report_late_notice(const BcReport *self);
+
+/* Whether it is neither cut nor, as far as it has been read, damaged. */
+static inline bool bc_report_is_whole(const BcReport *self)
+{
+    return bc_report_info(self)->complete && !bc_report_late_notice(self);
+}
 
 /* Returns BcNotice: those that it was opened with, that one, and one for samples or switches where
  * they were not recorded. It is for output in which their absence could be read as zero. */
@@ -137,6 +148,18 @@ const BcProcess *bc_report_processes(const BcReport *self, size_t *count);
 const BcContainerGroup *bc_report_containers(const BcReport *self, size_t *count);
 const BcThread *bc_report_threads(const BcReport *self, size_t *count);
 const BcFunction *bc_report_functions(const BcReport *self, size_t *count);
+
+static inline const BcProcess *bc_process_at(const BcReport *report, uint32_t process)
+{
+    size_t count;
+    return &bc_report_processes(report, &count)[process];
+}
+
+static inline const BcThread *bc_thread_at(const BcReport *report, uint32_t thread)
+{
+    size_t count;
+    return &bc_report_threads(report, &count)[thread];
+}
 
 /* False for a thread that is only known because it woke one that was recorded. */
 bool bc_report_thread_is_recorded(const BcReport *self, uint32_t thread);

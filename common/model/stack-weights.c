@@ -209,11 +209,6 @@ bool bc_report_add_waits(BcReport *self, BcSpan range, const bool *threads, uint
     return true;
 }
 
-bool bc_report_waits_are_whole(const BcReport *self)
-{
-    return self->info.complete && !g_atomic_int_get(&self->has_late_damage);
-}
-
 static bool has_room(BcStackWeights *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -235,7 +230,7 @@ static void *prepare(void *data)
     bc_definitions_need_code(self->report);          /* others may wait for this */
     setpriority(PRIO_PROCESS, 0, PREPARER_NICENESS); /* on Linux, only this thread's */
     prepare_digests(self, BC_DIGEST_SAMPLES);
-    if (bc_report_waits_are_whole(self->report) && list_carried(self, &self->preparing))
+    if (bc_report_is_whole(self->report) && list_carried(self, &self->preparing))
         prepare_digests(self, BC_DIGEST_WAITS);
     malloc_trim(
         0); /* growing arrays have left holes, in arenas that the viewer will not use again */

@@ -13,12 +13,9 @@ bool bc_report_add_samples(BcReport *self, BcSpan range, const bool *threads, ui
                            BcProgress *progress);
 
 /* In nanoseconds. `weights` has one more element, for waits without a stack. The result is only
- * right where bc_report_waits_are_whole() holds afterwards. */
+ * right where bc_report_is_whole() holds afterwards. */
 bool bc_report_add_waits(BcReport *self, BcSpan range, const bool *threads, uint64_t *weights,
                          BcProgress *progress);
-
-/* Whether the report is neither cut nor, as far as it has been read, damaged. */
-bool bc_report_waits_are_whole(const BcReport *self);
 
 /* Starts to make the digests on a thread of low priority, for a caller that will ask many times. */
 void bc_report_prepare_weights(BcReport *self);

@@ -101,7 +101,7 @@ char *bc_ledger_format(const BcLedger *self, const BcLedgerRow *row, size_t colu
     case BC_LEDGER_COUNT:
         return g_strdup(bc_quantity_count(number).text);
     case BC_LEDGER_DURATION:
-        return g_strdup(number ? bc_quantity_duration(number).text : "0");
+        return g_strdup(bc_quantity_duration_or_0(number).text);
     case BC_LEDGER_MOMENT:
         return format_moment(number);
     default:

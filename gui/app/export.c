@@ -25,19 +25,24 @@ typedef enum {
 
 static const struct {
     const char *label;
-    const char *ending;
-    BcExportType type; /* past the pictures */
+    const char *ending; /* NULL for the usual one of its type */
+    BcExportType type;  /* past the pictures */
 } kinds[N_KINDS] = {
     {"Picture of the window (PNG)", "-window.png"},
     {"Picture of the timeline (PNG)", "-timeline.png"},
     {"Picture of the analysis (PNG)", "-analysis.png"},
     {"Samples of the selection (folded stacks)", "-cpu.folded"},
     {"Waits of the selection (folded stacks)", "-wait.folded"},
-    {"The selection for pprof or Pyroscope", ".pb.gz", BC_EXPORT_PPROF},
-    {"The selection for Perfetto", ".pftrace", BC_EXPORT_PERFETTO},
-    {"The selection for the Firefox Profiler", ".json", BC_EXPORT_FIREFOX},
-    {"The selection as an SQLite database", ".sqlite", BC_EXPORT_SQLITE},
+    {"The selection for pprof or Pyroscope", .type = BC_EXPORT_PPROF},
+    {"The selection for Perfetto", .type = BC_EXPORT_PERFETTO},
+    {"The selection for the Firefox Profiler", .type = BC_EXPORT_FIREFOX},
+    {"The selection as an SQLite database", .type = BC_EXPORT_SQLITE},
 };
+
+static const char *ending_of(Kind kind)
+{
+    return kinds[kind].ending ?: bc_export_type_ending(kinds[kind].type);
+}
 
 /* All that may be saved, as it was before the dialog dimmed the window. */
 typedef struct {
@@ -159,10 +164,10 @@ static void suggest_name(GtkFileChooser *chooser, const char *name, const char *
 {
     const char *dot = strrchr(name, '.');
     size_t length = dot ? (size_t)(dot - name) : strlen(name);
-    const char *ending = strchr(kinds[kind].ending, '.');
+    const char *ending = strchr(ending_of(kind), '.');
     if (g_str_has_suffix(name, old_ending)) {
         length = strlen(name) - strlen(old_ending);
-        ending = kinds[kind].ending;
+        ending = ending_of(kind);
     }
     g_autofree char *suggestion = g_strdup_printf("%.*s%s", (int)length, name, ending);
     gtk_file_chooser_set_current_name(chooser, suggestion);
@@ -176,7 +181,7 @@ static bool has_waits(const Export *export)
 static void on_kind_chosen(GtkComboBox *choice, GtkFileChooser *chooser)
 {
     Export *export = g_object_get_data(G_OBJECT(chooser), EXPORT_KEY);
-    const char *old_ending = kinds[export->kind].ending;
+    const char *old_ending = ending_of(export->kind);
     g_autofree char *name = gtk_file_chooser_get_current_name(chooser);
     export->kind = gtk_combo_box_get_active(choice);
     if (export->kind >= WAIT_STACKS && !has_waits(export))

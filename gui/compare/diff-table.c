@@ -67,9 +67,9 @@ static char *text_of(GtkTreeModel *store, GtkTreeIter *row, Column column)
     case RATIO:
         return g_strdup(difference.change_ns ? bc_difference_ratio_text(difference).text : "");
     case BEFORE:
-        return g_strdup(bc_difference_time_text(difference.before_ns).text);
+        return g_strdup(bc_quantity_duration_or_0(difference.before_ns).text);
     case AFTER:
-        return g_strdup(bc_difference_time_text(difference.after_ns).text);
+        return g_strdup(bc_quantity_duration_or_0(difference.after_ns).text);
     default:
         return g_strconcat(bc_difference_sign(difference),
                            bc_difference_change_text(difference).text, NULL);

@@ -2,18 +2,6 @@
 
 #include "common/base/quantity.h"
 
-const BcThread *bc_thread_at(const BcReport *report, uint32_t thread)
-{
-    size_t count;
-    return &bc_report_threads(report, &count)[thread];
-}
-
-const BcProcess *bc_process_at(const BcReport *report, uint32_t process)
-{
-    size_t count;
-    return &bc_report_processes(report, &count)[process];
-}
-
 const BcContainerGroup *bc_container_at(const BcReport *report, uint32_t container)
 {
     size_t count;

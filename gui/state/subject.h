@@ -4,8 +4,6 @@
 #include "common/analysis/selection.h"
 #include "gui/state/view-state.h"
 
-const BcThread *bc_thread_at(const BcReport *report, uint32_t thread);
-const BcProcess *bc_process_at(const BcReport *report, uint32_t process);
 const BcContainerGroup *bc_container_at(const BcReport *report, uint32_t container);
 
 /* Whether it has threads that were recorded, as opposed to only waking some. */

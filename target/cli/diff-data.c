@@ -83,7 +83,7 @@ static void put_side(BcJson *json, const BcDiff *self, BcSide side)
     bc_json_integer(json, "sample_hz", info->sample_hz);
     bc_json_integer(json, "duration_ns", self->comparison->sides[side].duration_ns);
     bc_json_integer(json, "lost", (int64_t)MIN(info->lost, INT64_MAX));
-    bc_json_boolean(json, "complete", info->complete && !bc_report_late_notice(report));
+    bc_json_boolean(json, "complete", bc_report_is_whole(report));
     bc_json_end_object(json);
 }
 

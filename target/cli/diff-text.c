@@ -66,8 +66,8 @@ static bool print_functions(const BcDiff *self, BcMeasure measure)
             bc_comparison_function(self->comparison, g_array_index(ranking, uint32_t, i));
         const BcDifference own = bc_difference_of(reading, &function->own);
         has_marks |= add_change(table, own);
-        bc_text_table_add(table, "%s", bc_difference_time_text(own.before_ns).text);
-        bc_text_table_add(table, "%s", bc_difference_time_text(own.after_ns).text);
+        bc_text_table_add(table, "%s", bc_quantity_duration_or_0(own.before_ns).text);
+        bc_text_table_add(table, "%s", bc_quantity_duration_or_0(own.after_ns).text);
         has_marks |= add_change(table, bc_difference_of(reading, &function->total));
         bc_text_table_add(table, "%s", function->module);
         bc_text_table_add(table, "%s", function->name);

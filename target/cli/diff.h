@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/analysis/difference.h"
+#include "target/cli/query.h"
 
 typedef struct {
     const BcComparison *comparison;
@@ -9,7 +10,7 @@ typedef struct {
     const BcSelection *selections[BC_N_SIDES];
     bool per_second;
     int weight;  /* the one BcMeasure that was asked for, or negative */
-    int64_t top; /* as given: negative where it was not, and 0 for no limit */
+    int64_t top; /* for bc_query_limit() */
 } BcDiff;
 
 static inline BcReading bc_diff_reading(const BcDiff *self, BcMeasure measure)
@@ -25,9 +26,7 @@ static inline bool bc_diff_shows(const BcDiff *self, BcMeasure measure)
 
 static inline size_t bc_diff_limit(const BcDiff *self, size_t usual)
 {
-    if (self->top < 0)
-        return usual;
-    return self->top ? (size_t)self->top : SIZE_MAX;
+    return bc_query_limit(self->top, usual);
 }
 
 void bc_diff_print_text(const BcDiff *self);

@@ -36,6 +36,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcQuery, bc_query_clear)
      "split functions by source line: function (file:line)"}
 /* clang-format on */
 
+/* How many rows a list may have. `top` is negative where --top was not given, and 0 for all. */
+static inline size_t bc_query_limit(int64_t top, size_t usual)
+{
+    if (top < 0)
+        return usual;
+    return top ? (size_t)top : SIZE_MAX;
+}
+
 /* Reads the command line, whose syntax has BC_QUERY_OPTIONS and one file or two. */
 BcParsed bc_query_parse(BcQuery *self, const BcSyntax *syntax, char **args, size_t n_paths);
 

@@ -55,7 +55,7 @@ static void put_thread(BcCsv *csv, const BcStats *stats, const BcStatsThread *ro
     bc_csv_text(csv, row->thread->name);
     bc_csv_text(csv, row->process->name);
     bc_csv_text(csv, row->process->container);
-    bc_csv_integer_if(csv, info->sample_hz || info->samples, (int64_t)row->times.samples);
+    bc_csv_integer_if(csv, bc_report_has_samples(stats->report), (int64_t)row->times.samples);
     bc_csv_integer_if(csv, is_timed, row->times.state_ns[BC_STATE_RUNNING]);
     bc_csv_integer_if(csv, is_timed, row->times.state_ns[BC_STATE_RUNNABLE]);
     bc_csv_integer_if(csv, is_timed, row->blocked_ns);
@@ -84,8 +84,8 @@ static void put_wait(BcCsv *csv, const BcStats *stats, const BcWait *wait)
     const bool by_thread = waker->kind == BC_WAKER_THREAD && waker->thread != BC_NO_INDEX;
     g_autofree char *name =
         waker->kind == BC_WAKER_NONE ? NULL : bc_waker_name(stats->report, waker);
-    bc_csv_integer(csv, bc_stats_thread(stats, wait->thread)->tid);
-    bc_csv_text(csv, bc_stats_thread(stats, wait->thread)->name);
+    bc_csv_integer(csv, bc_thread_at(stats->report, wait->thread)->tid);
+    bc_csv_text(csv, bc_thread_at(stats->report, wait->thread)->name);
     bc_csv_integer(csv, wait->span.start_ns);
     bc_csv_integer(csv, bc_span_length_ns(wait->span));
     bc_csv_text(csv, bc_key_of_state(wait->state));
@@ -93,7 +93,8 @@ static void put_wait(BcCsv *csv, const BcStats *stats, const BcWait *wait)
     bc_csv_integer_if(csv, wait->latency_ns != BC_NOT_YET, wait->latency_ns);
     put_stack(csv, stats->report, wait->stack);
     bc_csv_text(csv, bc_key_of_waker_kind(waker->kind));
-    bc_csv_integer_if(csv, by_thread, by_thread ? bc_stats_thread(stats, waker->thread)->tid : 0);
+    bc_csv_integer_if(csv, by_thread,
+                      by_thread ? bc_thread_at(stats->report, waker->thread)->tid : 0);
     bc_csv_text(csv, name);
     put_stack(csv, stats->report, waker->kind == BC_WAKER_THREAD ? waker->stack : BC_NO_INDEX);
     bc_csv_end_row(csv);
@@ -125,7 +126,7 @@ static void put_figure(BcCsv *csv, const char *section, const char *name, const 
 static void put_capture(BcCsv *csv, const BcStats *stats)
 {
     const BcReportInfo *info = bc_report_info(stats->report);
-    const bool is_timed = info->has_switches, is_sampled = info->sample_hz || info->samples;
+    const bool is_timed = info->has_switches, is_sampled = bc_report_has_samples(stats->report);
     const struct {
         const char *name;
         bool is_known;
@@ -147,7 +148,7 @@ static void put_capture(BcCsv *csv, const BcStats *stats)
         {"latency_mean", stats->latency.count > 0, stats->latency.mean_ns, "ns"},
         {"latency_max", stats->latency.count > 0, bc_span_length_ns(stats->latency.worst), "ns"},
         {"lost", true, info->lost, "count"},
-        {"complete", true, info->complete && !bc_report_late_notice(stats->report), "boolean"},
+        {"complete", true, bc_report_is_whole(stats->report), "boolean"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         if (figures[i].is_known)
@@ -178,7 +179,7 @@ static void put_summary(BcCsv *csv, const BcStats *stats)
     for (size_t i = 0; i < MIN(stats->n_stalls, limit); i++) {
         const BcWaitGroup *group = &g_array_index(stats->wait_groups, BcWaitGroup, i);
         g_autofree char *waker = bc_waker_name(stats->report, &group->longest.waker);
-        put_figure(csv, "stall", bc_stats_thread(stats, group->longest.thread)->name, waker,
+        put_figure(csv, "stall", bc_thread_at(stats->report, group->longest.thread)->name, waker,
                    group->totals.blocked_ns, "ns");
     }
 }

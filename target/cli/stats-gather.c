@@ -1,4 +1,4 @@
-/* Works out the figures that one of `stats`' reports shows, whatever its format. */
+/* Works out the figures that one of `stats`' reports shows. */
 #include "common/analysis/samples.h"
 #include "common/model/tally.h"
 #include "common/model/timeline.h"
@@ -105,14 +105,16 @@ static void gather_cpus(BcStats *self)
     }
 }
 
-BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, int64_t top)
+BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, BcStatsFormat format,
+                        int64_t top)
 {
     BcStats self = {selection, bc_selection_report(selection), which, top};
     gather_threads(&self);
     gather_samples(&self);
     if (which == BC_STATS_THREADS)
         self.latencies = bc_latency_measure(selection, NULL);
-    if (which == BC_STATS_SUMMARY || which == BC_STATS_WAITS)
+    /* CSV lists single waits, and grouping them takes a pass over the file. */
+    if (which == BC_STATS_SUMMARY || (which == BC_STATS_WAITS && format != BC_STATS_CSV))
         gather_waits(&self);
     if (which == BC_STATS_SUMMARY)
         gather_cpus(&self);

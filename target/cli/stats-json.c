@@ -118,9 +118,8 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
                       const BcMeanwhile *meanwhile)
 {
     const BcWakerRow *waker = &wait->waker;
-    size_t count;
     const BcThread *thread =
-        waker->thread == BC_NO_INDEX ? NULL : &bc_report_threads(report, &count)[waker->thread];
+        waker->thread == BC_NO_INDEX ? NULL : bc_thread_at(report, waker->thread);
     g_autofree char *name = bc_waker_name(report, waker);
 
     bc_json_begin_object(json, "waker");
@@ -128,8 +127,7 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
     bc_json_integer(json, "tid", thread ? thread->tid : 0);
     bc_json_string(json, "name", name);
     if (waker->kind == BC_WAKER_THREAD) {
-        const BcProcess *process =
-            thread ? &bc_report_processes(report, &count)[thread->process] : NULL;
+        const BcProcess *process = thread ? bc_process_at(report, thread->process) : NULL;
         bc_json_integer(json, "pid", process ? process->pid : 0);
         bc_json_string(json, "container",
                        process && *process->container ? process->container : NULL);
@@ -144,8 +142,7 @@ static void put_waker(BcJson *json, const BcReport *report, const BcWait *wait,
 static void put_wait(BcJson *json, const char *key, const BcReport *report, const BcWait *wait,
                      const BcMeanwhile *meanwhile)
 {
-    size_t count;
-    const BcThread *thread = &bc_report_threads(report, &count)[wait->thread];
+    const BcThread *thread = bc_thread_at(report, wait->thread);
     bc_json_begin_object(json, key);
     bc_json_integer(json, "tid", thread->tid);
     bc_json_string(json, "name", thread->name);
@@ -250,9 +247,7 @@ static void put_diagnostics(BcJson *json, const BcStats *stats)
         put_count(json, counters[i].name, counters[i].value);
     bc_json_end_object(json);
 
-    bc_json_boolean(json, "complete",
-                    bc_report_info(stats->report)->complete &&
-                        !bc_report_late_notice(stats->report));
+    bc_json_boolean(json, "complete", bc_report_is_whole(stats->report));
     g_autoptr(GArray) notices = bc_report_list_notices(stats->report);
     bc_json_begin_array(json, "notices");
     for (size_t i = 0; i < notices->len; i++) {

@@ -79,7 +79,7 @@ static void print_latency(const BcStats *self)
     } else if (!latency->count) {
         bc_terminal_fact("Latency", BC_STYLE_PLAIN, "none measured: no thread was woken");
     } else {
-        const BcThread *thread = bc_stats_thread(self, latency->worst_thread);
+        const BcThread *thread = bc_thread_at(self->report, latency->worst_thread);
         g_autofree char *text =
             g_strdup_printf("%s from wake-up to running; at worst %s, in %s (%u)",
                             bc_quantity_duration(latency->mean_ns).text,
@@ -114,9 +114,9 @@ static void print_trust(const BcStats *self)
     const BcReportInfo *info = bc_report_info(self->report);
     const double whole = share_of_samples(self, self->whole_samples);
     const double named = share_of_samples(self, self->named_samples);
-    const bool is_complete = info->complete && !bc_report_late_notice(self->report);
+    const bool is_complete = bc_report_is_whole(self->report);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!info->sample_hz && !self->samples)
+    if (!bc_report_has_samples(self->report))
         g_string_append(text, "samples not recorded");
     else if (!self->samples)
         g_string_append(text, "no samples: too little ran");
@@ -155,7 +155,7 @@ static void print_stalls(const BcStats *self, size_t limit)
         bc_text_table_add(table, "%s", bc_quantity_duration(group->totals.blocked_ns).text);
         bc_text_table_style(table, BC_STYLE_WORSE);
         bc_text_table_add(table, "%s", bc_quantity_count(group->totals.count).text);
-        bc_text_table_add(table, "%s", bc_stats_thread(self, group->longest.thread)->name);
+        bc_text_table_add(table, "%s", bc_thread_at(self->report, group->longest.thread)->name);
         bc_text_table_add(table, "%s", waker);
         bc_text_table_add(table, "%s", stack);
     }

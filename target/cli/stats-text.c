@@ -36,7 +36,7 @@ void bc_stats_print_throttling(const BcStats *self)
 static void print_samples(const BcStats *self)
 {
     const BcReportInfo *info = bc_report_info(self->report);
-    if (!info->sample_hz && !self->samples) {
+    if (!bc_report_has_samples(self->report)) {
         bc_terminal_fact("Samples", BC_STYLE_WARNING, "not recorded");
         return;
     }
@@ -137,7 +137,7 @@ static bool any_process(const BcStats *self, bool (*test)(const BcProcess *proce
 static void add_time(BcTextTable *table, bool is_shown, int64_t ns)
 {
     if (is_shown)
-        bc_text_table_add(table, "%s", ns ? bc_quantity_duration(ns).text : "0");
+        bc_text_table_add(table, "%s", bc_quantity_duration_or_0(ns).text);
 }
 
 static void print_threads(const BcStats *self)

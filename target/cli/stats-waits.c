@@ -25,7 +25,7 @@ static void print_detail(const char *label, const char *format, ...)
 static void print_stall(const BcStats *self, const BcWaitGroup *group, const BcMeanwhile *meanwhile)
 {
     const BcWait *wait = &group->longest;
-    const BcThread *thread = bc_stats_thread(self, wait->thread);
+    const BcThread *thread = bc_thread_at(self->report, wait->thread);
     const bool has_waker_stack = wait->waker.stack != BC_NO_INDEX;
     g_autofree char *waker = bc_waker_describe(self->report, &wait->waker);
     g_autofree char *stack = bc_stack_summarize(self->report, wait->stack, STALL_FRAMES);
@@ -93,7 +93,7 @@ static void print_others(const BcStats *self, const BcWaitGroup *groups, size_t 
 
     for (size_t i = 0; i < count && i < bc_stats_limit(self, USUAL_OTHERS); i++) {
         const BcWait *wait = &groups[i].longest;
-        const BcThread *thread = bc_stats_thread(self, wait->thread);
+        const BcThread *thread = bc_thread_at(self->report, wait->thread);
         g_autofree char *end = bc_wait_group_name_waker(self->report, &groups[i]);
         g_autofree char *stack = bc_stack_summarize(self->report, wait->stack, OTHER_FRAMES);
         bc_text_table_add(table, "%s", bc_quantity_duration(groups[i].totals.blocked_ns).text);

@@ -8,13 +8,13 @@
 int bc_command_stats(char **args)
 {
     static void (*const printers[])(const BcStats *stats) = {
-        bc_stats_print_text,
-        bc_stats_print_csv,
-        bc_stats_print_json,
+        [BC_STATS_TEXT] = bc_stats_print_text,
+        [BC_STATS_CSV] = bc_stats_print_csv,
+        [BC_STATS_JSON] = bc_stats_print_json,
     };
     g_auto(BcQuery) query = {0};
     int which = BC_STATS_SUMMARY;
-    int format = 0;
+    int format = BC_STATS_TEXT;
     int64_t top = -1;
     const BcOption options[] = {
         {"report", 'r', BC_OPTION_CHOICE, &which, "summary|functions|paths|threads|waits",
@@ -34,7 +34,7 @@ int bc_command_stats(char **args)
     g_autoptr(GError) error = NULL;
     g_autoptr(BcSelection) selection = bc_query_open(&query, query.paths[0], &error);
     if (selection) {
-        g_auto(BcStats) stats = bc_stats_gather(selection, which, top);
+        g_auto(BcStats) stats = bc_stats_gather(selection, which, format, top);
         printers[format](&stats);
         bc_export_flush(stdout, "standard output", &error);
         bc_query_print_notices(bc_selection_report(selection), NULL);

@@ -7,6 +7,7 @@
 #include "common/analysis/stalls.h"
 #include "common/analysis/thread-times.h"
 #include "common/model/stacks.h"
+#include "target/cli/query.h"
 
 #define BC_STATS_USUAL_LONGEST_WAITS 1000
 
@@ -17,6 +18,12 @@ typedef enum {
     BC_STATS_THREADS,
     BC_STATS_WAITS,
 } BcStatsReport;
+
+typedef enum {
+    BC_STATS_TEXT,
+    BC_STATS_CSV,
+    BC_STATS_JSON,
+} BcStatsFormat;
 
 typedef struct {
     uint32_t index;
@@ -38,7 +45,7 @@ typedef struct {
     const BcSelection *selection;
     BcReport *report;
     BcStatsReport which;
-    int64_t top; /* as given: negative where it was not, and 0 for no limit */
+    int64_t top; /* for bc_query_limit() */
 
     GArray *threads;   /* BcStatsThread, busiest first */
     GArray *functions; /* BcFunctionWeight, hottest first */
@@ -61,27 +68,20 @@ typedef struct {
     int64_t *cpu_busy_ns; /* by CPU; only for the whole of a capture with exact switches */
 } BcStats;
 
-BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, int64_t top);
+BcStats bc_stats_gather(const BcSelection *selection, BcStatsReport which, BcStatsFormat format,
+                        int64_t top);
 void bc_stats_clear(BcStats *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcStats, bc_stats_clear)
 
 /* How many rows a list may have. */
 static inline size_t bc_stats_limit(const BcStats *self, size_t usual)
 {
-    if (self->top < 0)
-        return usual;
-    return self->top ? (size_t)self->top : SIZE_MAX;
+    return bc_query_limit(self->top, usual);
 }
 
 static inline double bc_stats_percent(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
-static inline const BcThread *bc_stats_thread(const BcStats *self, uint32_t thread)
-{
-    size_t count;
-    return &bc_report_threads(self->report, &count)[thread];
 }
 
 void bc_stats_print_json(const BcStats *self);

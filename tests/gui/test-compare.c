@@ -150,18 +150,10 @@ static void test_selections(BcDriver *driver, const void *data)
     AWAIT_ROWS(window, "gone ▲ +100 ms, parse ▼ -100 ms, main 0");
 }
 
-static GtkWidget *find_chooser(void)
-{
-    g_autoptr(GList) windows = gtk_window_list_toplevels();
-    for (GList *item = windows; item; item = item->next)
-        if (GTK_IS_FILE_CHOOSER(item->data))
-            return item->data;
-    return NULL;
-}
-
 static bool has_chosen(const char *path)
 {
-    g_autofree char *chosen = gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(find_chooser()));
+    g_autofree char *chosen =
+        gtk_file_chooser_get_filename(GTK_FILE_CHOOSER(bc_driver_find_chooser()));
     return g_strcmp0(chosen, path) == 0;
 }
 
@@ -174,10 +166,10 @@ static void test_button(BcDriver *driver, const void *data)
     bc_window_open(driver->window, (char *[]){after, NULL}, NULL);
     bc_driver_settle(driver);
     click(GTK_WINDOW(driver->window), "Compare");
-    BC_WAIT_UNTIL(find_chooser());
-    gtk_file_chooser_set_filename(GTK_FILE_CHOOSER(find_chooser()), before);
+    BC_WAIT_UNTIL(bc_driver_find_chooser());
+    gtk_file_chooser_set_filename(GTK_FILE_CHOOSER(bc_driver_find_chooser()), before);
     BC_WAIT_UNTIL(has_chosen(before));
-    gtk_dialog_response(GTK_DIALOG(find_chooser()), GTK_RESPONSE_ACCEPT);
+    gtk_dialog_response(GTK_DIALOG(bc_driver_find_chooser()), GTK_RESPONSE_ACCEPT);
     g_assert_cmpstr(rows_of(await_comparison(driver)), ==, KNOWN_ROWS);
 }
 

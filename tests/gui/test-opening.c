@@ -140,30 +140,20 @@ static void test_drop_remote(BcDriver *driver, const void *data)
     g_assert_cmpint(count_tabs(driver), ==, 0);
 }
 
-static GtkWidget *find_chooser(void)
-{
-    g_autoptr(GList) windows = gtk_window_list_toplevels();
-    for (GList *item = windows; item; item = item->next) {
-        if (GTK_IS_FILE_CHOOSER(item->data))
-            return item->data;
-    }
-    return NULL;
-}
-
 /* The chooser ignores Enter until it has read the folder. */
 static bool closes_on_enter(void)
 {
-    if (find_chooser())
+    if (bc_driver_find_chooser())
         bc_driver_input("key Return");
-    return !find_chooser();
+    return !bc_driver_find_chooser();
 }
 
 static void test_chooser(BcDriver *driver, const void *data)
 {
     g_autofree char *path = bc_known_report_write("chosen one.bpfrep", 0);
     bc_driver_input("key ctrl+o");
-    BC_WAIT_UNTIL(find_chooser());
-    GtkWindow *chooser = GTK_WINDOW(find_chooser());
+    BC_WAIT_UNTIL(bc_driver_find_chooser());
+    GtkWindow *chooser = GTK_WINDOW(bc_driver_find_chooser());
     bc_driver_focus(GTK_WIDGET(chooser));
     bc_driver_input("key ctrl+l");
     BC_WAIT_UNTIL(GTK_IS_ENTRY(gtk_window_get_focus(chooser)));

@@ -200,7 +200,7 @@ static void test_weights(void)
         if (seed % 2)
             bc_report_prepare_weights(report);
         check_weights(story, report);
-        g_assert_true(bc_report_waits_are_whole(report));
+        g_assert_true(bc_report_is_whole(report));
     }
 }
 
