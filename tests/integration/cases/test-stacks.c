@@ -93,17 +93,18 @@ static void a_sample_in_a_plt_stub_has_its_name_and_callers(void)
     bc_stacks_assert(stacks, "labs@plt", "^shapes;" BC_TO_MAIN "in_stub;call_library;labs@plt$", 5);
 }
 
-/* With LD_BIND_NOT the loader resolves the symbol again at every call. */
+/* With LD_BIND_NOT the loader resolves the symbol again at every call. On some CPUs, saving
+ * registers leaves _dl_fixup only a quarter of the time. */
 static void a_sample_in_lazy_binding_has_its_callers(void)
 {
-    bc_run("bpfcollect profile -o r -F 3000 env LD_BIND_NOT=1 shapes in-stub");
+    bc_run("bpfcollect profile -o r -F 5000 env LD_BIND_NOT=1 shapes in-stub");
     g_autoptr(BcStacks) stacks = bc_stacks_read("");
     bc_stacks_assert_rooted(stacks, ANY_ROOT "|env\\+0x[0-9a-f]+");
     bc_stacks_assert(
         stacks, "call_library;.*_dl_fixup",
         "^shapes;" BC_TO_MAIN "in_stub;call_library;_dl_runtime_resolve[^;]*;_dl_fixup", 300);
     bc_stacks_assert(stacks, "labs|call_library", "^shapes;" BC_TO_MAIN "in_stub;call_library(;|$)",
-                     600);
+                     1000);
 }
 
 static void many_new_processes_with_sparse_stacks_lose_nothing(void)
